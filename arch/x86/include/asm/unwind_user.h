@@ -1,0 +1,164 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* All that kernel/unwind/ knows about x86-64 and its 32-bit compat mode. */
+#ifndef _ASM_X86_UNWIND_USER_H
+#define _ASM_X86_UNWIND_USER_H
+
+#include <linux/mm_types.h>
+#include <linux/sched.h>
+#include <linux/unwind_user_types.h>
+#include <linux/uprobes.h>
+#include <asm/ibt.h>
+#include <asm/ptrace.h>
+#include <asm/sections.h>
+#include <asm/sigcontext.h>
+#include <asm/unistd.h>
+#include <asm/unwind_user_abi.h>
+#include <asm/vdso.h>
+
+/**
+ * arch_unwind_user_supported - can the stack behind these registers be walked?
+ * @regs: the user registers
+ *
+ * Return: false if addresses may be relative to a segment with a base.
+ */
+static inline bool arch_unwind_user_supported(struct pt_regs *regs)
+{
+	return user_64bit_mode(regs) || (regs->cs == __USER32_CS && regs->ss == __USER_DS);
+}
+
+/**
+ * arch_unwind_user_regs_saved - is task_pt_regs() complete?
+ * @regs: the kernel registers that an interrupt or NMI found
+ *
+ * Return: false in the entry code, which may be half way through saving them.
+ */
+static inline bool arch_unwind_user_regs_saved(struct pt_regs *regs)
+{
+	return regs->ip < (unsigned long)__entry_text_start ||
+	       regs->ip >= (unsigned long)__entry_text_end;
+}
+
+/**
+ * arch_unwind_user_at_entry - is a uprobe handler running for a function's start?
+ * @regs: the user registers
+ *
+ * Return: true if the probed instruction is one that opens a function with a
+ * frame pointer. perf's immediate walker makes the same guess.
+ */
+static inline bool arch_unwind_user_at_entry(struct pt_regs *regs)
+{
+#ifdef CONFIG_UPROBES
+	struct uprobe_task *utask = current->utask;
+
+	if (unlikely(utask && utask->auprobe)) {
+		const u8 *insn = utask->auprobe->insn;
+
+		return insn[0] == 0x55 /* push %rbp */ ||
+		       (user_64bit_mode(regs) && is_endbr(*(const u32 *)insn));
+	}
+#endif
+	return false;
+}
+
+static inline void x86_unwind_save_64(struct unwind_user_regs *to, struct pt_regs *regs)
+{
+	to->gpr[0] = regs->ax;
+	to->gpr[1] = regs->dx;
+	to->gpr[2] = regs->cx;
+	to->gpr[3] = regs->bx;
+	to->gpr[4] = regs->si;
+	to->gpr[5] = regs->di;
+	to->gpr[8] = regs->r8;
+	to->gpr[9] = regs->r9;
+	to->gpr[10] = regs->r10;
+	to->gpr[11] = regs->r11;
+	to->gpr[12] = regs->r12;
+	to->gpr[13] = regs->r13;
+	to->gpr[14] = regs->r14;
+	to->gpr[15] = regs->r15;
+}
+
+static inline void x86_unwind_save_32(struct unwind_user_regs *to, struct pt_regs *regs)
+{
+	to->gpr[0] = (u32)regs->ax;
+	to->gpr[1] = (u32)regs->cx;
+	to->gpr[2] = (u32)regs->dx;
+	to->gpr[3] = (u32)regs->bx;
+	to->gpr[6] = (u32)regs->si;
+	to->gpr[7] = (u32)regs->di;
+}
+
+/**
+ * arch_unwind_user_save - save what a walk needs besides ip, sp and fp
+ * @to: the copy
+ * @regs: the user registers
+ *
+ * Context: Any. An NMI may repeat the call half way through, so each field is
+ * written once, with its final value.
+ */
+static inline void arch_unwind_user_save(struct unwind_user_regs *to, struct pt_regs *regs)
+{
+	long nr = regs->orig_ax;
+	bool wide = user_64bit_mode(regs);
+
+	to->word_size = wide ? 8 : 4;
+	if (!IS_ENABLED(CONFIG_UNWIND_USER_TABLES))
+		return;
+
+	/* For a restart, ax is the call's number again and ip is back on the instruction. */
+	to->in_syscall = nr != -1 && regs->ax != nr;
+	to->clone_rewind = wide && (nr == __NR_clone || nr == __NR_clone3) && regs->ax ? 2 : 0;
+	if (wide)
+		x86_unwind_save_64(to, regs);
+	else
+		x86_unwind_save_32(to, regs);
+}
+
+#define X86_SC(bits, reg) \
+	((int)offsetof(struct sigcontext_##bits, reg) - (int)offsetof(struct sigcontext_##bits, ip))
+
+/**
+ * arch_unwind_user_signal_reg - find a register in a signal frame
+ * @word_size: the size of a stack slot
+ * @reg: the DWARF number of a general register
+ *
+ * Return: Its distance in bytes from the saved instruction pointer.
+ */
+static inline int arch_unwind_user_signal_reg(unsigned int word_size, unsigned int reg)
+{
+	static const s16 wide[] = {
+		X86_SC(64, ax), X86_SC(64, dx), X86_SC(64, cx), X86_SC(64, bx),
+		X86_SC(64, si), X86_SC(64, di), X86_SC(64, bp), X86_SC(64, sp),
+		X86_SC(64, r8), X86_SC(64, r9), X86_SC(64, r10), X86_SC(64, r11),
+		X86_SC(64, r12), X86_SC(64, r13), X86_SC(64, r14), X86_SC(64, r15),
+	};
+	static const s16 narrow[] = {
+		X86_SC(32, ax), X86_SC(32, cx), X86_SC(32, dx), X86_SC(32, bx),
+		X86_SC(32, sp), X86_SC(32, bp), X86_SC(32, si), X86_SC(32, di),
+	};
+
+	return word_size == 8 ? wide[reg] : narrow[reg];
+}
+
+#undef X86_SC
+
+/**
+ * arch_unwind_user_vdso - get the ELF image behind a vDSO mapping
+ * @vma: a mapping without a file
+ * @size: where to put the size of the image
+ *
+ * Return: The kernel's own copy, or NULL if @vma is not the vDSO.
+ */
+static inline const void *arch_unwind_user_vdso(struct vm_area_struct *vma, u64 *size)
+{
+	/* Set under mmap_lock, which we may not hold. At worst a frame gets no rule. */
+	const struct vdso_image *image = data_race(vma->vm_mm->context.vdso_image);
+	void __user *start = data_race(vma->vm_mm->context.vdso);
+
+	if (!image || !vma->vm_ops || vma->vm_start != (unsigned long)start)
+		return NULL;
+	*size = image->size;
+	return image->data;
+}
+
+#endif /* _ASM_X86_UNWIND_USER_H */

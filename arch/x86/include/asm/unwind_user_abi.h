@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The layout of x86 user space frames. This is also built on the host, for tests. */
+#ifndef _ASM_X86_UNWIND_USER_ABI_H
+#define _ASM_X86_UNWIND_USER_ABI_H
+
+#include <linux/elf-em.h>
+#include <linux/string.h>
+#include <linux/unwind_user_types.h>
+
+/* The number of words that a call instruction pushes. */
+#define ARCH_UNWIND_USER_CALL_WORDS	1
+
+/* A PLT is made of aligned slots of this size. */
+#define ARCH_UNWIND_USER_PLT_SLOT	16
+
+/**
+ * arch_unwind_user_abi - describe the ABI with this word size
+ * @word_size: 4 or 8
+ *
+ * Return: A description that stays valid.
+ */
+static inline const struct unwind_user_abi *arch_unwind_user_abi(unsigned int word_size)
+{
+	static const struct unwind_user_abi wide = {
+		.word_size = 8, .nr_regs = 16, .sp = 7, .fp = 6, .aux = 3, .ip = 16,
+		.sframe_abi = 3, .elf_machine = EM_X86_64,
+	};
+	static const struct unwind_user_abi narrow = {
+		.word_size = 4, .nr_regs = 8, .sp = 4, .fp = 5, .aux = 3, .ip = 8,
+		.elf_machine = EM_386,
+	};
+
+	return word_size == 8 ? &wide : &narrow;
+}
+
+/* A jump through the GOT, by address or by %ebx: six bytes. */
+static inline bool x86_plt_jump(const u8 *insn)
+{
+	return insn[0] == 0xff && (insn[1] == 0x25 || insn[1] == 0xa3);
+}
+
+/**
+ * arch_unwind_user_plt_depth - recognise a PLT slot that no table describes
+ * @slot: the ARCH_UNWIND_USER_PLT_SLOT bytes of code around an address
+ * @at: the position of that address in @slot
+ *
+ * lld writes no unwind information for its PLT, nor ld for a static program's.
+ *
+ * Return: The number of words pushed since the call, or -1 if this is no PLT.
+ */
+static inline int arch_unwind_user_plt_depth(const u8 *slot, unsigned int at)
+{
+	const u8 *half = slot + (at & 8);
+
+	/* push GOT[1]; jmp *GOT[2], with or without a bnd prefix */
+	if (slot[0] == 0xff && (slot[1] == 0x35 || slot[1] == 0xb3) &&
+	    x86_plt_jump(slot + 6 + (slot[6] == 0xf2)))
+		return at < 6 ? 1 : 2;
+	/* jmp *GOT[n]; push n; jmp first */
+	if (x86_plt_jump(slot) && slot[6] == 0x68 && slot[11] == 0xe9)
+		return at >= 11;
+	/* jmp *GOT[n]; nop, in half a slot */
+	if (x86_plt_jump(half) && half[6] == 0x66 && half[7] == 0x90)
+		return 0;
+
+	/* With IBT each slot starts with endbr64 or endbr32. */
+	if (memcmp(slot, "\xf3\x0f\x1e", 3) || (slot[3] & 0xfe) != 0xfa)
+		return -1;
+	if (slot[4] == 0x68 && slot[9 + (slot[9] == 0xf2)] == 0xe9)
+		return at >= 9;
+	return x86_plt_jump(slot + 4 + (slot[4] == 0xf2)) ? 0 : -1;
+}
+
+#endif /* _ASM_X86_UNWIND_USER_ABI_H */

@@ -1,0 +1,33 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Bring build/linux up to date with the series, touching only the files that differ.
+# build/applied remembers what was put there, so that an edit is never overwritten.
+. "$(dirname "$0")/lib.sh"
+
+"$HARNESS/base.sh"
+"$HARNESS/stack.sh"
+
+edits=$("$HARNESS/edits.sh")
+[[ ! $edits ]] || die "build/linux has edits; keep them with 'make save PATCH=<name>':
+$edits"
+
+if [[ ! -f $TREE.stamp ]]; then
+	rm -rf "$TREE" "$BUILD/applied"
+	step tree "Copying the base to build/linux" cp -a --reflink=auto "$BASE" "$TREE"
+fi
+
+mkdir -p "$BUILD/applied"
+{ stack_git ls-files; find "$BUILD/applied" -type f -printf '%P\n'; } | sort -u |
+while read -r file; do
+	from=$STACK
+	[[ -e $from/$file ]] || from=$BASE
+	if [[ ! -e $from/$file ]]; then
+		rm -f "$TREE/$file"
+	elif ! cmp -s "$from/$file" "$TREE/$file"; then
+		(cd "$from" && cp --parents --remove-destination "$file" "$TREE")
+	fi
+done
+rm -rf "$BUILD/applied"
+mkdir "$BUILD/applied"
+stack_git checkout-index -a --prefix="$BUILD/applied/"
+touch "$TREE.stamp"

@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Packages of other Debian suites, fetched without touching the machine's own apt state.
+
+KEYRING=/usr/share/keyrings/debian-archive-keyring.gpg
+
+# mirror LABEL: where apt's own settings find the archive with this label.
+mirror() {
+	local uri
+
+	# shellcheck disable=SC2016
+	uri=$(apt-get indextargets --format '$(REPO_URI)' "Label: $1" | sed -n 1p)
+	[[ $uri ]] || die "apt knows no '$1' archive; run 'apt-get update'"
+	printf '%s\n' "$uri"
+}
+
+# source_line SUITE: the sources.list line for a suite.
+source_line() {
+	local label=Debian
+
+	[[ $1 != *-security ]] || label=Debian-Security
+	printf 'deb [signed-by=%s] %s %s main\n' "$KEYRING" "$(mirror $label)" "$1"
+}
+
+# suite_apt SUITE TOOL ARGS...: apt-get or apt-cache, seeing only that suite.
+suite_apt() {
+	local dir=$BUILD/apt/$1 options
+
+	options=(-o "Dir::Etc::SourceList=$dir/sources.list" -o Dir::Etc::SourceParts=-
+		-o "Dir::State=$dir" -o Dir::State::status=/dev/null -o "Dir::Cache=$dir"
+		-o "APT::Sandbox::User=$(id -un)" -o Debug::NoLocking=1)
+	if [[ ! $(find "$dir/fresh" -mmin -60 2>/dev/null) ]]; then
+		mkdir -p "$dir/lists/partial"
+		source_line "$1" >"$dir/sources.list"
+		apt-get "${options[@]}" -qq --error-on=any update >&2 || return
+		touch "$dir/fresh"
+	fi
+	"$2" "${options[@]}" "${@:3}"
+}
+
+# source_tarball SUITE PACKAGE DIR: unpack a linux-source package's tarball into DIR.
+source_tarball() {
+	mkdir -p "$3" && (cd "$3" && suite_apt "$1" apt-get download "$2" &&
+		dpkg-deb --fsys-tarfile ./*.deb |
+		tar -x --strip-components=3 --wildcards './usr/src/linux-source-*.tar.xz' &&
+		rm ./*.deb)
+}

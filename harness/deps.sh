@@ -1,0 +1,69 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# deps.sh GROUP...: install what is missing on Debian 12 or 13; elsewhere, name it.
+. "$(dirname "$0")/lib.sh"
+
+# Each need is PACKAGE, for a command of that name, or PACKAGE:COMMAND, PACKAGE:/FILE
+# or PACKAGE:HEADER.h.
+declare -A needs=(
+	[series]='git xz-utils:xz'
+	[source]='linux-source-6.12:/usr/src/linux-source-6.12.tar.xz'
+	[kernel]='gcc make flex bison bc perl lz4 ccache libc6-dev:stdio.h libelf-dev:gelf.h'
+	[perf]='pkgconf:pkg-config python3 python3-dev:python3-config libdw-dev:elfutils/libdw.h
+		python3-setuptools:/usr/lib/python3/dist-packages/setuptools libzstd-dev:zstd.h
+		libtraceevent-dev:traceevent/event-parse.h zlib1g-dev:zlib.h'
+	[guest]='qemu-system-x86:qemu-system-x86_64 busybox-static:busybox cpio kmod:insmod'
+	[profile]='libdevel-nytprof-perl:/usr/share/perl5/Devel/NYTProf/flamegraph.pl'
+	[test]='gcc-multilib:/usr/lib32/libc.a binutils:readelf trace-cmd spin e2fsprogs:mke2fs
+		clang lld:ld.lld libclang-rt-dev:/usr/share/doc/libclang-rt-dev sqlite3 curl
+		zstd unzip libssl-dev:openssl/evp.h'
+	[lint]='sparse shellcheck python3-sphinx:sphinx-build
+		python3-yaml:/usr/lib/python3/dist-packages/yaml'
+	[peer]='mmdebstrap debian-archive-keyring:/usr/share/keyrings/debian-archive-keyring.gpg'
+)
+
+debian=
+if grep -qsx 'ID=debian' /etc/os-release && grep -qsE '^VERSION_ID="1[23]"' /etc/os-release; then
+	debian=yes
+fi
+
+present() {
+	local package=${1%%:*} what=${1#*:}
+
+	if [[ $debian ]]; then
+		[[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) = installed ]]
+		return
+	fi
+	case $what in
+	/*) [[ -e $what ]] ;;
+	*.h) gcc -E -include "$what" -x c /dev/null &>/dev/null ;;
+	*) command -v "$what" >/dev/null ;;
+	esac
+}
+
+missing=()
+for group; do
+	for need in ${needs[$group]}; do
+		present "$need" || missing+=("$need")
+	done
+done
+((${#missing[@]})) || exit 0
+
+if [[ ! $debian ]]; then
+	say "This is not Debian 12 or 13, so please install these yourself:"
+	for need in "${missing[@]}"; do
+		say "  ${need#*:} (Debian package ${need%%:*})"
+	done
+	[[ $* != *source* ]] || say "or name a Linux 6.12.y tree or tarball with KSRC=."
+	exit 1
+fi
+
+packages=("${missing[@]%%:*}")
+apt=(env DEBIAN_FRONTEND=noninteractive apt-get)
+if ((EUID)); then
+	sudo true || die "installing needs root or sudo: apt-get install ${packages[*]}"
+	apt=(sudo "${apt[@]}")
+fi
+step apt-update "Updating the package lists" "${apt[@]}" update
+step apt-install "Installing ${packages[*]}" \
+	"${apt[@]}" install -y --no-install-recommends "${packages[@]}"

@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034
+# Paths and helpers that every harness script shares.
+
+set -euo pipefail
+shopt -s inherit_errexit
+# The kernel's make must not inherit this repository's command line.
+unset MAKEFLAGS MAKELEVEL MFLAGS
+
+TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+HARNESS=$TOP/harness
+
+# Kbuild cannot work under a path with a space or the like: build/ is then a link.
+if [[ ! -e $TOP/build && $TOP = *[!A-Za-z0-9_./+-]* ]]; then
+	BUILD=${XDG_CACHE_HOME:-$HOME/.cache}/unwind-deferred/$(cksum <<<"$TOP" | cut -d' ' -f1)
+	mkdir -p "$BUILD"
+	ln -sfn "$BUILD" "$TOP/build"
+fi
+mkdir -p "$TOP/build/log"
+BUILD=$(cd "$TOP/build" && pwd -P)
+
+BASE=$BUILD/base	# pristine 6.12.y
+STACK=$BUILD/stack	# the series as git commits, over only the files that it touches
+TREE=$BUILD/linux	# the base with the series applied
+JOBS=${JOBS:-$(nproc)}
+SELFTESTS=tools/testing/selftests/unwind
+PATH=$PATH:/usr/sbin:/sbin
+
+say() { printf '%s\n' "$*" >&2; }
+die() { say "error: $*"; exit 1; }
+
+# step LOG TITLE COMMAND...: run a long command quietly, with a sign of life.
+step() {
+	local log=$BUILD/log/$1.log title=$2 start=$SECONDS ticker status=0
+	shift 2
+
+	say "== $title"
+	(
+		trap 'kill $! 2>/dev/null; exit' TERM
+		while sleep 30 & wait $!; do
+			say "   $((SECONDS - start))s: $(tail -n 1 "$log" | cut -c1-70)"
+		done
+	) >/dev/null &
+	ticker=$!
+	"$@" >"$log" 2>&1 </dev/null || status=$?
+	kill "$ticker" 2>/dev/null || true
+	wait "$ticker" 2>/dev/null || true
+	if ((status)); then
+		tail -n 40 "$log" >&2
+		die "$title failed; the whole output is in $log"
+	fi
+}
+
+# The names in patches/series, in order.
+patch_names() { sed -e 's/#.*//' -e '/^\s*$/d' "$TOP/patches/series"; }
+
+# The files of this repository that patch NAME brings in; without NAME, all of them.
+new_files() {
+	local name
+
+	for name in ${1:-$(patch_names)}; do
+		sed -n -e '/^diff --git /q' -e '/^---$/,$s/^New: //p' "$TOP/patches/$name.patch"
+	done
+}
+
+# git in the stack. Its commits are by this repository's identity, as MAINTAINERS has it.
+stack_git() {
+	git -C "$STACK" -c user.name='Userspace maintainers' \
+		-c user.email=maintainers@users.noreply.userspace.example \
+		-c commit.gpgsign=false -c core.hooksPath=/dev/null -c core.autocrlf=false \
+		-c diff.noprefix=false -c diff.mnemonicprefix=false -c gc.auto=0 "$@"
+}
+
+# kmake FLAVOUR ARGS...: the kernel's make, for one of the kernels of kernel.sh.
+kmake() {
+	local flavour=$1 source=$TREE
+	shift
+
+	case $flavour in
+	base) source=$BASE ;;
+	mainline) source=$BUILD/mainline/linux ;;
+	esac
+	CCACHE_BASEDIR=$BUILD KBUILD_BUILD_TIMESTAMP=2025-01-01 KBUILD_BUILD_VERSION=1 \
+		KBUILD_BUILD_USER=builder KBUILD_BUILD_HOST=builder \
+		make -C "$source" O="$BUILD/obj/$flavour" CC='ccache gcc' -j"$JOBS" "$@"
+}

@@ -1,0 +1,37 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# peer.sh perf|kernel: mainline's perf or kernel source, from trixie-backports, in build/mainline.
+. "$(dirname "$0")/lib.sh"
+. "$HARNESS/debian.sh"
+
+dir=$BUILD/mainline
+mkdir -p "$dir"
+
+get_perf() {
+	rm -rf "$dir/root"
+	mmdebstrap --variant=extract --mode=chrootless \
+		--include=linux-perf/trixie-backports trixie "$dir/root" \
+		"$(source_line trixie)" "$(source_line trixie-backports)" || return
+	cat >"$dir/perf" <<-END
+		#!/bin/sh
+		lib=$dir/root/usr/lib/x86_64-linux-gnu
+		exec \$lib/ld-linux-x86-64.so.2 --library-path \$lib $dir/root/usr/bin/perf "\$@"
+	END
+	chmod +x "$dir/perf"
+}
+
+get_kernel() {
+	local package
+
+	package=$(suite_apt trixie-backports apt-cache depends linux-source |
+		sed -n 's/.*Depends: \(linux-source-.*\)/\1/p') &&
+		rm -rf "$dir/new" && source_tarball trixie-backports "$package" "$dir/new" &&
+		tar -C "$dir/new" --no-same-owner -xf "$dir/new/$package.tar.xz" &&
+		mv "$dir/new/$package" "$dir/linux" && rm -r "$dir/new"
+}
+
+"$HARNESS/deps.sh" peer
+case $1 in
+perf) [[ -x $dir/perf ]] || step peer-perf "Fetching mainline's perf" get_perf ;;
+kernel) [[ -d $dir/linux ]] || step peer-kernel "Fetching mainline's source" get_kernel ;;
+esac

@@ -1,0 +1,36 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Turn patches/ and the new files into commits in build/stack, one for each patch.
+. "$(dirname "$0")/lib.sh"
+
+cd "$TOP"
+[[ ! -d $STACK/.git/rebase-merge ]] ||
+	die "a 'make save' is unfinished: complete the rebase in $STACK, then run 'make save'"
+
+stamp=$({ cat "$BASE.stamp" patches/series; patch_names | sed 's|.*|patches/&.patch|'; } | cksum)
+stamp+=$({ patch_names | sed 's|.*|patches/&.patch|'; new_files; } | xargs -r cksum | cksum)
+[[ ! -f $STACK/.git/stamp || $(<"$STACK/.git/stamp") != "$stamp" ]] || exit 0
+
+twice=$(new_files | sort | uniq -d)
+[[ ! $twice ]] || die "more than one patch brings in $twice"
+
+rm -rf "$STACK"
+git init -q -b series "$STACK"
+for name in $(patch_names); do
+	sed -n 's|^--- a/||p' "patches/$name.patch"
+done | sort -u | while read -r file; do
+	[[ ! -e $BASE/$file ]] || (cd "$BASE" && cp --parents "$file" "$STACK")
+done
+stack_git add -Af
+stack_git commit -q --allow-empty -m 'Linux 6.12.y'
+stack_git tag base
+
+for name in $(patch_names); do
+	patch=$TOP/patches/$name.patch
+	new_files "$name" | xargs -r cp --parents -t "$STACK"
+	stack_git apply --allow-empty --recount --whitespace=nowarn "$patch" ||
+		die "patches/$name.patch does not apply to this base"
+	stack_git add -Af
+	sed '/^---$/,$d' "$patch" | stack_git commit -q --allow-empty -F -
+done
+printf '%s\n' "$stamp" >"$STACK/.git/stamp"

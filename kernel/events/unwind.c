@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Deferred user call chains: a cookie in each sample, and one
+ * PERF_RECORD_CALLCHAIN_DEFERRED with the frames on the way back to user mode.
+ *
+ * A reader holds samples back until the thread's next such record. So the record
+ * has to follow every sample with its cookie, and precede any with another.
+ */
+#include <linux/perf_event.h>
+
+#include "internal.h"
+#include "unwind.h"
+
+/* One work serves all events, and is never cancelled. */
+struct unwind_work perf_unwind_work __read_mostly;
+
+struct deferred_record {
+	struct perf_event_header	header;
+	u64				cookie;
+	u64				nr;
+	/* u64 ips[nr], struct sample_id */
+};
+
+/* The frames go into the buffer in one copy. */
+static_assert(sizeof(unsigned long) == sizeof(u64));
+
+/**
+ * perf_unwind_event_init - set up a new event
+ * @event: the event, in the context of the task that opens or inherits it
+ */
+void perf_unwind_event_init(struct perf_event *event)
+{
+	if (event->parent) {
+		event->unwind_sees_kernel = event->parent->unwind_sees_kernel;
+		return;
+	}
+
+	/* The limit cannot change while an event samples call chains. */
+	if (event->attr.defer_callchain && event->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
+		unwind_deferred_limit(&perf_unwind_work, sysctl_perf_event_max_stack);
+
+	/* The perf tool's tracking event sets exclude_kernel even if its samples do not. */
+	if (event->attr.defer_output)
+		event->unwind_sees_kernel = !event->attr.exclude_kernel ||
+					    sysctl_perf_event_paranoid <= 1 || perfmon_capable();
+}
+
+/*
+ * Returns the cookie for a sample to carry. Without one, @trace is the stack if
+ * its record has been written already; else the sample needs an immediate walk.
+ */
+static u64 request_stack(struct perf_event *event, struct pt_regs *regs,
+			 struct unwind_stacktrace *trace)
+{
+	unsigned long cpu;
+	u64 cookie;
+	int ret;
+
+	/* A BPF program would take the marker and the cookie for kernel frames. */
+	if (event->prog || perf_guest_state() || !unwind_deferred_can_sample(regs))
+		return 0;
+
+	ret = unwind_deferred_request(&perf_unwind_work, &cookie);
+	if (ret < 0 || (ret && unwind_deferred_peek(&perf_unwind_work, trace) != -EINPROGRESS))
+		return 0;
+
+	/* Both pair with perf_unwind_stop(). An NMI in between would store the same. */
+	cpu = perf_unwind_cpu_bit(smp_processor_id());
+	WRITE_ONCE(current->perf_unwind_cpus, current->perf_unwind_cpus | cpu);
+	if (event->attr.exclude_kernel)
+		WRITE_ONCE(current->perf_unwind_public, cookie);
+
+	/*
+	 * The IPI that disables the event can interrupt a software sample. If it
+	 * came before this, perf_unwind_stop() may have missed the request.
+	 */
+	barrier();
+	return READ_ONCE(event->state) == PERF_EVENT_STATE_ACTIVE ? cookie : 0;
+}
+
+/**
+ * perf_unwind_callchain - make a sample's call chain without walking the user stack
+ * @event: an event with defer_callchain, which samples the current task's user frames
+ * @regs: the registers of the sample
+ *
+ * Context: As get_perf_callchain().
+ * Return: The call chain, or NULL if the caller has to walk at once after all.
+ */
+struct perf_callchain_entry *perf_unwind_callchain(struct perf_event *event, struct pt_regs *regs)
+{
+	struct perf_callchain_entry_ctx ctx = { .max_stack = event->attr.sample_max_stack };
+	struct unwind_stacktrace trace = {};
+	u64 cookie = request_stack(event, regs, &trace);
+	unsigned int i;
+	int rctx;
+
+	/* What is known of a stack that could not be walked is less than a walk finds now. */
+	if (!cookie && (!trace.nr || trace.end == UNWIND_END_NO_MEMORY ||
+			trace.end == UNWIND_END_MOVED))
+		return NULL;
+
+	ctx.entry = get_callchain_entry(&rctx);
+	if (!ctx.entry)
+		return NULL;
+	ctx.entry->nr = 0;
+
+	if (!event->attr.exclude_callchain_kernel && !user_mode(regs)) {
+		perf_callchain_store_context(&ctx, PERF_CONTEXT_KERNEL);
+		perf_callchain_kernel(&ctx, regs);
+	}
+
+	if (cookie) {
+		perf_callchain_store_cookie(ctx.entry, cookie);
+	} else {
+		perf_callchain_store_context(&ctx, PERF_CONTEXT_USER);
+		for (i = 0; i < trace.nr; i++) {
+			if (perf_callchain_store(&ctx, trace.entries[i]))
+				break;
+		}
+	}
+
+	put_callchain_entry(rctx);
+	return ctx.entry;
+}
+
+/**
+ * perf_unwind_output - write a PERF_RECORD_CALLCHAIN_DEFERRED
+ * @event: an event with defer_output
+ * @task: whose stack this is
+ * @cookie: its name
+ * @trace: the stack
+ * @remote: this is not @task's own callback, so @task may move on at any moment
+ *
+ * Context: Where @event's buffer may be written, with preemption disabled.
+ */
+void perf_unwind_output(struct perf_event *event, struct task_struct *task, u64 cookie,
+			const struct unwind_stacktrace *trace, bool remote)
+{
+	unsigned int size = sizeof(struct deferred_record);
+	struct perf_output_handle handle;
+	struct perf_sample_data sample;
+	struct deferred_record record;
+	u64 time;
+
+	/* That a privileged tracer sampled in the kernel is none of its business. */
+	if (!event->unwind_sees_kernel && READ_ONCE(task->perf_unwind_public) != cookie)
+		return;
+
+	sample.time = 0;
+	if (event->attr.sample_id_all) {
+		sample.sample_flags = 0;
+		__perf_event_header__init_id(&sample, event, event->attr.sample_type);
+		size += event->id_header_size;
+	}
+	time = sample.time;
+	/* Only if it is still owed is that time before the next cookie's samples. */
+	if (remote && unwind_deferred_owed(&perf_unwind_work, task) != cookie)
+		return;
+
+	record.cookie = cookie;
+	record.nr = min3(trace->nr, (unsigned int)event->attr.sample_max_stack,
+			 (U16_MAX - size) / (unsigned int)sizeof(u64));
+	record.header = (struct perf_event_header) {
+		.type = PERF_RECORD_CALLCHAIN_DEFERRED,
+		.misc = PERF_RECORD_MISC_USER,
+		.size = size + record.nr * sizeof(u64),
+	};
+
+	if (perf_output_begin(&handle, &sample, event, record.header.size))
+		return;
+	/* Not before: to report lost records, perf_output_begin() fills in @sample anew. */
+	if (remote) {
+		sample.time = time;
+		sample.tid_entry.pid = perf_event_pid(event, task);
+		sample.tid_entry.tid = perf_event_tid(event, task);
+	}
+	perf_output_put(&handle, record);
+	perf_output_copy(&handle, trace->entries, record.nr * sizeof(u64));
+	perf_event__output_id_sample(event, &handle, &sample);
+	perf_output_end(&handle);
+}
+
+struct answer {
+	const struct unwind_stacktrace	*trace;
+	u64				cookie;
+};
+
+static void output_answer(struct perf_event *event, void *data)
+{
+	struct answer *answer = data;
+
+	if (event->attr.defer_output)
+		perf_unwind_output(event, current, answer->cookie, answer->trace, false);
+}
+
+static void perf_unwind_callback(struct unwind_work *work, struct unwind_stacktrace *trace,
+				 u64 cookie)
+{
+	struct answer answer = { .trace = trace, .cookie = cookie };
+
+	perf_iterate_sb(output_answer, &answer, NULL);
+	/* Pairs with perf_unwind_stop(). No sample can take a cookie during a callback. */
+	smp_store_release(&current->perf_unwind_cpus, 0);
+}
+
+static int __init perf_unwind_init(void)
+{
+	return unwind_deferred_init(&perf_unwind_work, perf_unwind_callback);
+}
+core_initcall(perf_unwind_init);

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What perf's core and its deferred call chains offer each other. */
+#ifndef _KERNEL_EVENTS_UNWIND_H
+#define _KERNEL_EVENTS_UNWIND_H
+
+#include <linux/perf_event.h>
+#include <linux/unwind_deferred.h>
+
+/* A deferred call chain ends in a marker and a cookie, which no limit counts. */
+#define PERF_UNWIND_WORDS	(IS_ENABLED(CONFIG_UNWIND_USER) ? 2 : 0)
+
+#ifdef CONFIG_UNWIND_USER
+
+extern struct unwind_work perf_unwind_work;
+
+void perf_unwind_event_init(struct perf_event *event);
+struct perf_callchain_entry *perf_unwind_callchain(struct perf_event *event, struct pt_regs *regs);
+void perf_unwind_output(struct perf_event *event, struct task_struct *task, u64 cookie,
+			const struct unwind_stacktrace *trace, bool remote);
+
+/* In callchain.c. */
+void perf_callchain_store_cookie(struct perf_callchain_entry *entry, u64 cookie);
+
+/* Samples on @cpu are noted with this bit of task_struct::perf_unwind_cpus. */
+static inline unsigned long perf_unwind_cpu_bit(unsigned int cpu)
+{
+	return BIT(cpu % BITS_PER_LONG);
+}
+
+#else
+
+static inline void perf_unwind_event_init(struct perf_event *event) { }
+
+static inline struct perf_callchain_entry *perf_unwind_callchain(struct perf_event *event,
+								 struct pt_regs *regs)
+{
+	return NULL;
+}
+
+#endif /* CONFIG_UNWIND_USER */
+
+#endif /* _KERNEL_EVENTS_UNWIND_H */

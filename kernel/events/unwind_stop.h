@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _KERNEL_EVENTS_UNWIND_STOP_H
+#define _KERNEL_EVENTS_UNWIND_STOP_H
+
+#include <linux/perf_event.h>
+
+#ifdef CONFIG_UNWIND_USER
+
+struct perf_unwind_stop;
+
+struct perf_unwind_stop *perf_unwind_stop_begin(struct perf_event *event, bool group);
+void perf_unwind_stop(struct perf_unwind_stop *stop);
+
+/* Does @event, which is disabled, still get side-band records? */
+static inline bool perf_unwind_draining(struct perf_event *event)
+{
+	/* Pairs with perf_unwind_stop_begin(), through the IPI or lock that disables. */
+	return event->state == PERF_EVENT_STATE_OFF &&
+	       atomic_read(&(event->parent ?: event)->unwind_draining);
+}
+
+#else
+
+static inline struct perf_unwind_stop *perf_unwind_stop_begin(struct perf_event *event, bool group)
+{
+	return NULL;
+}
+
+static inline void perf_unwind_stop(struct perf_unwind_stop *stop) { }
+
+static inline bool perf_unwind_draining(struct perf_event *event)
+{
+	return false;
+}
+
+#endif /* CONFIG_UNWIND_USER */
+
+#endif /* _KERNEL_EVENTS_UNWIND_STOP_H */

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Deferred user stacks in ftrace: the option userstacktrace_delay, and the triggers. */
+#ifndef _TRACE_UNWIND_H
+#define _TRACE_UNWIND_H
+
+#include <linux/unwind_user_types.h>
+
+#include "trace.h"
+
+#ifdef CONFIG_USER_UNWIND_TRACE
+
+int trace_unwind_enable(struct trace_array *tr);
+void trace_unwind_remove(struct trace_array *tr);
+void trace_unwind_request(struct trace_array *tr, unsigned int trace_ctx);
+
+/* Follow the event that @tr has just recorded with a cookie, if the option is on. */
+static __always_inline void trace_unwind_event(struct trace_array *tr, unsigned int trace_ctx)
+{
+	if (unlikely(tr->trace_flags & TRACE_ITER_USERSTACKTRACE_DELAY))
+		trace_unwind_request(tr, trace_ctx);
+}
+
+/* Prepare for a change of the option @mask. Returns 0 or an errno. */
+static inline int trace_unwind_set_flag(struct trace_array *tr, unsigned int mask, int enabled)
+{
+	return mask == TRACE_ITER_USERSTACKTRACE_DELAY && enabled ? trace_unwind_enable(tr) : 0;
+}
+
+/**
+ * struct trace_unwind_stack - a stack, ready to be written to any instance
+ * @trace: its addresses
+ * @cookie: its name
+ * @parts: one for each event; together they hold the first frames, or all
+ */
+struct trace_unwind_stack {
+	const struct unwind_stacktrace	*trace;
+	u64				cookie;
+	struct list_head		parts;
+};
+
+/* trace_unwind_events.c */
+void trace_unwind_write_cookie(struct trace_array *tr, unsigned int trace_ctx, u64 cookie);
+void trace_unwind_stack_prepare(struct trace_unwind_stack *stack);
+void trace_unwind_stack_write(struct trace_array *tr, const struct trace_unwind_stack *stack);
+void trace_unwind_stack_free(struct trace_unwind_stack *stack);
+
+#else
+
+static inline int trace_unwind_enable(struct trace_array *tr)
+{
+	return -ENODEV;
+}
+
+static inline void trace_unwind_remove(struct trace_array *tr) { }
+static inline void trace_unwind_request(struct trace_array *tr, unsigned int trace_ctx) { }
+static inline void trace_unwind_event(struct trace_array *tr, unsigned int trace_ctx) { }
+
+static inline int trace_unwind_set_flag(struct trace_array *tr, unsigned int mask, int enabled)
+{
+	return 0;
+}
+
+#endif /* CONFIG_USER_UNWIND_TRACE */
+
+#endif /* _TRACE_UNWIND_H */

@@ -1,0 +1,416 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The events user_unwind_cookie and user_unwind_stack.
+ *
+ * A stack event names each of its files once, and refers to nothing outside
+ * itself. So it reads the same after the process is gone, the buffer has wrapped
+ * or the trace has been copied. A stack that needs more room goes on in more.
+ */
+#include <linux/hex.h>
+#include <linux/slab.h>
+#include <linux/string_helpers.h>
+#include <linux/unwind_locate.h>
+#include <linux/unwind_user.h>
+
+#include "trace_output.h"
+#include "trace_unwind.h"
+
+struct cookie_entry {
+	struct trace_entry	ent;
+	u64			cookie;
+};
+
+/**
+ * struct stack_entry_head - a user_unwind_stack event, up to its arrays
+ * @ent: the common fields
+ * @cookie: the stack's name
+ * @first: the number of this event's first frame in the stack
+ * @nr: the number of frames in this event
+ * @depth: the number of frames in the stack
+ * @end: why there are no more, an &enum unwind_user_end
+ * @offset: locates u64[@nr]: offsets in the files, or addresses
+ * @file: locates u8[@nr]: each frame's file, counted from 1; 0 for none
+ * @files: locates a string with a line "#NUMBER BUILD-ID PATH" for each file
+ */
+struct stack_entry_head {
+	struct trace_entry		ent;
+	u64				cookie;
+	u16				first;
+	u16				nr;
+	u16				depth;
+	u16				end;
+	struct trace_dynamic_info	offset;
+	struct trace_dynamic_info	file;
+	struct trace_dynamic_info	files;
+} __aligned(8);
+
+/* An event fits the smallest sub-buffer, and what it prints fits a trace_seq. */
+#define PART_FRAMES	128
+#define PART_FILES	16
+#define PART_TEXT	2816
+#define PART_PRINTED	(TRACE_SEQ_BUFFER_SIZE - 512)
+#define FRAME_PRINTED	sizeof(" => +0x0123456789abcdef build_id=\n")
+
+/**
+ * struct part - the frames for one event
+ * @node: in trace_unwind_stack::parts
+ * @nr: how many
+ * @text_len: the length of @text
+ * @offset: as in &struct stack_entry_head
+ * @file: likewise
+ * @text: its string of files
+ */
+struct part {
+	struct list_head	node;
+	unsigned int		nr;
+	unsigned int		text_len;
+	u64			offset[PART_FRAMES];
+	u8			file[PART_FRAMES];
+	char			text[PART_TEXT];
+};
+
+/**
+ * struct packer - fills parts
+ * @part: the one that is being filled
+ * @printed: an upper bound on what it prints
+ * @nr_files: how many files it names
+ * @files: their mappings
+ * @files.start: the first address
+ * @files.end: the address after the last
+ * @files.offset: the offset in the file at the start
+ * @files.printed: the length of the file's line
+ * @path: room for d_path()
+ */
+struct packer {
+	struct part	*part;
+	unsigned int	printed;
+	unsigned int	nr_files;
+	struct {
+		unsigned long	start;
+		unsigned long	end;
+		u64		offset;
+		unsigned int	printed;
+	} files[PART_FILES];
+	char		path[PART_TEXT];
+};
+
+#define UNWIND_GFP	(GFP_KERNEL_ACCOUNT | __GFP_NORETRY | __GFP_NOWARN)
+
+/* Name the file at @addr in this part. Returns its number, 0 for none, or -ENOSPC. */
+static int add_file(struct packer *p, unsigned long addr)
+{
+	char *line = p->part->text + p->part->text_len;
+	unsigned int room = PART_TEXT - p->part->text_len, len;
+	char build_id[2 * BUILD_ID_SIZE_MAX + 1] = "-";
+	struct unwind_location loc;
+
+	if (unwind_user_locate(addr, &loc, p->path, sizeof(p->path)))
+		return 0;
+	if (p->nr_files == PART_FILES)
+		return -ENOSPC;
+
+	if (loc.build_id_size)
+		*bin2hex(build_id, loc.build_id, loc.build_id_size) = '\0';
+	len = scnprintf(line, room, "\n#%u %s ", p->nr_files + 1, build_id);
+	len += string_escape_str(loc.path, line + len, room - len,
+				 ESCAPE_OCTAL | ESCAPE_NP | ESCAPE_APPEND, "\\");
+	/* A path that not even an empty part can hold is left out, not cut. */
+	if (len >= room)
+		return p->nr_files ? -ENOSPC : 0;
+
+	p->part->text_len += len;
+	p->files[p->nr_files].start = loc.start;
+	p->files[p->nr_files].end = loc.end;
+	p->files[p->nr_files].offset = loc.offset;
+	p->files[p->nr_files].printed = len;
+	return ++p->nr_files;
+}
+
+/* Returns false if the part is full, which an empty one never is. */
+static bool add_frame(struct packer *p, unsigned long addr)
+{
+	unsigned int printed = FRAME_PRINTED;
+	struct part *part = p->part;
+	u64 offset = addr;
+	int file;
+
+	if (part->nr == PART_FRAMES)
+		return false;
+
+	for (file = p->nr_files; file; file--) {
+		if (addr >= p->files[file - 1].start && addr < p->files[file - 1].end)
+			break;
+	}
+	if (!file)
+		file = add_file(p, addr);
+	if (file < 0)
+		return false;
+	if (file) {
+		offset += p->files[file - 1].offset - p->files[file - 1].start;
+		printed += p->files[file - 1].printed;
+	}
+
+	if (p->printed + printed > PART_PRINTED)
+		return false;
+	p->printed += printed;
+	part->offset[part->nr] = offset;
+	part->file[part->nr++] = file;
+	return true;
+}
+
+static_assert(PART_TEXT + FRAME_PRINTED <= PART_PRINTED);
+
+/**
+ * trace_unwind_stack_prepare - find the file of each frame, while the task has it mapped
+ * @stack: a stack with @stack->trace and @stack->cookie set
+ *
+ * Without memory, it prepares fewer frames, or none.
+ */
+void trace_unwind_stack_prepare(struct trace_unwind_stack *stack)
+{
+	struct packer *p __free(kfree) = kmalloc(sizeof(*p), UNWIND_GFP);
+	const struct unwind_stacktrace *trace = stack->trace;
+	unsigned int i = 0;
+
+	INIT_LIST_HEAD(&stack->parts);
+	while (p && i < trace->nr) {
+		p->part = kmalloc(sizeof(*p->part), UNWIND_GFP);
+		if (!p->part)
+			break;
+		p->part->nr = 0;
+		p->part->text_len = 0;
+		p->printed = 0;
+		p->nr_files = 0;
+		list_add_tail(&p->part->node, &stack->parts);
+
+		while (i < trace->nr && add_frame(p, trace->entries[i]))
+			i++;
+	}
+}
+
+/**
+ * trace_unwind_stack_free - free what trace_unwind_stack_prepare() allocated
+ * @stack: the stack
+ */
+void trace_unwind_stack_free(struct trace_unwind_stack *stack)
+{
+	struct part *part, *next;
+
+	list_for_each_entry_safe(part, next, &stack->parts, node)
+		kfree(part);
+}
+
+static enum print_line_t print_cookie(struct trace_iterator *iter, int flags,
+				      struct trace_event *event)
+{
+	struct cookie_entry *entry = (void *)iter->ent;
+
+	trace_seq_printf(&iter->seq, "user_unwind_cookie: cookie=%llx\n", entry->cookie);
+	return trace_handle_return(&iter->seq);
+}
+
+/* An array of the event, or NULL if it is not inside: a buffer can outlive a reboot. */
+static const void *array_of(struct trace_iterator *iter, struct trace_dynamic_info where,
+			    unsigned int size)
+{
+	if (where.len < size || where.offset + where.len > iter->ent_size)
+		return NULL;
+	return (void *)iter->ent + where.offset;
+}
+
+static void print_frame(struct trace_seq *s, const char *files, unsigned int file, u64 offset)
+{
+	const char *line = file ? files - 1 : NULL, *build_id = NULL, *path = NULL;
+
+	while (line && file--)
+		line = strchr(line + 1, '\n');
+	if (line)
+		build_id = strchr(line, ' ');
+	if (build_id)
+		path = strchr(++build_id, ' ');
+	if (!path) {
+		trace_seq_printf(s, " => 0x%llx\n", offset);
+		return;
+	}
+
+	trace_seq_printf(s, " => %.*s+0x%llx", (int)strcspn(path + 1, "\n"), path + 1, offset);
+	if (*build_id != '-')
+		trace_seq_printf(s, " build_id=%.*s", (int)(path - build_id), build_id);
+	trace_seq_putc(s, '\n');
+}
+
+static enum print_line_t print_stack(struct trace_iterator *iter, int flags,
+				     struct trace_event *event)
+{
+	struct stack_entry_head *head = (void *)iter->ent;
+	const u64 *offset = array_of(iter, head->offset, head->nr * sizeof(u64));
+	const u8 *file = array_of(iter, head->file, head->nr);
+	const char *files = array_of(iter, head->files, 1);
+	struct trace_seq *s = &iter->seq;
+	unsigned int i;
+
+	trace_seq_printf(s, "user_unwind_stack: cookie=%llx first=%u nr=%u depth=%u end=%s\n",
+			 head->cookie, head->first, head->nr, head->depth,
+			 unwind_user_end_name(head->end));
+	if (offset && file && files && !files[head->files.len - 1]) {
+		for (i = 0; i < head->nr; i++)
+			print_frame(s, files, file[i], offset[i]);
+	}
+	return trace_handle_return(s);
+}
+
+#define FIELD(_type, _name) {								\
+	.type = #_type, .name = #_name, .size = sizeof(_type), .align = sizeof(_type),	\
+	.filter_type = FILTER_OTHER							\
+}
+
+#define ARRAY_FIELD(_type, _name) {							\
+	.type = "__data_loc " #_type "[]", .name = #_name, .size = 4, .align = 4,	\
+	.filter_type = FILTER_OTHER							\
+}
+
+static struct trace_event_fields cookie_fields[] = {
+	FIELD(u64, cookie),
+	{}
+};
+
+static struct trace_event_fields stack_fields[] = {
+	FIELD(u64, cookie),
+	FIELD(u16, first),
+	FIELD(u16, nr),
+	FIELD(u16, depth),
+	FIELD(u16, end),
+	ARRAY_FIELD(u64, offset),
+	ARRAY_FIELD(u8, file),
+	ARRAY_FIELD(char, files),
+	{}
+};
+
+/* For libtraceevent, which cannot join the arrays. */
+static char cookie_format[] = "\"cookie=%llx\", REC->cookie";
+static char stack_format[] =
+	"\"cookie=%llx first=%u nr=%u depth=%u end=%s offset={%s} file={%s}%s\", "
+	"REC->cookie, REC->first, REC->nr, REC->depth, "
+	"__print_symbolic(REC->end, {0, \"outermost\"}, {1, \"depth\"}, {2, \"bad_frame\"}, "
+	"{3, \"loop\"}, {4, \"unreadable\"}, {5, \"no_memory\"}, {6, \"moved\"}), "
+	"__print_array(__get_dynamic_array(offset), REC->nr, 8), "
+	"__print_array(__get_dynamic_array(file), REC->nr, 1), __get_str(files)";
+static_assert(UNWIND_NR_ENDS == 7);
+
+static int register_event(struct trace_event_call *call)
+{
+	return register_trace_event(&call->event) ? 0 : -ENODEV;
+}
+
+/* Like ftrace's other own events, these have a format but cannot be enabled. */
+#define UNWIND_EVENT(what)								\
+static struct trace_event_functions what##_functions = { .trace = print_##what };	\
+static struct trace_event_class what##_class = {					\
+	.system		= "ftrace",							\
+	.fields_array	= what##_fields,						\
+	.fields		= LIST_HEAD_INIT(what##_class.fields),				\
+	.raw_init	= register_event,						\
+};											\
+static struct trace_event_call what##_event = {						\
+	.class		= &what##_class,						\
+	.name		= "user_unwind_" #what,						\
+	.event.funcs	= &what##_functions,						\
+	.print_fmt	= what##_format,						\
+	.flags		= TRACE_EVENT_FL_IGNORE_ENABLE,					\
+};											\
+static struct trace_event_call *what##_call __used __section("_ftrace_events") = &what##_event
+
+UNWIND_EVENT(cookie);
+UNWIND_EVENT(stack);
+
+/**
+ * trace_unwind_write_cookie - record a user_unwind_cookie
+ * @tr: the instance
+ * @trace_ctx: the context of the event that it follows
+ * @cookie: the cookie
+ *
+ * Context: Any, with preemption disabled.
+ */
+void notrace trace_unwind_write_cookie(struct trace_array *tr, unsigned int trace_ctx, u64 cookie)
+{
+	struct trace_buffer *buffer = tr->array_buffer.buffer;
+	struct ring_buffer_event *event;
+	struct cookie_entry *entry;
+
+	event = trace_buffer_lock_reserve(buffer, cookie_event.event.type, sizeof(*entry),
+					  trace_ctx);
+	if (!event)
+		return;
+	entry = ring_buffer_event_data(event);
+	entry->cookie = cookie;
+	trace_buffer_unlock_commit_nostack(buffer, event);
+}
+
+/* Append an array to the event at @head, whose first *@used bytes are taken. */
+static struct trace_dynamic_info append(struct stack_entry_head *head, unsigned int *used,
+					const void *array, unsigned int size)
+{
+	struct trace_dynamic_info where = { .offset = *used, .len = size };
+
+	memcpy((void *)head + *used, array, size);
+	*used += size;
+	return where;
+}
+
+static void write_event(struct trace_array *tr, const struct stack_entry_head *fields,
+			const u64 *offset, const u8 *file, const char *text, unsigned int text_len)
+{
+	unsigned int used = sizeof(*fields), size = used + fields->nr * 9 + text_len + 1;
+	unsigned int trace_ctx = tracing_gen_ctx();
+	struct ring_buffer_event *event;
+	struct stack_entry_head *head;
+	struct trace_buffer *buffer;
+
+	/* A snapshot swaps the buffers. */
+	guard(preempt_notrace)();
+	buffer = tr->array_buffer.buffer;
+	event = trace_buffer_lock_reserve(buffer, stack_event.event.type, size, trace_ctx);
+	if (!event)
+		return;
+
+	head = ring_buffer_event_data(event);
+	memcpy((void *)head + sizeof(head->ent), (void *)fields + sizeof(head->ent),
+	       sizeof(*head) - sizeof(head->ent));
+	head->offset = append(head, &used, offset, fields->nr * sizeof(*offset));
+	head->file = append(head, &used, file, fields->nr);
+	head->files = append(head, &used, text, text_len);
+	head->files.len += append(head, &used, "", 1).len;
+	trace_buffer_unlock_commit_nostack(buffer, event);
+}
+
+/**
+ * trace_unwind_stack_write - record a stack as user_unwind_stack events
+ * @tr: the instance
+ * @stack: what trace_unwind_stack_prepare() made
+ */
+void trace_unwind_stack_write(struct trace_array *tr, const struct trace_unwind_stack *stack)
+{
+	static const u8 no_files[PART_FRAMES];
+	const struct unwind_stacktrace *trace = stack->trace;
+	struct stack_entry_head fields;
+	struct part *part;
+
+	memset(&fields, 0, sizeof(fields));
+	fields.cookie = stack->cookie;
+	fields.depth = trace->nr;
+	fields.end = trace->end;
+
+	list_for_each_entry(part, &stack->parts, node) {
+		fields.nr = part->nr;
+		write_event(tr, &fields, part->offset, part->file, part->text, part->text_len);
+		fields.first += fields.nr;
+	}
+
+	/* Frames whose files there was no memory for go as addresses. */
+	BUILD_BUG_ON(sizeof(*trace->entries) != sizeof(u64));
+	while (fields.first < trace->nr) {
+		fields.nr = min(trace->nr - fields.first, PART_FRAMES);
+		write_event(tr, &fields, (u64 *)trace->entries + fields.first, no_files, "", 0);
+		fields.first += fields.nr;
+	}
+}

@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Deferred unwinding: who is registered, and calling those who asked. */
+#include <linux/export.h>
+#include <linux/mutex.h>
+#include <linux/sched/signal.h>
+#include <linux/srcu.h>
+#include <linux/task_work.h>
+
+#include "deferred.h"
+
+/**
+ * struct requestor - the owner of one pair of bits in every task's state
+ * @work: whom to call; NULL from the start of a cancel
+ * @depth: how many frames it wants
+ * @taken: the bits are in use, which lasts to the end of a cancel
+ */
+struct requestor {
+	struct unwind_work __rcu	*work;
+	unsigned int			depth;
+	bool				taken;
+};
+
+/* Written under requestors_mutex. Callbacks run inside callback_srcu. */
+static struct requestor requestors[UNWIND_MAX_WORKS] __read_mostly;
+static DEFINE_MUTEX(requestors_mutex);
+DEFINE_STATIC_SRCU(callback_srcu);
+
+/* The owner of the lowest of these pending bits. */
+static struct requestor *requestor_of(unsigned long pending)
+{
+	return &requestors[__ffs(pending) - UNWIND_FIRST_BIT];
+}
+
+/**
+ * unwind_deferred_init - register a tracer
+ * @work: the caller's, which must stay until unwind_deferred_cancel() returns
+ * @func: what to call with each stack
+ *
+ * Context: Process context; it may sleep.
+ * Return: 0; -EINVAL without @func; or -EBUSY if too many works are registered.
+ */
+int unwind_deferred_init(struct unwind_work *work, unwind_callback_t func)
+{
+	unsigned int i;
+
+	work->func = func;
+	/* This and the store below pair with unwind_deferred_request(). */
+	WRITE_ONCE(work->pending, 0);
+	if (!func)
+		return -EINVAL;
+
+	guard(mutex)(&requestors_mutex);
+	for (i = 0; i < UNWIND_MAX_WORKS; i++) {
+		if (requestors[i].taken)
+			continue;
+		requestors[i].taken = true;
+		WRITE_ONCE(requestors[i].depth, UNWIND_USER_MAX_ENTRIES);
+		rcu_assign_pointer(requestors[i].work, work);
+		/* Whoever sees the bit, and sets it with a full barrier, finds the work. */
+		smp_store_release(&work->pending, BIT(UNWIND_FIRST_BIT + i));
+		return 0;
+	}
+	return -EBUSY;
+}
+EXPORT_SYMBOL_GPL(unwind_deferred_init);
+
+/**
+ * unwind_deferred_limit - say how many frames a tracer has use for
+ * @work: a registered work
+ * @max_entries: the number; at first it is UNWIND_USER_MAX_ENTRIES
+ *
+ * A walk stops where nobody who asked wants more. The callback may still get
+ * more, because another tracer did.
+ *
+ * Context: Any, but not during unwind_deferred_cancel().
+ */
+void unwind_deferred_limit(struct unwind_work *work, unsigned int max_entries)
+{
+	/* Pairs with wanted_depth(), for which the old number is as good. */
+	if (work->pending)
+		WRITE_ONCE(requestor_of(work->pending)->depth,
+			   clamp(max_entries, 1U, UNWIND_USER_MAX_ENTRIES));
+}
+EXPORT_SYMBOL_GPL(unwind_deferred_limit);
+
+/**
+ * unwind_deferred_cancel - unregister a tracer
+ * @work: a work that is registered, or that is all zeroes, cancelled or failed
+ *
+ * Its pending requests are dropped, and later ones are refused. When this
+ * returns, its callback is not running and will not run again.
+ *
+ * Context: Process context; it sleeps. Not in a callback.
+ */
+void unwind_deferred_cancel(struct unwind_work *work)
+{
+	struct task_struct *process, *thread;
+	struct requestor *requestor;
+	unsigned long pending, bits;
+
+	/* Pairs with unwind_deferred_request(). */
+	pending = xchg(&work->pending, 0);
+	if (!pending)
+		return;
+	requestor = requestor_of(pending);
+	RCU_INIT_POINTER(requestor->work, NULL);
+
+	/* After this, no request sets the pending bit. */
+	synchronize_rcu();
+	/* After this, no callback runs. */
+	synchronize_srcu(&callback_srcu);
+
+	/* A task can still move its bit from pending to served, so clear both at once. */
+	bits = pending | UNWIND_SERVED(pending);
+	scoped_guard(rcu) {
+		for_each_process_thread(process, thread) {
+			if (atomic_long_read(&thread->unwind_info.state) & bits)
+				atomic_long_andnot(bits, &thread->unwind_info.state);
+		}
+	}
+	/* A task that took the bit before that must not take the next owner for its own. */
+	synchronize_srcu(&callback_srcu);
+
+	guard(mutex)(&requestors_mutex);
+	requestor->taken = false;
+}
+EXPORT_SYMBOL_GPL(unwind_deferred_cancel);
+
+static unsigned int wanted_depth(unsigned long pending)
+{
+	unsigned int depth = 1;
+
+	/* Pairs with unwind_deferred_limit(). */
+	for (; pending; pending &= pending - 1)
+		depth = max(depth, READ_ONCE(requestor_of(pending)->depth));
+	return depth;
+}
+
+static void run_callbacks(struct unwind_task_info *info, unsigned long pending)
+{
+	for (; pending; pending &= pending - 1) {
+		struct unwind_stacktrace trace = info->cache;
+		struct unwind_work *work;
+
+		work = srcu_dereference(requestor_of(pending)->work, &callback_srcu);
+		if (work)
+			work->func(work, &trace, info->cookie);
+	}
+}
+
+/* Walk once for all who asked, and call them. @clear is cleared as the requests are taken. */
+static void answer(struct unwind_task_info *info, unsigned long clear)
+{
+	bool taken;
+
+	/*
+	 * A tracer of this code can ask until the moment that the requests are
+	 * taken. Then the exchange fails, but only once for each work.
+	 */
+	do {
+		long old = atomic_long_read(&info->state), new;
+		unsigned long pending = old & UNWIND_PENDING;
+		int idx;
+
+		/* Outside SRCU, so that a cancel does not wait for a disk. */
+		if (pending) {
+			unwind_cache_fill(info, old, wanted_depth(pending));
+			old |= UNWIND_CACHED;
+		}
+		new = (old & ~(pending | clear)) | UNWIND_SERVED(pending) | UNWIND_ANSWERING;
+
+		idx = srcu_read_lock(&callback_srcu);
+		taken = atomic_long_try_cmpxchg(&info->state, &old, new);
+		if (taken)
+			run_callbacks(info, pending);
+		srcu_read_unlock(&callback_srcu, idx);
+	} while (!taken);
+
+	/* Release: pairs with unwind_deferred_owed(), which relies on the callbacks being over. */
+	atomic_long_fetch_andnot_release(UNWIND_ANSWERING, &info->state);
+}
+
+static void answer_task_work(struct callback_head *head)
+{
+	answer(container_of(head, struct unwind_task_info, work), UNWIND_QUEUED);
+}
+
+/**
+ * unwind_task_init - give a new task a state of its own
+ * @task: a copy of its parent, which has not run yet
+ */
+void unwind_task_init(struct task_struct *task)
+{
+	struct unwind_task_info *info = &task->unwind_info;
+
+	memset(info, 0, offsetof(struct unwind_task_info, regs));
+	init_task_work(&info->work, answer_task_work);
+}
+
+/**
+ * unwind_task_leave_program - answer now, and refuse from now on
+ *
+ * For exec and exit, while the task still has its stack, its thread ID and its
+ * perf events. The task work stays queued, and will find nothing to do.
+ */
+void unwind_task_leave_program(void)
+{
+	struct unwind_task_info *info = &current->unwind_info;
+
+	if (atomic_long_fetch_or(UNWIND_BLOCKED, &info->state) & UNWIND_PENDING)
+		answer(info, 0);
+	atomic_long_and(UNWIND_BLOCKED | UNWIND_QUEUED, &info->state);
+	unwind_cache_free(info);
+}
+
+/**
+ * unwind_task_enter_program - take requests again, now that exec has set the registers
+ */
+void unwind_task_enter_program(void)
+{
+	atomic_long_andnot(UNWIND_BLOCKED, &current->unwind_info.state);
+}

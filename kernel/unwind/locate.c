@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Naming a frame in a way that outlives the process: file, offset and build ID. */
+#include <linux/export.h>
+#include <linux/file.h>
+#include <linux/fs.h>
+#include <linux/mm.h>
+#include <linux/unwind_locate.h>
+
+#include "file.h"
+#include "mapping.h"
+
+/* Fill in all but the path. Returns the file, with a reference, or NULL. */
+static struct file *describe(unsigned long addr, struct unwind_location *loc,
+			     unsigned long deadline)
+{
+	struct unwind_vma held;
+	struct file *file;
+
+	if (!unwind_vma_lock(&held, current->mm, addr, deadline))
+		return NULL;
+
+	file = held.vma->vm_file;
+	if (file) {
+		get_file(file);
+		loc->start = held.vma->vm_start;
+		loc->end = held.vma->vm_end;
+		loc->offset = (u64)held.vma->vm_pgoff << PAGE_SHIFT;
+		loc->executable = held.vma->vm_flags & VM_EXEC;
+		if (!loc->executable ||
+		    build_id_parse_nofault(held.vma, loc->build_id, &loc->build_id_size))
+			loc->build_id_size = 0;
+	}
+	unwind_vma_unlock(&held);
+	return file;
+}
+
+/**
+ * unwind_user_locate - find out which file the current task has at an address
+ * @addr: a user address, such as a frame of a stack
+ * @loc: where to describe the mapping
+ * @buf: room for the path, which @loc then points into
+ * @size: the size of @buf
+ *
+ * Context: Process context, such as a callback. It may sleep as a page fault
+ * would, for a bounded time.
+ * Return: 0; -ENOENT if no file is mapped there; or -ENAMETOOLONG.
+ */
+int unwind_user_locate(unsigned long addr, struct unwind_location *loc, char *buf, int size)
+{
+	unsigned long deadline = jiffies + UNWIND_PATIENCE;
+	struct file *file = current->mm ? describe(addr, loc, deadline) : NULL;
+
+	/* The build ID is in the first page, which may have left the page cache. */
+	if (file && !loc->build_id_size && loc->executable) {
+		struct folio *folio = unwind_file_folio(file, 0, deadline);
+
+		if (!IS_ERR(folio)) {
+			fput(file);
+			file = describe(addr, loc, deadline);
+			folio_put(folio);
+		}
+	}
+	if (!file)
+		return -ENOENT;
+
+	loc->path = d_path(file_user_path(file), buf, size);
+	fput(file);
+	return PTR_ERR_OR_ZERO(loc->path);
+}
+EXPORT_SYMBOL_GPL(unwind_user_locate);

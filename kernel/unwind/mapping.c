@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Locking another's address space, or our own, with a deadline. */
+#include <linux/mm.h>
+#include <linux/sched/signal.h>
+
+#include "mapping.h"
+
+/**
+ * unwind_mmap_lock - take mmap_lock for reading, or give up
+ * @mm: the address space
+ * @deadline: when to give up, in jiffies
+ *
+ * Another thread can hold the lock for as long as a file system takes to
+ * answer. A task that did not ask for the lock must not hang for that.
+ *
+ * Return: true if the lock is held.
+ */
+bool unwind_mmap_lock(struct mm_struct *mm, unsigned long deadline)
+{
+	while (!mmap_read_trylock(mm)) {
+		if (time_after(jiffies, deadline) || fatal_signal_pending(current))
+			return false;
+		schedule_timeout_killable(1);
+	}
+	return true;
+}
+
+/**
+ * unwind_vma_lock - find the mapping at an address, and hold it still
+ * @held: where to put it, for unwind_vma_unlock()
+ * @mm: the address space
+ * @addr: the address
+ * @deadline: when to give up, in jiffies
+ *
+ * Return: false if nothing is mapped there, or if it could not be locked.
+ */
+bool unwind_vma_lock(struct unwind_vma *held, struct mm_struct *mm, unsigned long addr,
+		     unsigned long deadline)
+{
+	held->vma = lock_vma_under_rcu(mm, addr);
+	held->mmap_locked = !held->vma;
+	if (held->vma)
+		return true;
+
+	if (!unwind_mmap_lock(mm, deadline))
+		return false;
+	held->vma = vma_lookup(mm, addr);
+	if (!held->vma)
+		mmap_read_unlock(mm);
+	return held->vma;
+}
+
+/**
+ * unwind_vma_unlock - let go of a mapping
+ * @held: what unwind_vma_lock() found
+ */
+void unwind_vma_unlock(struct unwind_vma *held)
+{
+	if (held->mmap_locked)
+		mmap_read_unlock(held->vma->vm_mm);
+	else
+		vma_end_read(held->vma);
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Saving the current task's user registers, from any context. */
+#ifndef _UNWIND_REGS_H
+#define _UNWIND_REGS_H
+
+#include <linux/ptrace.h>
+#include <linux/sched/task_stack.h>
+#include <asm/unwind_user.h>
+
+/* The current task's user registers, or NULL if it has no user stack to walk. */
+static __always_inline struct pt_regs *unwind_user_pt_regs(void)
+{
+	struct pt_regs *regs = task_pt_regs(current);
+
+	if (!current->mm || current->flags & (PF_KTHREAD | PF_USER_WORKER))
+		return NULL;
+	return user_mode(regs) && arch_unwind_user_supported(regs) ? regs : NULL;
+}
+
+static __always_inline void unwind_regs_save(struct unwind_user_regs *to, struct pt_regs *regs)
+{
+	to->ip = instruction_pointer(regs);
+	to->sp = user_stack_pointer(regs);
+	to->fp = frame_pointer(regs);
+	to->at_entry = arch_unwind_user_at_entry(regs);
+	arch_unwind_user_save(to, regs);
+}
+
+/* Would a walk from @regs find the stack that one from @saved finds? */
+static __always_inline bool unwind_regs_match(const struct unwind_user_regs *saved,
+					      struct pt_regs *regs)
+{
+	return saved->ip == instruction_pointer(regs) && saved->sp == user_stack_pointer(regs) &&
+	       saved->fp == frame_pointer(regs) &&
+	       (!arch_unwind_user_at_entry(regs) || saved->at_entry);
+}
+
+#endif /* _UNWIND_REGS_H */

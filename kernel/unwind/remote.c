@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Deferred unwinding: answering for a task that does not come back in time.
+ *
+ * The task is neither stopped nor woken. Its stack stands still for as long as
+ * it owes the answer, so the walk is made first and checked afterwards.
+ */
+#include <linux/sched/mm.h>
+
+#include "deferred.h"
+#include "stats.h"
+#include "walk.h"
+
+/**
+ * unwind_deferred_owed - get the cookie that a task has yet to answer
+ * @work: a registered work
+ * @task: any task
+ *
+ * If two calls return the same cookie, then between them the task had the
+ * registers and the address space that belong to it, and no later cookie.
+ *
+ * Context: Any.
+ * Return: The cookie for which the callback of @work is not over, or 0.
+ */
+u64 unwind_deferred_owed(struct unwind_work *work, struct task_struct *task)
+{
+	struct unwind_task_info *info = &task->unwind_info;
+	unsigned long state;
+	u64 cookie;
+
+	/*
+	 * These pair with the exchanges in open_cookie(), which close the state,
+	 * write the registers and the cookie, and open the state, in that order.
+	 */
+	smp_rmb();
+	cookie = READ_ONCE(info->cookie);
+	smp_rmb();	/* as above */
+	state = atomic_long_read_acquire(&info->state);
+	if (READ_ONCE(info->cookie) != cookie)
+		return 0;
+
+	if (state & work->pending)
+		return cookie;
+	return state & UNWIND_ANSWERING && state & UNWIND_SERVED(work->pending) ? cookie : 0;
+}
+
+/**
+ * unwind_deferred_remote - walk the stack that another task owes
+ * @work: a registered work
+ * @task: the task, which may be the current one
+ * @cookie: what unwind_deferred_owed() returned
+ * @trace: @trace->entries is the caller's buffer; the other fields are set
+ * @max_entries: how many entries fit, at least one
+ *
+ * The request stays pending, so the callback still comes when the task runs.
+ * The caller must be allowed to see the stack.
+ *
+ * Context: Process context; it may sleep.
+ * Return: 0, or -ESRCH if the task has answered @cookie meanwhile.
+ */
+int unwind_deferred_remote(struct unwind_work *work, struct task_struct *task, u64 cookie,
+			   struct unwind_stacktrace *trace, unsigned int max_entries)
+{
+	/* Torn if the task has moved on, which the check below finds out before any use. */
+	struct unwind_user_regs regs = data_race(task->unwind_info.regs);
+	struct mm_struct *mm = get_task_mm(task);
+	struct unwind_memo memo = {};
+	struct unwind_walk w;
+
+	if (!mm)
+		return -ESRCH;
+	if (unwind_deferred_owed(work, task) != cookie) {
+		mmput(mm);
+		return -ESRCH;
+	}
+
+	unwind_walk_start(&w, task, mm, &regs, &memo);
+	trace->end = unwind_walk_run(&w, trace->entries, max_entries);
+	trace->nr = w.nr;
+	mmput(mm);
+
+	if (atomic_long_read(&task->unwind_info.state) & UNWIND_MOVED) {
+		trace->end = UNWIND_END_MOVED;
+		trace->nr = 1;
+	}
+	unwind_count(trace->end);
+	return unwind_deferred_owed(work, task) == cookie ? 0 : -ESRCH;
+}

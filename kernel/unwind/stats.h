@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _UNWIND_STATS_H
+#define _UNWIND_STATS_H
+
+#include <linux/percpu.h>
+#include <linux/unwind_user_types.h>
+
+/* The first UNWIND_NR_ENDS counters count walks, by their enum unwind_user_end. */
+enum unwind_stat {
+	UNWIND_STAT_REQUESTS = UNWIND_NR_ENDS,
+	UNWIND_STAT_REFUSALS,
+	UNWIND_STAT_RULES_DECODED,
+	UNWIND_STAT_RULES_MISSING,
+	UNWIND_STAT_READS_FAILED,
+	UNWIND_NR_STATS
+};
+
+DECLARE_PER_CPU(unsigned long, unwind_stats[UNWIND_NR_STATS]);
+
+static __always_inline void unwind_count(unsigned int stat)
+{
+	this_cpu_inc(unwind_stats[stat]);
+}
+
+#endif /* _UNWIND_STATS_H */

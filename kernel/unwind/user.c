@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Walking the current task's user stack, now and into the caller's buffer. */
+#include <linux/export.h>
+#include <linux/unwind_user.h>
+#include <asm/tlb.h>
+
+#include "regs.h"
+#include "stats.h"
+#include "walk.h"
+
+/**
+ * unwind_user - walk the current task's user stack now, without the cache
+ * @trace: @trace->entries is the caller's buffer; the other fields are set
+ * @max_entries: how many entries fit
+ *
+ * Context: Process context, where it may sleep as a page fault would: not with
+ * mmap_lock held. With page faults or interrupts disabled it does not sleep,
+ * and follows frame pointers through present pages only.
+ *
+ * Return: 0, with at least one entry; or -EINVAL if @max_entries is 0 or the
+ * task has no user stack that can be walked.
+ */
+int unwind_user(struct unwind_stacktrace *trace, unsigned int max_entries)
+{
+	bool atomic = faulthandler_disabled() || irqs_disabled() || rcu_preempt_depth();
+	struct pt_regs *user = unwind_user_pt_regs();
+	struct unwind_memo memo = {};
+	struct unwind_user_regs regs;
+	struct unwind_walk w;
+
+	trace->nr = 0;
+	if (!max_entries || !user)
+		return -EINVAL;
+
+	unwind_regs_save(&regs, user);
+	unwind_walk_start(&w, current, current->mm, &regs, atomic ? NULL : &memo);
+	if (atomic) {
+		memo.stack_size = nmi_uaccess_okay() ? TASK_SIZE_MAX : 0;
+		w.memo = &memo;
+	}
+	trace->end = unwind_walk_run(&w, trace->entries, min(max_entries, UNWIND_USER_MAX_ENTRIES));
+	trace->nr = w.nr;
+	unwind_count(trace->end);
+	return 0;
+}
+EXPORT_SYMBOL_GPL(unwind_user);
