@@ -6,7 +6,7 @@
 # Each need is PACKAGE, for a command of that name, or PACKAGE:COMMAND, PACKAGE:/FILE
 # or PACKAGE:HEADER.h.
 declare -A needs=(
-	[series]='git xz-utils:xz'
+	[series]='git patch xz-utils:xz'
 	[source]='linux-source-6.12:/usr/src/linux-source-6.12.tar.xz'
 	[kernel]='gcc make flex bison bc perl lz4 ccache libc6-dev:stdio.h libelf-dev:gelf.h'
 	[perf]='pkgconf:pkg-config python3 python3-dev:python3-config libdw-dev:elfutils/libdw.h

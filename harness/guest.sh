@@ -18,12 +18,22 @@ image=$BUILD/obj/${KERNEL:-default}/arch/x86/boot/bzImage
 [[ -f $image ]] || die "$image is not built"
 "$HARNESS/deps.sh" guest
 
-kvm_works() {
-	[[ -w /dev/kvm ]] && timeout 10 qemu-system-x86_64 -accel kvm -cpu host -nodefaults \
-		-display none -S -monitor stdio <<<quit &>/dev/null
+# /dev/kvm may be there and yet run no kernel. So boot one, once for each boot of the host.
+best_accel() {
+	local verdict
+
+	verdict=$BUILD/accel-$(</proc/sys/kernel/random/boot_id)
+	if [[ ! -s $verdict ]]; then
+		[[ -w /dev/kvm ]] && timeout 10 qemu-system-x86_64 -accel kvm -cpu host -smp 2 \
+			-nodefaults -display none -no-reboot -serial stdio -kernel "$image" \
+			-append 'console=ttyS0 panic=-1' </dev/null 2>&1 |
+			grep -aE 'Unable to mount root|No working init' >/dev/null &&
+			echo kvm >"$verdict" || echo tcg >"$verdict"
+	fi
+	cat "$verdict"
 }
 
-accel=${ACCEL:-$(kvm_works && echo kvm || echo tcg)}
+accel=${ACCEL:-$(best_accel)}
 cpu=qemu64,+smap,+smep,+svm,+npt,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdtscp
 case $accel in
 kvm) machine=(-accel kvm -cpu host -smp 2) ;;

@@ -5,72 +5,6 @@
 . "$(dirname "$0")/lib.sh"
 
 cd "$TOP"
-mapfile -t names < <(patch_names)
-unfinished=$STACK/.git/saving
-
-commit_of() { stack_git rev-list --reverse base..HEAD | sed -n "$(($1 + 1))p"; }
-
-# Rewrite the hunks of every patch from the stack.
-export_patches() {
-	local i patch skip
-
-	for i in "${!names[@]}"; do
-		patch=patches/${names[i]}.patch
-		mapfile -t skip < <(new_files "${names[i]}" | sed 's/^/:!/')
-		{
-			sed '/^diff --git /,$d' "$patch"
-			stack_git show --format= --no-renames --no-color --no-ext-diff -U3 \
-				"$(commit_of "$i")" -- . "${skip[@]}" | sed '/^index /d'
-		} >"$patch.new"
-		mv "$patch.new" "$patch"
-	done
-	while read -r file; do
-		(cd "$TREE" && cp --parents "$file" "$BUILD/applied")
-	done <"$unfinished"
-	rm "$unfinished"
-}
-
-# fold INDEX FILE...: amend patch number INDEX with the edits to these files.
-fold() {
-	local index=$1 file was
-	shift
-
-	# A file that no patch has touched yet joins the base commit first.
-	for file; do
-		[[ -e $STACK/$file || ! -e $BASE/$file ]] ||
-			(cd "$BASE" && cp --parents "$file" "$STACK")
-	done
-	stack_git add -Af
-	stack_git commit -q --allow-empty --fixup base
-	for file; do
-		was=$BUILD/applied/$file
-		if [[ -e $was ]]; then
-			git merge-file "$STACK/$file" "$was" "$TREE/$file" ||
-				die "$file changed both in patches/ and in build/linux"
-		else
-			(cd "$TREE" && cp --parents "$file" "$STACK")
-		fi
-	done
-	stack_git add -Af
-	stack_git commit -q -m "fixup! $(commit_of "$index")"
-	rm "$STACK/.git/stamp"
-	printf '%s\n' "$@" >"$unfinished"
-	GIT_SEQUENCE_EDITOR=: stack_git rebase -q -i --autosquash --root ||
-		die "a later patch changes the same lines: resolve that in $STACK," \
-			"run 'git rebase --continue' there, then 'make save'"
-}
-
-finish() {
-	stack_git tag -f base "$(stack_git rev-list --max-parents=0 HEAD)" >/dev/null
-	export_patches
-	"$HARNESS/assemble.sh"
-}
-
-if [[ -f $unfinished && ! -d $STACK/.git/rebase-merge ]]; then
-	(($(stack_git rev-list --count HEAD) == ${#names[@]} + 1)) && { finish; exit; }
-	rm "$unfinished"	# the rebase was aborted
-fi
-
 own=$(new_files)
 hooks=()
 while read -r file; do
@@ -85,13 +19,63 @@ while read -r file; do
 done < <("$HARNESS/edits.sh")
 ((${#hooks[@]})) || exec "$HARNESS/assemble.sh"
 
+# Number 0 is the base.
+mapfile -t names < <(echo; patch_names)
 wanted=$(basename -- "${PATCH:-.}" .patch)
-for i in "${!names[@]}"; do
-	[[ ${names[i]} = "$wanted" ]] || continue
-	"$HARNESS/stack.sh"
-	fold "$i" "${hooks[@]}"
-	finish
-	say "saved in patches/$wanted.patch: ${hooks[*]}"
-	exit
+target=$(patch_names | grep -nxF -- "$wanted" | cut -d: -f1) ||
+	die "say with PATCH=<a name in patches/series> which patch these belong to: ${hooks[*]}"
+
+"$HARNESS/stack.sh"
+mapfile -t commits < <(stack_git rev-list --reverse HEAD)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+# record N FILE CONTENT: this is FILE once patch N is applied.
+record() {
+	local mode=100644
+
+	[[ ! -x $3 ]] || mode=100755
+	printf '%s %s\t%s\n' $mode "$(stack_git hash-object -w "$3")" "$2" >>"$work/index.$1"
+}
+
+# The edited file is the end of the series. Take the later patches off it, one by one.
+for file in "${hooks[@]}"; do
+	cp "$TREE/$file" "$work/file"
+	if [[ -e $BUILD/applied/$file ]]; then
+		git merge-file "$work/file" "$BUILD/applied/$file" "$STACK/$file" ||
+			die "$file changed both in patches/ and in build/linux"
+	elif [[ -e $BASE/$file && ! -e $STACK/$file ]]; then
+		for ((n = 0; n < target; n++)); do
+			record $n "$file" "$BASE/$file"
+		done
+	fi
+	for ((n = ${#commits[@]} - 1; n >= target; n--)); do
+		record $n "$file" "$work/file"
+		((n > target)) && grep -qxF "+++ b/$file" "patches/${names[n]}.patch" || continue
+		stack_git diff "${commits[n - 1]}" "${commits[n]}" -- "$file" |
+			patch -sfR -F3 -r- --no-backup-if-mismatch "$work/file" >&2 ||
+			die "the edit to $file changes lines of a later patch, ${names[n]}"
+	done
 done
-die "say with PATCH=<a name in patches/series> which patch these belong to: ${hooks[*]}"
+
+for n in "${!commits[@]}"; do
+	((n >= target - 1)) || continue
+	export GIT_INDEX_FILE=$work/index
+	stack_git read-tree "${commits[n]}"
+	[[ ! -e $work/index.$n ]] || stack_git update-index --add --index-info <"$work/index.$n"
+	tree=$(stack_git write-tree)
+	unset GIT_INDEX_FILE
+	if ((n >= target)); then
+		mapfile -t skip < <(new_files "${names[n]}" | sed 's/^/:!/')
+		{
+			sed '/^diff --git /,$d' "patches/${names[n]}.patch"
+			stack_git diff-tree -p "$before" "$tree" -- . "${skip[@]}" | sed '/^index /d'
+		} >"$work/${names[n]}.patch"
+	fi
+	before=$tree
+done
+
+cp "$work"/*.patch patches/
+(cd "$TREE" && cp --parents "${hooks[@]}" "$BUILD/applied")
+"$HARNESS/assemble.sh"
+say "saved in patches/$wanted.patch: ${hooks[*]}"

@@ -4,9 +4,6 @@
 . "$(dirname "$0")/lib.sh"
 
 cd "$TOP"
-[[ ! -d $STACK/.git/rebase-merge ]] ||
-	die "a 'make save' is unfinished: complete the rebase in $STACK, then run 'make save'"
-
 stamp=$({ cat "$BASE.stamp" patches/series; patch_names | sed 's|.*|patches/&.patch|'; } | cksum)
 stamp+=$({ patch_names | sed 's|.*|patches/&.patch|'; new_files; } | xargs -r cksum | cksum)
 [[ ! -f $STACK/.git/stamp || $(<"$STACK/.git/stamp") != "$stamp" ]] || exit 0

@@ -46,7 +46,8 @@ int unwind_deferred_peek(struct unwind_work *work, struct unwind_stacktrace *tra
 bool unwind_deferred_can_sample(struct pt_regs *regs);
 u64 unwind_deferred_owed(struct unwind_work *work, struct task_struct *task);
 int unwind_deferred_remote(struct unwind_work *work, struct task_struct *task, u64 cookie,
-			   struct unwind_stacktrace *trace, unsigned int max_entries);
+			   struct unwind_stacktrace *trace, unsigned int max_entries,
+			   unsigned long deadline);
 
 #else
 

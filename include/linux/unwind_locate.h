@@ -27,10 +27,11 @@ struct unwind_location {
 };
 
 #ifdef CONFIG_UNWIND_USER
-int unwind_user_locate(unsigned long addr, struct unwind_location *loc, char *buf, int size);
+int unwind_user_locate(unsigned long addr, struct unwind_location *loc, char *buf, int size,
+		       unsigned long deadline);
 #else
 static inline int unwind_user_locate(unsigned long addr, struct unwind_location *loc,
-				     char *buf, int size)
+				     char *buf, int size, unsigned long deadline)
 {
 	return -ENOSYS;
 }

@@ -7,6 +7,7 @@
  * So PERF_EVENT_IOC_DISABLE answers for them. Meanwhile the event drains: it
  * takes no samples, but still gets the records of tasks that answer themselves.
  */
+#include <linux/perf_event.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
@@ -17,6 +18,10 @@
 
 /* How often to chase a running task from CPU to CPU. */
 #define MAX_CHASES	16
+
+/* Walks that take longer than the first have waited. Together they may wait for the second. */
+#define QUICK_WALK	(HZ / 20)
+#define PATIENCE	HZ
 
 /**
  * struct perf_unwind_stop - the events with defer_output that one ioctl disables
@@ -33,6 +38,8 @@ struct remote_answer {
 	struct task_struct		*task;
 	struct unwind_stacktrace	trace;
 	u64				cookie;
+	unsigned int			depth;
+	unsigned long			patience;
 	bool				written;
 };
 
@@ -107,15 +114,21 @@ static bool sampled_for(struct perf_event *event, struct task_struct *task)
 	return event->cpu < 0 ? cpus : cpus & perf_unwind_cpu_bit(event->cpu);
 }
 
-static void answer_for(struct remote_answer *a, struct task_struct *task, unsigned int depth)
+static void answer_for(struct remote_answer *a, struct task_struct *task)
 {
+	unsigned long start = jiffies;
+
 	a->task = task;
 	a->cookie = unwind_deferred_owed(&perf_unwind_work, task);
 
 	/* After the cookie: a set-user-ID exec drops the events before it takes another. */
 	if (a->cookie && listens_to(a->event, task) &&
-	    !unwind_deferred_remote(&perf_unwind_work, task, a->cookie, &a->trace, depth))
+	    !unwind_deferred_remote(&perf_unwind_work, task, a->cookie, &a->trace, a->depth,
+				    start + a->patience))
 		deliver(a);
+
+	if (jiffies - start > QUICK_WALK)
+		a->patience -= min(a->patience, jiffies - start);
 }
 
 /* The first thread from number *@nr on that @event has sampled, with a reference. */
@@ -156,7 +169,7 @@ static struct task_struct *only_task(struct perf_event *event)
 static void answer_for_all(struct perf_event *event)
 {
 	unsigned int depth = clamp_t(u32, event->attr.sample_max_stack, 1, UNWIND_USER_MAX_ENTRIES);
-	struct remote_answer a = { .event = event };
+	struct remote_answer a = { .event = event, .depth = depth, .patience = PATIENCE };
 	struct task_struct *task;
 	int nr = 1;
 
@@ -167,11 +180,11 @@ static void answer_for_all(struct perf_event *event)
 	task = only_task(event);
 	if (task) {
 		if (sampled_for(event, task))
-			answer_for(&a, task, depth);
+			answer_for(&a, task);
 		put_task_struct(task);
 	} else {
 		while (!fatal_signal_pending(current) && (task = next_sampled(event, &nr))) {
-			answer_for(&a, task, depth);
+			answer_for(&a, task);
 			put_task_struct(task);
 		}
 	}

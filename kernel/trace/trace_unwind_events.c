@@ -71,6 +71,7 @@ struct part {
 
 /**
  * struct packer - fills parts
+ * @deadline: when to stop waiting for locks and files, in jiffies
  * @part: the one that is being filled
  * @printed: an upper bound on what it prints
  * @nr_files: how many files it names
@@ -82,6 +83,7 @@ struct part {
  * @path: room for d_path()
  */
 struct packer {
+	unsigned long	deadline;
 	struct part	*part;
 	unsigned int	printed;
 	unsigned int	nr_files;
@@ -104,7 +106,7 @@ static int add_file(struct packer *p, unsigned long addr)
 	char build_id[2 * BUILD_ID_SIZE_MAX + 1] = "-";
 	struct unwind_location loc;
 
-	if (unwind_user_locate(addr, &loc, p->path, sizeof(p->path)))
+	if (unwind_user_locate(addr, &loc, p->path, sizeof(p->path), p->deadline))
 		return 0;
 	if (p->nr_files == PART_FILES)
 		return -ENOSPC;
@@ -173,7 +175,11 @@ void trace_unwind_stack_prepare(struct trace_unwind_stack *stack)
 	unsigned int i = 0;
 
 	INIT_LIST_HEAD(&stack->parts);
-	while (p && i < trace->nr) {
+	if (!p)
+		return;
+
+	p->deadline = jiffies + HZ;
+	while (i < trace->nr) {
 		p->part = kmalloc(sizeof(*p->part), UNWIND_GFP);
 		if (!p->part)
 			break;

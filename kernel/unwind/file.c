@@ -54,24 +54,44 @@ static void put_fetch(struct fetch *fetch)
 		kfree(fetch);
 }
 
-static void fetch_page(struct work_struct *work)
+/* A hole stays a hole: the program may be filling it through userfaultfd. */
+static void swap_in(struct inode *inode, pgoff_t index)
 {
-	struct fetch *fetch = container_of(work, struct fetch, work);
-	struct address_space *mapping = fetch->file->f_mapping;
-	struct mem_cgroup *old = set_active_memcg(fetch->memcg);
-	struct folio *folio = filemap_get_folio(mapping, fetch->index);
+	struct folio *folio;
 
-	/* Wait for another's read killably, or the hung task detector would complain. */
+	if (!shmem_get_folio(inode, index, 0, &folio, SGP_READ) && folio) {
+		folio_unlock(folio);
+		folio_put(folio);
+	}
+}
+
+/* The waits are killable, so that the hung task detector does not complain of them. */
+static void read_in(struct file *file, pgoff_t index)
+{
+	struct address_space *mapping = file->f_mapping;
+	struct folio *folio = filemap_get_folio(mapping, index);
+
 	if (!IS_ERR(folio)) {
 		folio_wait_locked_killable(folio);
 		folio_put(folio);
 	}
-	if (shmem_mapping(mapping))
-		folio = shmem_read_folio(mapping, fetch->index);
-	else
-		folio = read_mapping_folio(mapping, fetch->index, fetch->file);
+	if (down_read_killable(&mapping->invalidate_lock))
+		return;
+	folio = read_mapping_folio(mapping, index, file);
+	filemap_invalidate_unlock_shared(mapping);
 	if (!IS_ERR(folio))
 		folio_put(folio);
+}
+
+static void fetch_page(struct work_struct *work)
+{
+	struct fetch *fetch = container_of(work, struct fetch, work);
+	struct mem_cgroup *old = set_active_memcg(fetch->memcg);
+
+	if (shmem_mapping(fetch->file->f_mapping))
+		swap_in(fetch->file->f_mapping->host, fetch->index);
+	else
+		read_in(fetch->file, fetch->index);
 	set_active_memcg(old);
 
 	scoped_guard(spinlock, &fetches_lock)
@@ -138,7 +158,7 @@ static struct folio *cached_folio(struct address_space *mapping, pgoff_t index)
 
 	if (IS_ERR(folio))
 		return NULL;
-	if (folio_test_uptodate(folio) && !PageHWPoison(folio_file_page(folio, index)))
+	if (folio_test_uptodate(folio) && !is_page_hwpoison(folio_file_page(folio, index)))
 		return folio;
 	folio_put(folio);
 	return NULL;

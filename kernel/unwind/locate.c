@@ -40,14 +40,16 @@ static struct file *describe(unsigned long addr, struct unwind_location *loc,
  * @loc: where to describe the mapping
  * @buf: room for the path, which @loc then points into
  * @size: the size of @buf
+ * @deadline: when to stop waiting for a lock or a file, in jiffies. Use one for
+ *	all frames of a stack.
  *
  * Context: Process context, such as a callback. It may sleep as a page fault
- * would, for a bounded time.
+ * would.
  * Return: 0; -ENOENT if no file is mapped there; or -ENAMETOOLONG.
  */
-int unwind_user_locate(unsigned long addr, struct unwind_location *loc, char *buf, int size)
+int unwind_user_locate(unsigned long addr, struct unwind_location *loc, char *buf, int size,
+		       unsigned long deadline)
 {
-	unsigned long deadline = jiffies + UNWIND_PATIENCE;
 	struct file *file = current->mm ? describe(addr, loc, deadline) : NULL;
 
 	/* The build ID is in the first page, which may have left the page cache. */

@@ -59,18 +59,21 @@ struct unwind_memo {
  * unwind_memo_check - empty a memo if any mapping may have changed
  * @memo: the memo
  * @mm: the address space that it describes
+ *
+ * Context: Under RCU. The inodes of what is left stay valid for that section.
  */
 static inline void unwind_memo_check(struct unwind_memo *memo, struct mm_struct *mm)
 {
 #ifdef CONFIG_PER_VMA_LOCK
-	/*
-	 * Pairs with vma_end_write_all(), which counts before a writer lets go
-	 * of mmap_lock, and so before its task work drops an unmapped file. The
-	 * count is a plain int or a seqcount_t, depending on the point release.
-	 */
-	unsigned int seq = smp_load_acquire((unsigned int *)&mm->mm_lock_seq);
+	/* A writer that is still at work may have dropped a file already. */
+	bool locked = rwsem_is_locked(&mm->mmap_lock);
+	unsigned int seq;
 
-	if (likely(seq == memo->seq && memo->expires - jiffies <= UNWIND_MEMO_LIFETIME))
+	/* Pairs with vma_end_write_all(), which counts before the writer unlocks. */
+	smp_rmb();
+	/* Likewise. It is a plain int or a seqcount_t, depending on the point release. */
+	seq = smp_load_acquire((unsigned int *)&mm->mm_lock_seq);
+	if (likely(!locked && seq == memo->seq && memo->expires - jiffies <= UNWIND_MEMO_LIFETIME))
 		return;
 	memo->seq = seq;
 	memo->expires = jiffies + UNWIND_MEMO_LIFETIME;

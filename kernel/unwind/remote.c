@@ -51,6 +51,7 @@ u64 unwind_deferred_owed(struct unwind_work *work, struct task_struct *task)
  * @cookie: what unwind_deferred_owed() returned
  * @trace: @trace->entries is the caller's buffer; the other fields are set
  * @max_entries: how many entries fit, at least one
+ * @deadline: when to stop waiting for locks and files, in jiffies
  *
  * The request stays pending, so the callback still comes when the task runs.
  * The caller must be allowed to see the stack.
@@ -59,7 +60,8 @@ u64 unwind_deferred_owed(struct unwind_work *work, struct task_struct *task)
  * Return: 0, or -ESRCH if the task has answered @cookie meanwhile.
  */
 int unwind_deferred_remote(struct unwind_work *work, struct task_struct *task, u64 cookie,
-			   struct unwind_stacktrace *trace, unsigned int max_entries)
+			   struct unwind_stacktrace *trace, unsigned int max_entries,
+			   unsigned long deadline)
 {
 	/* Torn if the task has moved on, which the check below finds out before any use. */
 	struct unwind_user_regs regs = data_race(task->unwind_info.regs);
@@ -75,6 +77,7 @@ int unwind_deferred_remote(struct unwind_work *work, struct task_struct *task, u
 	}
 
 	unwind_walk_start(&w, task, mm, &regs, &memo);
+	w.deadline = deadline;
 	trace->end = unwind_walk_run(&w, trace->entries, max_entries);
 	trace->nr = w.nr;
 	mmput(mm);

@@ -43,7 +43,7 @@ static bool enter_mapping(struct unwind_walk *w, unsigned long addr)
 }
 
 /* What the page table says. The walk over it returns 0 where there is no entry. */
-enum { PAGE_UNMAPPED, PAGE_PRESENT, PAGE_AWAY, PAGE_GONE };
+enum { ENTRY_NONE, ENTRY_PRESENT, ENTRY_SWAPPED, ENTRY_MIGRATING, ENTRY_GONE };
 
 static int probe_pmd(pmd_t *pmdp, unsigned long addr, unsigned long next, struct mm_walk *walk)
 {
@@ -51,8 +51,8 @@ static int probe_pmd(pmd_t *pmdp, unsigned long addr, unsigned long next, struct
 
 	/* Answer here for a huge page, which going on would split. */
 	if (!pmd_present(pmd))
-		return pmd_none(pmd) ? PAGE_GONE : PAGE_AWAY;
-	return pmd_leaf(pmd) ? PAGE_PRESENT : PAGE_UNMAPPED;
+		return pmd_none(pmd) ? ENTRY_GONE : ENTRY_MIGRATING;
+	return pmd_leaf(pmd) ? ENTRY_PRESENT : ENTRY_NONE;
 }
 
 static int probe_pte(pte_t *ptep, unsigned long addr, unsigned long next, struct mm_walk *walk)
@@ -61,11 +61,13 @@ static int probe_pte(pte_t *ptep, unsigned long addr, unsigned long next, struct
 	swp_entry_t entry;
 
 	if (pte_present(pte))
-		return PAGE_PRESENT;
+		return ENTRY_PRESENT;
 	if (pte_none(pte))
-		return PAGE_UNMAPPED;
+		return ENTRY_NONE;
 	entry = pte_to_swp_entry(pte);
-	return !non_swap_entry(entry) || is_migration_entry(entry) ? PAGE_AWAY : PAGE_GONE;
+	if (!non_swap_entry(entry))
+		return ENTRY_SWAPPED;
+	return is_migration_entry(entry) ? ENTRY_MIGRATING : ENTRY_GONE;
 }
 
 static int probe_hugetlb(pte_t *ptep, unsigned long hmask, unsigned long addr,
@@ -73,9 +75,9 @@ static int probe_hugetlb(pte_t *ptep, unsigned long hmask, unsigned long addr,
 {
 #ifdef CONFIG_HUGETLB_PAGE
 	if (pte_present(huge_ptep_get(walk->mm, addr, ptep)))
-		return PAGE_PRESENT;
+		return ENTRY_PRESENT;
 #endif
-	return PAGE_GONE;
+	return ENTRY_GONE;
 }
 
 static const struct mm_walk_ops probe_ops = {
@@ -85,11 +87,11 @@ static const struct mm_walk_ops probe_ops = {
 	.walk_lock	= PGWALK_RDLOCK,
 };
 
-static struct page *mapped_page(struct mm_struct *mm, unsigned long addr)
+static struct page *mapped_page(struct mm_struct *mm, unsigned long addr, unsigned int flags)
 {
 	struct page *page;
 
-	return get_user_pages_remote(mm, addr, 1, 0, &page, NULL) == 1 ? page : NULL;
+	return get_user_pages_remote(mm, addr, 1, flags, &page, NULL) == 1 ? page : NULL;
 }
 
 /* The page that @vma's file has for @addr. It is not mapped, so nothing is read ahead. */
@@ -100,10 +102,10 @@ static struct page *file_page(struct vm_area_struct *vma, unsigned long addr)
 	struct folio *folio = filemap_get_entry(mapping, index);
 
 	if (xa_is_value(folio))
-		return shmem_mapping(mapping) ? mapped_page(vma->vm_mm, addr) : NULL;
+		return shmem_mapping(mapping) ? mapped_page(vma->vm_mm, addr, 0) : NULL;
 	if (!folio)
 		return NULL;
-	if (folio_test_uptodate(folio) && !folio_test_hwpoison(folio))
+	if (folio_test_uptodate(folio) && !is_page_hwpoison(folio_file_page(folio, index)))
 		return folio_file_page(folio, index);
 	folio_put(folio);
 	return NULL;
@@ -119,14 +121,22 @@ static struct page *existing_page(struct unwind_walk *w, unsigned long addr)
 		return NULL;
 
 	state = walk_page_range_vma(vma, addr, addr + PAGE_SIZE, &probe_ops, NULL);
-	/* If the page goes now, a fault without the lock to drop fails; it does not wait. */
-	if (state == PAGE_PRESENT)
-		return mapped_page(w->mm, addr);
+	if (state == ENTRY_PRESENT)
+		return mapped_page(w->mm, addr, FOLL_NOFAULT);
 	if (userfaultfd_armed(vma))
 		return NULL;
-	if (state == PAGE_AWAY)
-		return mapped_page(w->mm, addr);
-	if (state != PAGE_UNMAPPED || !vma->vm_file)
+	/*
+	 * If the entry goes before the fault, the fault reads the file, and may
+	 * never end. An entry in swap goes only if the program discards it, so
+	 * the program may run that risk; but nobody else does for it.
+	 */
+	if (state == ENTRY_SWAPPED || state == ENTRY_MIGRATING) {
+		if (vma_is_anonymous(vma) || vma_is_shmem(vma) ||
+		    (state == ENTRY_SWAPPED && !w->remote))
+			return mapped_page(w->mm, addr, 0);
+		return NULL;
+	}
+	if (state != ENTRY_NONE || !vma->vm_file)
 		return NULL;
 	if (!S_ISREG(file_inode(vma->vm_file)->i_mode) || is_vm_hugetlb_page(vma) ||
 	    vma_is_secretmem(vma))

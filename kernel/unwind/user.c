@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Walking the current task's user stack, now and into the caller's buffer. */
 #include <linux/export.h>
+#include <linux/mm.h>
 #include <linux/unwind_user.h>
 #include <asm/tlb.h>
 

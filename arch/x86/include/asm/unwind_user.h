@@ -4,7 +4,7 @@
 #define _ASM_X86_UNWIND_USER_H
 
 #include <linux/mm_types.h>
-#include <linux/sched.h>
+#include <linux/sched/task_stack.h>
 #include <linux/unwind_user_types.h>
 #include <linux/uprobes.h>
 #include <asm/ibt.h>
@@ -34,8 +34,13 @@ static inline bool arch_unwind_user_supported(struct pt_regs *regs)
  */
 static inline bool arch_unwind_user_regs_saved(struct pt_regs *regs)
 {
-	return regs->ip < (unsigned long)__entry_text_start ||
-	       regs->ip >= (unsigned long)__entry_text_end;
+	char *ip = (char *)regs->ip;
+
+	if (ip >= __entry_text_start && ip < __entry_text_end)
+		return false;
+	/* sync_regs() copies them while it still runs on the entry stack. */
+	return ip < __noinstr_text_start || ip >= __noinstr_text_end ||
+	       object_is_on_stack((void *)regs->sp);
 }
 
 /**
@@ -58,6 +63,15 @@ static inline bool arch_unwind_user_at_entry(struct pt_regs *regs)
 	}
 #endif
 	return false;
+}
+
+static inline bool x86_unwind_no_return_32(long nr)
+{
+#ifdef CONFIG_IA32_EMULATION
+	return nr == __NR_ia32_sigreturn || nr == __NR_ia32_rt_sigreturn || nr == __NR_ia32_exit;
+#else
+	return false;
+#endif
 }
 
 static inline void x86_unwind_save_64(struct unwind_user_regs *to, struct pt_regs *regs)
@@ -105,8 +119,15 @@ static inline void arch_unwind_user_save(struct unwind_user_regs *to, struct pt_
 	if (!IS_ENABLED(CONFIG_UNWIND_USER_TABLES))
 		return;
 
-	/* For a restart, ax is the call's number again and ip is back on the instruction. */
-	to->in_syscall = nr != -1 && regs->ax != nr;
+	/*
+	 * Only a call that does not return can end a function. Setting up a
+	 * signal handler changes ip, but neither cx nor the number of the call.
+	 */
+	if (wide)
+		to->in_syscall = (nr == __NR_rt_sigreturn || nr == __NR_exit) &&
+				 regs->cx == regs->ip;
+	else
+		to->in_syscall = x86_unwind_no_return_32(nr);
 	to->clone_rewind = wide && (nr == __NR_clone || nr == __NR_clone3) && regs->ax ? 2 : 0;
 	if (wide)
 		x86_unwind_save_64(to, regs);

@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: GPL-2.0
+# Each target is a script in harness/. "make help" lists them.
+
+# What the user typed is text: make must not expand it, here or in the environment.
+TEXT := CMD EVENT KSRC PATCH CONFIG BOOT ONLY
+$(foreach name,$(TEXT),$(eval override $(name) := $$(value $(name))))
+export $(TEXT) KERNEL TIMEOUT ACCEL JOBS SAMPLES SEED MINUTES SIGNOFF
+MAKEOVERRIDES :=
+
+.NOTPARALLEL:
+.PHONY: help tree save series kernel perf selftests run shell profile trace test lint soak \
+	fuzz interop bench clean
+
+define HELP
+make profile [CMD='...']     record CMD with deferred call chains; report and flame graph
+make trace EVENT=sys:event [CMD='...']
+                             print each event of CMD with its user stack
+make run CMD='...'           run one command as root in the guest
+make shell                   a root shell in the guest
+make test [ONLY=regex]       linters and all tests, or the suites that match
+make lint                    the linters alone
+make soak [SAMPLES=n SEED=n] the long self-checking soak
+make fuzz [MINUTES=n]        fuzz both table parsers
+make interop                 mainline's perf on our kernel
+make bench                   the figures of docs/performance.md
+make series                  write build/series/*.patch, for git am
+make tree                    assemble build/linux: the base with the series applied
+make save [PATCH=name]       bring edits in build/linux back into the repository
+make kernel, perf, selftests build just that
+make clean                   remove what was built, but not the trees
+
+KSRC=tree-or-tarball   the Linux 6.12.y to start from; Debian's by default
+KERNEL=name            default, debug, off, base, kcsan, rt or up
+ACCEL=name             kvm, tcg, mttcg or icount; kvm where it works, else tcg
+TIMEOUT=seconds        for the guest; 600 by default
+BOOT='...'             more for the guest kernel's command line
+JOBS=n                 for the builds
+endef
+
+help:
+	@: $(info $(HELP))
+
+tree:
+	@harness/assemble.sh
+
+save series:
+	@harness/$@.sh
+
+kernel: tree
+	@harness/kernel.sh "$${KERNEL:-default}"
+
+perf selftests: tree
+	@harness/$@.sh
+
+run: kernel perf
+	@harness/guest.sh "$$CMD"
+
+shell: kernel perf
+	@harness/guest.sh
+
+profile trace interop: kernel perf
+	@harness/$@.sh
+
+soak: kernel selftests
+	@harness/soak.sh
+
+test fuzz bench: tree
+	@harness/$@.sh
+
+lint: tree
+	@ONLY=^lint harness/test.sh
+
+clean:
+	rm -rf $(addprefix build/,obj perf bin selftests host out log series)
+
+ifneq ($(filter run,$(MAKECMDGOALS)),)
+$(if $(CMD),,$(error make run needs CMD='a command'))
+endif
+ifneq ($(filter trace,$(MAKECMDGOALS)),)
+$(if $(EVENT),,$(error make trace needs EVENT=system:event))
+endif

@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0
+/* KUnit tests of the walker, on stacks that are made up in user memory. */
+#include <kunit/test.h>
+#include <linux/mman.h>
+
+#include "walk.h"
+
+#define STACK_SIZE	(4 * PAGE_SIZE)
+#define MAX_FRAMES	32
+#define CODE		0x10000UL
+
+struct fixture {
+	struct kunit		*test;
+	unsigned long		stack;
+	struct unwind_user_regs	regs;
+	struct unwind_memo	memo;
+	struct unwind_walk	walk;
+	unsigned long		entries[MAX_FRAMES];
+};
+
+static int setup(struct kunit *test)
+{
+	struct fixture *f = kunit_kzalloc(test, sizeof(*f), GFP_KERNEL);
+
+	KUNIT_ASSERT_NOT_NULL(test, f);
+	/* Low enough for the 32-bit tests. */
+	f->stack = kunit_vm_mmap(test, NULL, SZ_256M, STACK_SIZE, PROT_READ | PROT_WRITE,
+				 MAP_ANONYMOUS | MAP_PRIVATE | MAP_FIXED, 0);
+	KUNIT_ASSERT_EQ(test, f->stack, SZ_256M);
+	f->test = test;
+	f->regs = (struct unwind_user_regs) {
+		.ip = CODE, .sp = f->stack, .fp = f->stack + 64, .word_size = 8,
+	};
+	test->priv = f;
+	return 0;
+}
+
+static void poke(struct fixture *f, unsigned long offset, unsigned long word)
+{
+	KUNIT_ASSERT_EQ(f->test, 0,
+			copy_to_user((void __user *)f->stack + offset, &word, f->regs.word_size));
+}
+
+/* A frame record at @offset. */
+static void frame(struct fixture *f, unsigned long offset, unsigned long fp, unsigned long ra)
+{
+	poke(f, offset, fp);
+	poke(f, offset + f->regs.word_size, ra);
+}
+
+static void start(struct fixture *f)
+{
+	unwind_walk_start(&f->walk, current, current->mm, &f->regs, &f->memo);
+	f->walk.tables = false;
+}
+
+static enum unwind_user_end walk(struct fixture *f, unsigned int max)
+{
+	start(f);
+	return unwind_walk_run(&f->walk, f->entries, max);
+}
+
+static enum unwind_user_end first_step(struct fixture *f, const struct unwind_rule *rule)
+{
+	KUNIT_ASSERT_EQ(f->test, walk(f, 1), UNWIND_END_DEPTH);
+	return unwind_walk_step(&f->walk, rule);
+}
+
+static void expect_frames(struct fixture *f, unsigned int nr)
+{
+	unsigned int i;
+
+	KUNIT_ASSERT_EQ(f->test, f->walk.nr, nr);
+	for (i = 0; i < nr; i++)
+		KUNIT_EXPECT_EQ(f->test, f->entries[i], CODE + i);
+}
+
+static void chain(struct fixture *f, unsigned int nr)
+{
+	unsigned int i;
+
+	for (i = 1; i <= nr; i++)
+		frame(f, 64 * i, i < nr ? f->stack + 64 * (i + 1) : 0, CODE + i);
+}
+
+static void follows_frame_pointers(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+
+	for (f->regs.word_size = 8; f->regs.word_size >= 4; f->regs.word_size /= 2) {
+		chain(f, 10);
+		KUNIT_EXPECT_EQ(test, walk(f, MAX_FRAMES), UNWIND_END_OUTERMOST);
+		expect_frames(f, 11);
+	}
+}
+
+static void stops_at_depth_and_goes_on(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+
+	chain(f, 10);
+	KUNIT_EXPECT_EQ(test, walk(f, 4), UNWIND_END_DEPTH);
+	expect_frames(f, 4);
+	KUNIT_EXPECT_EQ(test, f->entries[4], 0);
+	KUNIT_EXPECT_EQ(test, unwind_walk_run(&f->walk, f->entries, MAX_FRAMES),
+			UNWIND_END_OUTERMOST);
+	expect_frames(f, 11);
+}
+
+static void follows_callers_downwards(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+	unsigned int i;
+
+	f->regs.fp = f->stack + 64 * 10;
+	for (i = 1; i <= 10; i++)
+		frame(f, 64 * (11 - i), i < 10 ? f->stack + 64 * (10 - i) : 0, CODE + i);
+	KUNIT_EXPECT_EQ(test, walk(f, MAX_FRAMES), UNWIND_END_OUTERMOST);
+	expect_frames(f, 11);
+}
+
+static void reports_a_loop_once(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+
+	chain(f, 3);
+	frame(f, 64 * 3, f->stack + 64, CODE + 3);
+	KUNIT_EXPECT_EQ(test, walk(f, MAX_FRAMES), UNWIND_END_LOOP);
+	expect_frames(f, 4);
+}
+
+static void says_why_it_stops(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+	const struct {
+		unsigned long		fp;
+		unsigned long		ra;
+		enum unwind_user_end	end;
+		unsigned int		nr;
+	} cases[] = {
+		{ f->stack + 64 * 3 + 4, CODE + 2, UNWIND_END_BAD_FRAME, 3 },
+		{ PAGE_OFFSET, CODE + 2, UNWIND_END_BAD_FRAME, 3 },
+		{ f->stack + STACK_SIZE - 8, CODE + 2, UNWIND_END_UNREADABLE, 3 },
+		{ f->stack + 2 * PAGE_SIZE, CODE + 2, UNWIND_END_UNREADABLE, 3 },
+		{ f->stack + 64 * 3, PAGE_OFFSET, UNWIND_END_BAD_FRAME, 2 },
+		{ f->stack + 64 * 3, 0, UNWIND_END_OUTERMOST, 2 },
+	};
+	unsigned int i;
+
+	chain(f, 4);
+	for (i = 0; i < ARRAY_SIZE(cases); i++) {
+		frame(f, 64 * 2, cases[i].fp, cases[i].ra);
+		KUNIT_EXPECT_EQ_MSG(test, walk(f, MAX_FRAMES), cases[i].end, "case %u", i);
+		expect_frames(f, cases[i].nr);
+	}
+}
+
+static void finds_the_caller_at_entry(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+
+	f->regs.at_entry = true;
+	poke(f, 0, CODE + 1);
+	frame(f, 64, 0, CODE + 2);
+	KUNIT_EXPECT_EQ(test, walk(f, MAX_FRAMES), UNWIND_END_OUTERMOST);
+	expect_frames(f, 3);
+}
+
+static void loads_the_frame_address(struct kunit *test)
+{
+	struct unwind_rule rule = unwind_rule_entry(8, 0);
+	struct fixture *f = test->priv;
+
+	rule.cfa_base = UNWIND_BASE_FP | UNWIND_LOAD;
+	rule.cfa_offset = -8;
+	rule.cfa_addend = 8;
+	rule.fp_base = UNWIND_BASE_FP | UNWIND_LOAD;
+	poke(f, 56, f->stack + 512);
+	poke(f, 64, 0x1230);
+	poke(f, 512, CODE + 1);
+	KUNIT_EXPECT_EQ(test, first_step(f, &rule), UNWIND_GO_ON);
+	expect_frames(f, 2);
+	KUNIT_EXPECT_EQ(test, f->walk.sp, f->stack + 520);
+	KUNIT_EXPECT_EQ(test, f->walk.fp, 0x1230);
+}
+
+/* As a leaf has it on a machine with a link register. */
+static void knows_registers_only_innermost(struct kunit *test)
+{
+	struct unwind_rule rule = {
+		.cfa_base = UNWIND_BASE_SP, .ra_base = 1, .fp_base = UNWIND_BASE_FP,
+	};
+	struct fixture *f = test->priv;
+
+	f->regs.gpr[1] = CODE + 1;
+	KUNIT_EXPECT_EQ(test, first_step(f, &rule), UNWIND_GO_ON);
+	KUNIT_EXPECT_EQ(test, f->walk.sp, f->stack);
+	rule.cfa_offset = 8;
+	KUNIT_EXPECT_EQ(test, unwind_walk_step(&f->walk, &rule), UNWIND_END_BAD_FRAME);
+	expect_frames(f, 2);
+}
+
+static struct kunit_case walk_cases[] = {
+	KUNIT_CASE(follows_frame_pointers),
+	KUNIT_CASE(stops_at_depth_and_goes_on),
+	KUNIT_CASE(follows_callers_downwards),
+	KUNIT_CASE(reports_a_loop_once),
+	KUNIT_CASE(says_why_it_stops),
+	KUNIT_CASE(finds_the_caller_at_entry),
+	KUNIT_CASE(loads_the_frame_address),
+	KUNIT_CASE(knows_registers_only_innermost),
+	{}
+};
+
+static struct kunit_suite walk_suite = {
+	.name = "unwind_user",
+	.init = setup,
+	.test_cases = walk_cases,
+};
+kunit_test_suite(walk_suite);

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The fixtures: "perf" and, for what applies to both tracers, "traced". */
+#ifndef FIXTURE_H
+#define FIXTURE_H
+
+#include "../kselftest_harness.h"
+#include "recording.h"
+
+/* Emulation with a debug kernel is slow. */
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT	600
+
+/* Returns why the test cannot run, or NULL. */
+static inline const char *prepare(struct recording *r, const struct tracer *tracer, bool tables)
+{
+	r->tracer = tracer;
+	if (geteuid())
+		return "needs root";
+	if (access(TRACEFS "/events", F_OK) || access(DEBUGFS "/unwind_stats", F_OK))
+		return "needs tracefs, debugfs and CONFIG_UNWIND_USER";
+	if (!change_setting(SYSCTL_TABLES, tables) && tables)
+		return "needs CONFIG_UNWIND_USER_EH_FRAME";
+	return NULL;
+}
+
+#define RECORDING_FIXTURE(name)							\
+	FIXTURE(name) {								\
+		struct recording r;						\
+	};									\
+	FIXTURE_VARIANT(name) {							\
+		const struct tracer *tracer;					\
+		bool tables;							\
+	};									\
+	FIXTURE_SETUP(name) {							\
+		const char *why = prepare(&self->r, variant->tracer, variant->tables); \
+										\
+		if (why)							\
+			SKIP(break, "%s", why);					\
+	}									\
+	FIXTURE_TEARDOWN(name) {						\
+		variant->tracer->close(&self->r);				\
+		restore_settings();						\
+	}
+
+#define RECORDING_VARIANT(name, variant, tracer, tables) \
+	FIXTURE_VARIANT_ADD(name, variant) { &tracer##_tracer, tables }
+
+#ifdef HAVE_TABLES
+#define WITH_TABLES(x)	x
+#else
+#define WITH_TABLES(x)
+#endif
+
+#ifdef HAVE_FTRACE
+#include "ftrace.h"
+#define WITH_FTRACE(x)	x
+#else
+#define WITH_FTRACE(x)
+#endif
+
+#define PERF_FIXTURE(name)							\
+	RECORDING_FIXTURE(name)							\
+	WITH_TABLES(RECORDING_VARIANT(name, perf_tables, perf, true);)		\
+	RECORDING_VARIANT(name, perf_fp, perf, false)
+
+#define TRACED_FIXTURE(name)							\
+	PERF_FIXTURE(name);							\
+	WITH_FTRACE(RECORDING_VARIANT(name, ftrace_fp, ftrace, false);)
+
+#endif /* FIXTURE_H */

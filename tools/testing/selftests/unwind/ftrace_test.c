@@ -1,0 +1,310 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What only ftrace has: instances, triggers, and the names of files. */
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "fixture.h"
+
+#define GETPPID		"events/syscalls/sys_enter_getppid/"
+
+RECORDING_FIXTURE(ftrace)
+RECORDING_VARIANT(ftrace, fp, ftrace, false);
+
+static unsigned int occurrences(const char *haystack, const char *needle)
+{
+	unsigned int count = 0;
+
+	while ((haystack = strstr(haystack, needle))) {
+		haystack++;
+		count++;
+	}
+	return count;
+}
+
+TEST_F(ftrace, nothing_without_the_option)
+{
+	static struct recording asking = { &ftrace_tracer };
+
+	instance_make(&self->r);
+	instance_set(&self->r, GETPPID "enable", "1");
+	RECORD(&asking, { ON_ENTER(SYS_getppid) });
+	SYSCALL_AT(20, SYS_getppid);
+	STOP(&asking);
+	asking.tracer->close(&asking);
+	STOP(&self->r);
+	EXPECT_TRUE(all_whole(&asking, 1));
+	EXPECT_EQ(1, occurrences(self->r.trace, "sys_getppid"));
+	EXPECT_EQ(0, occurrences(self->r.trace, "user_unwind"));
+}
+
+TEST_F(ftrace, only_the_instance_that_asked)
+{
+	static struct recording other = { &ftrace_tracer };
+
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
+	RECORD(&other, { ON_ENTER(SYS_getsid) });
+	SYSCALL_AT(20, SYS_getppid);
+	STOP(&other);
+	other.tracer->close(&other);
+	STOP(&self->r);
+	EXPECT_TRUE(all_whole(&self->r, 1));
+	EXPECT_EQ(0, occurrences(other.trace, "user_unwind"));
+}
+
+static opaque long signal_self(void *unused)
+{
+	FRAME();
+	pid_t pid = getpid();
+
+	NOTE();
+	return raw_syscall(SYS_kill, pid, SIGUSR1, 0);
+}
+
+static void ignore(int signal)
+{
+}
+
+/* The signal is picked after the first instance has had its stack. */
+TEST_F(ftrace, instance_that_asks_late)
+{
+	static struct recording late = { &ftrace_tracer };
+
+	signal(SIGUSR1, ignore);
+	RECORD(&self->r, { ON_ENTER(SYS_kill) });
+	RECORD(&late, { { "signal/signal_deliver" } });
+	descend(20, signal_self, NULL);
+	STOP(&late);
+	late.tracer->close(&late);
+	STOP(&self->r);
+	ASSERT_TRUE(all_whole(&self->r, 1));
+	ASSERT_TRUE(all_whole(&late, 1));
+	EXPECT_EQ(self->r.samples[0].cookie, late.samples[0].cookie);
+	EXPECT_EQ(1, self->r.nr_answers);
+}
+
+/* More than a word has bits. */
+#define INSTANCES	70
+
+TEST_F(ftrace, many_instances)
+{
+	struct recording *many = calloc(INSTANCES, sizeof(*many));
+	unsigned int i;
+
+	for (i = 0; i < INSTANCES; i++) {
+		many[i].tracer = &ftrace_tracer;
+		snprintf(many[i].instance, sizeof(many[i].instance),
+			 TRACEFS "/instances/unwind-many-%u", i);
+		ASSERT_EQ(0, mkdir(many[i].instance, 0700));
+		instance_set(&many[i], "buffer_size_kb", "8");
+		instance_set(&many[i], "options/userstacktrace_delay", "1");
+		instance_set(&many[i], "events/syscalls/sys_enter_getsid/enable", "1");
+	}
+	SYSCALL_AT(20, SYS_getsid);
+	for (i = 0; i < INSTANCES; i++) {
+		STOP(&many[i]);
+		EXPECT_EQ(1, count_with(&many[i], getpid(), 1, noted));
+		ftrace_tracer.close(&many[i]);
+	}
+}
+
+TEST_F(ftrace, stacktrace_trigger)
+{
+	char *kernel, *cookie;
+
+	instance_make(&self->r);
+	instance_set(&self->r, GETPPID "trigger", "stacktrace");
+	SYSCALL_AT(10, SYS_getppid);
+	instance_set(&self->r, "options/userstacktrace_delay", "1");
+	SYSCALL_AT(20, SYS_getppid);
+	STOP(&self->r);
+	ASSERT_TRUE(all_whole(&self->r, 1));
+
+	cookie = strstr(self->r.trace, "user_unwind_cookie");
+	kernel = strstr(cookie, "<stack trace>");
+	EXPECT_EQ(2, occurrences(self->r.trace, "<stack trace>"));
+	EXPECT_EQ(NULL, kernel);
+}
+
+TEST_F(ftrace, userstacktrace_trigger)
+{
+	const char *trigger = "events/syscalls/sys_enter_getsid/trigger";
+	long pid;
+
+	instance_make(&self->r);
+	instance_set(&self->r, GETPPID "enable", "1");
+	instance_set(&self->r, trigger, "userstacktrace:2 if pid > 1000002");
+	EXPECT_NE(NULL, strstr(read_file(instance_file(&self->r, trigger), NULL),
+			       "userstacktrace:count=2 if pid > 1000002"));
+	for (pid = 1000000; pid < 1000008; pid++)
+		SYSCALL_AT(20, SYS_getsid, pid);
+	getppid();
+	instance_set(&self->r, trigger, "!userstacktrace");
+	EXPECT_NE(NULL, strstr(read_file(instance_file(&self->r, trigger), NULL),
+			       "Available triggers"));
+	STOP(&self->r);
+	EXPECT_TRUE(all_whole(&self->r, 2));
+	EXPECT_EQ(0, occurrences(self->r.trace, "<stack trace>"));
+}
+
+TEST_F(ftrace, sched_switch)
+{
+	RECORD(&self->r, { { "sched/sched_switch" } });
+	SYSCALL_AT(20, SYS_nanosleep, (long)&(struct timespec){ .tv_nsec = 50000000 });
+	STOP(&self->r);
+	EXPECT_LE(1, count_with(&self->r, getpid(), 1, noted));
+}
+
+/* That takes in the walker, the callback and the exit path. */
+TEST_F(ftrace, function_tracer)
+{
+	unsigned int i;
+
+	instance_make(&self->r);
+	instance_set(&self->r, "set_ftrace_pid", text("%d", getpid()));
+	instance_set(&self->r, "tracing_on", "0");
+	instance_set(&self->r, "current_tracer", "function");
+	instance_set(&self->r, "options/userstacktrace_delay", "1");
+	instance_set(&self->r, "tracing_on", "1");
+	for (i = 0; i < 3; i++)
+		SYSCALL_AT(20, SYS_getppid);
+	write_file(instance_file(&self->r, "tracing_on"), "0");
+	instance_set(&self->r, "options/userstacktrace_delay", "0");
+	self->r.trace = read_file(instance_file(&self->r, "trace"), NULL);
+	parse_trace(&self->r, self->r.trace);
+	EXPECT_LT(0, occurrences(self->r.trace, "unwind_walk_run <-"));
+	EXPECT_LT(3, count_with(&self->r, getpid(), 1, noted));
+}
+
+TEST_F(ftrace, trace_pipe_continues_a_deep_stack)
+{
+	char *trace = calloc(1, 1 << 20);
+	size_t used = 0;
+	ssize_t got;
+	int fd;
+
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
+	SYSCALL_AT(1000, SYS_getppid);
+	fd = open(instance_file(&self->r, "trace_pipe"), O_RDONLY | O_NONBLOCK);
+	while ((got = read(fd, trace + used, (1 << 20) - 1 - used)) > 0)
+		used += got;
+	close(fd);
+	parse_trace(&self->r, trace);
+	EXPECT_TRUE(all_whole(&self->r, 1));
+	EXPECT_LT(1, occurrences(trace, "user_unwind_stack"));
+}
+
+/* Code that makes a system call and returns, in a file of this name or in no file. */
+static long (*code_in(const char *path))(void *)
+{
+	static const unsigned char code[] = {
+		0x55, 0x48, 0x89, 0xe5,		/* push %rbp; mov %rsp, %rbp */
+		0xb8, SYS_getppid, 0, 0, 0,	/* mov $SYS_getppid, %eax */
+		0x0f, 0x05, 0x5d, 0xc3,		/* syscall; pop %rbp; ret */
+	};
+	int fd = path ? open(path, O_RDWR | O_CREAT | O_EXCL, 0700) : -1;
+	char *page;
+
+	if (path && pwrite(fd, code, sizeof(code), 2 * PAGE) < 0)
+		fail("cannot write code");
+	page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC,
+		    MAP_PRIVATE | (path ? 0 : MAP_ANONYMOUS), fd, path ? 2 * PAGE : 0);
+	memcpy(page, code, sizeof(code));
+	close(fd);
+	return (void *)page;
+}
+
+TEST_F(ftrace, frame_without_a_file)
+{
+	step_t code = code_in(NULL);
+
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
+	code(NULL);
+	STOP(&self->r);
+	EXPECT_EQ(1, occurrences(self->r.trace, text("\n => %p\n", (char *)code + 11)));
+}
+
+TEST_F(ftrace, path_cannot_forge_a_line)
+{
+	char *path = strdup(temporary("a\n => b\\ c"));
+	pid_t pid;
+
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
+	pid = fork();
+	if (!pid)
+		_exit(code_in(path)(NULL) <= 0);
+	EXPECT_EQ(0, wait_for(pid));
+	unlink(path);
+	STOP(&self->r);
+	EXPECT_EQ(1, occurrences(self->r.trace, "-a\\012 => b\\134 c+0x200b\n"));
+	EXPECT_EQ(0, occurrences(self->r.trace, "\n => b"));
+}
+
+TEST_F(ftrace, paths_are_right_after_the_buffer_wraps)
+{
+	step_t code[2] = { code_in(temporary("first")), code_in(temporary("second")) };
+	unsigned int i, answered = 0;
+
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
+	instance_set(&self->r, "buffer_size_kb", "8");
+	ASSERT_TRUE(pin_to_cpu(0));
+	for (i = 0; i < 500; i++) {
+		if (i == 100)
+			instance_set(&self->r, "trace", "\n");
+		code[i % 2](NULL);
+	}
+	STOP(&self->r);
+	unlink(temporary("first"));
+	unlink(temporary("second"));
+
+	ASSERT_GT(400, self->r.nr_samples);
+	for (i = 0; i < self->r.nr_samples; i++) {
+		struct sample *sample = &self->r.samples[self->r.nr_samples - 1 - i];
+
+		answered += sample->answered;
+		EXPECT_EQ((uintptr_t)code[(i + 1) % 2] + 11, sample->stack->ips[0]);
+	}
+	EXPECT_LE(10, answered);
+}
+
+static void *load(void *running)
+{
+	while (__atomic_load_n((int *)running, __ATOMIC_RELAXED))
+		SYSCALL_AT(20, SYS_getppid);
+	return NULL;
+}
+
+TEST_F(ftrace, toggled_and_removed_under_load)
+{
+	unsigned int round, i, good = 0;
+	pthread_t thread;
+	int running = 1;
+
+	pthread_create(&thread, NULL, load, &running);
+	for (round = 0; round < 3; round++) {
+		self->r = (struct recording) { &ftrace_tracer };
+		RECORD(&self->r, { ON_ENTER(SYS_getppid) });
+		instance_set(&self->r, "buffer_size_kb", "16");
+		instance_set(&self->r, "set_event_pid", "\n");
+		for (i = 0; i < 11; i++) {
+			instance_set(&self->r, "options/userstacktrace_delay", i % 2 ? "0" : "1");
+			usleep(20000);
+		}
+		instance_set(&self->r, "tracing_on", "0");
+		parse_trace(&self->r, read_file(instance_file(&self->r, "trace"), NULL));
+		instance_set(&self->r, "tracing_on", "1");
+		ftrace_tracer.close(&self->r);
+		for (i = 0; i < self->r.nr_samples; i++) {
+			if (self->r.samples[i].answered)
+				ASSERT_TRUE(whole(self->r.samples[i].stack));
+			good += self->r.samples[i].answered;
+		}
+	}
+	__atomic_store_n(&running, 0, __ATOMIC_RELAXED);
+	pthread_join(thread, NULL);
+	EXPECT_LT(0, good);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,292 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * compare eh_frame|sframe FILE: ask the kernel's parser for the first and the last
+ * byte of every row that binutils prints on standard input, and compare.
+ *
+ * Each rule is put in binutils' notation, and the texts are compared. readelf
+ * prints only "exp" for an expression, so for those that is all that is checked.
+ */
+#include <fcntl.h>
+#include <linux/elf.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "memory_image.h"
+
+#define MAX_COLUMNS	64
+
+struct row {
+	u64	start;
+	char	cfa[32], ra[32], fp[32], aux[32];
+};
+
+static struct memory_image file;
+static const struct unwind_user_abi *abi;
+static bool sframe;
+static unsigned long nr_rows, nr_unsupported, nr_wrong;
+
+static const char *register_name(unsigned int reg)
+{
+	static const char * const wide[] = { "rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp",
+					     "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15" };
+	static const char * const narrow[] = { "eax", "ecx", "edx", "ebx", "esp", "ebp", "esi",
+					       "edi" };
+
+	return abi->word_size == 8 ? wide[reg] : narrow[reg];
+}
+
+static unsigned int register_of(u8 base)
+{
+	base &= ~UNWIND_LOAD;
+	return base == UNWIND_BASE_SP ? abi->sp : base == UNWIND_BASE_FP ? abi->fp :
+	       base == UNWIND_BASE_AUX ? abi->aux : base;
+}
+
+/* As objdump --sframe: "sp+8", "(fp-8)", "r10+0", "c-16". */
+static void sframe_text(char *to, u8 base, s32 offset)
+{
+	unsigned int reg = register_of(base);
+	bool load = base & UNWIND_LOAD;
+	char name[8];
+
+	if (base == (UNWIND_BASE_CFA | UNWIND_LOAD)) {
+		sprintf(to, "c%+d", offset);
+		return;
+	}
+	sprintf(name, reg == abi->sp ? "sp" : reg == abi->fp ? "fp" : "r%u", reg);
+	sprintf(to, "%s%s%+d%s", load ? "(" : "", name, offset, load ? ")" : "");
+}
+
+/* As readelf, for a register's column: "c-8", "v+0", "r5", "exp", "u". */
+static void column_text(char *to, u8 base, s32 offset)
+{
+	if (base == UNWIND_BASE_NONE)
+		strcpy(to, "u");
+	else if ((base & ~UNWIND_LOAD) == UNWIND_BASE_CFA)
+		sprintf(to, "%c%+d", base & UNWIND_LOAD ? 'c' : 'v', offset);
+	else if (base & UNWIND_LOAD || offset)
+		strcpy(to, "exp");
+	else
+		sprintf(to, "r%u", register_of(base));
+}
+
+static struct row as_text(const struct unwind_rule *rule, const struct row *want)
+{
+	bool same_fp = rule->fp_base == UNWIND_BASE_FP && !rule->fp_offset;
+	struct row got = { .fp = "u", .aux = "u" };
+
+	if (rule->ra_base == UNWIND_BASE_NONE) {
+		got = *want;
+		strcpy(got.ra, "u");
+	} else if (sframe) {
+		sframe_text(got.cfa, rule->cfa_base, rule->cfa_offset);
+		sframe_text(got.ra, rule->ra_base, rule->ra_offset);
+		if (!same_fp)
+			sframe_text(got.fp, rule->fp_base, rule->fp_offset);
+	} else {
+		/* The PLT's expression comes out as the plain rule that it amounts to. */
+		if (rule->cfa_base & UNWIND_LOAD || !strcmp(want->cfa, "exp"))
+			strcpy(got.cfa, "exp");
+		else
+			sprintf(got.cfa, "%s%+d", register_name(register_of(rule->cfa_base)),
+				rule->cfa_offset);
+		column_text(got.ra, rule->ra_base, rule->ra_offset);
+		/* A value that is given up is not a wrong one. */
+		if (rule->fp_base == UNWIND_BASE_NONE)
+			strcpy(got.fp, want->fp);
+		else if (!same_fp)
+			column_text(got.fp, rule->fp_base, rule->fp_offset);
+		if (rule->aux_offset == UNWIND_AUX_LOST)
+			strcpy(got.aux, want->aux);
+		else if (rule->aux_offset)
+			sprintf(got.aux, "c%+d", rule->aux_offset);
+	}
+	return got;
+}
+
+static bool find_rule(u64 pc, struct unwind_rule *rule)
+{
+	struct unwind_cursor code = unwind_cursor_at(&file.image, pc);
+
+	return !code.failed && unwind_elf_rule(&file.image, pc - code.bias, rule);
+}
+
+static void check_row(const struct row *want, u64 end)
+{
+	u64 bytes[] = { want->start, end - 1 };
+	struct unwind_rule rule;
+	struct row got;
+
+	if (end <= want->start)
+		return;
+	nr_rows++;
+	for (unsigned int i = 0; i < 2; i++) {
+		if (!find_rule(bytes[i], &rule)) {
+			nr_unsupported++;
+			return;
+		}
+		got = as_text(&rule, want);
+		if (!strcmp(got.cfa, want->cfa) && !strcmp(got.ra, want->ra) &&
+		    !strcmp(got.fp, want->fp) && !strcmp(got.aux, want->aux))
+			continue;
+		if (nr_wrong++ < 10)
+			printf("# %llx: cfa, ra, fp and aux are %s %s %s %s, not %s %s %s %s\n",
+			       bytes[i], got.cfa, got.ra, got.fp, got.aux,
+			       want->cfa, want->ra, want->fp, want->aux);
+		return;
+	}
+}
+
+/* The rows of the function that is being read. Each is checked when the next begins. */
+static struct row last;
+static u64 function_end;
+static bool have_last;
+
+static void next_row(const struct row *row)
+{
+	if (have_last)
+		check_row(&last, row && row->start < function_end ? row->start : function_end);
+	have_last = row;
+	if (row)
+		last = *row;
+}
+
+/* Split at spaces. readelf's "r5 (rdi)" is one word, and counts as "r5". */
+static unsigned int split(char *line, char **words)
+{
+	unsigned int nr = 0;
+	char *word;
+
+	while (nr < MAX_COLUMNS && (word = strtok(nr ? NULL : line, " \n"))) {
+		if (sframe || word[0] != '(')
+			words[nr++] = word;
+	}
+	return nr;
+}
+
+static void copy_word(char *to, const char *word)
+{
+	snprintf(to, 32, "%s", !strcmp(word, "s") ? "u" : !strcmp(word, "vexp") ? "exp" : word);
+}
+
+/* A function without rows of its own has its CIE's. */
+static void read_eh_frame(void)
+{
+	static struct { u64 offset; struct row row; } cies[256];
+	unsigned int nr_cies = 0, ra = 0, fp = 0, aux = 0, nr, i;
+	char line[1024], *words[MAX_COLUMNS], *at;
+	bool in_cie = false, own_rows = false;
+	struct row row;
+	u64 cie;
+
+	while (fgets(line, sizeof(line), stdin) && !strstr(line, ".debug_frame")) {
+		at = strstr(line, " FDE cie=");
+		if (at || strstr(line, " CIE")) {
+			next_row(NULL);
+			in_cie = !at;
+			own_rows = false;
+		}
+		if (at && sscanf(at, " FDE cie=%llx pc=%llx..%llx", &cie, &row.start,
+				 &function_end) == 3) {
+			for (i = 0; i < nr_cies && cies[i].offset != cie; i++)
+				;
+			last = cies[i].row;
+			last.start = row.start;
+			have_last = i < nr_cies && last.cfa[0];
+			continue;
+		}
+		if (strstr(line, " CIE") && nr_cies < 255) {
+			cies[nr_cies++].offset = strtoull(line, NULL, 16);
+			continue;
+		}
+
+		nr = split(line, words);
+		if (nr > 1 && !strcmp(words[0], "LOC")) {
+			ra = 0;
+			fp = 0;
+			aux = 0;
+			for (i = 2; i < nr; i++) {
+				ra = strcmp(words[i], "ra") ? ra : i;
+				fp = strcmp(words[i], register_name(abi->fp)) ? fp : i;
+				aux = strcmp(words[i], register_name(abi->aux)) ? aux : i;
+			}
+		} else if (nr > 2 && strlen(words[0]) == 2 * file.image.address_size &&
+			   strcmp(words[1], "ZERO") && strcmp(words[0], "Contents")) {
+			row.start = strtoull(words[0], NULL, 16);
+			copy_word(row.cfa, words[1]);
+			copy_word(row.ra, ra ? words[ra] : "u");
+			copy_word(row.fp, fp ? words[fp] : "u");
+			copy_word(row.aux, aux ? words[aux] : "u");
+			have_last &= own_rows;
+			own_rows = true;
+			if (in_cie)
+				cies[nr_cies - 1].row = row;
+			else
+				next_row(&row);
+		}
+	}
+	next_row(NULL);
+}
+
+static void read_sframe(void)
+{
+	char line[1024], *words[MAX_COLUMNS], *at;
+	struct row row = { .aux = "u" };
+	u64 start = 0, size, base = 0;
+
+	while (fgets(line, sizeof(line), stdin)) {
+		at = strstr(line, "pc = ");
+		if (at && sscanf(at, "pc = %llx, size = %llu", &start, &size) == 2) {
+			next_row(NULL);
+			function_end = start + size;
+		} else if (strstr(line, "STARTPC")) {
+			/* Rows that repeat count from the start. Their first round is checked. */
+			base = strstr(line, "[m]") ? start : 0;
+			if (base && function_end > start + ARCH_UNWIND_USER_PLT_SLOT)
+				function_end = start + ARCH_UNWIND_USER_PLT_SLOT;
+		} else if (split(line, words) >= 3 && strlen(words[0]) == 16) {
+			bool outermost = !strcmp(words[1], "RA");
+
+			row.start = base + strtoull(words[0], NULL, 16);
+			copy_word(row.cfa, words[1]);
+			copy_word(row.fp, words[2]);
+			/* "f" and "U" stand for the section's fixed offset. */
+			copy_word(row.ra, outermost ? "u" : strchr("fU", words[3][0]) ? "c-8" :
+					  words[3]);
+			next_row(&row);
+		}
+	}
+	next_row(NULL);
+}
+
+int main(int argc, char **argv)
+{
+	int fd = argc == 3 ? open(argv[2], O_RDONLY) : -1;
+	struct unwind_rule unused;
+	struct stat status;
+	const u8 *bytes;
+
+	if (fd < 0 || fstat(fd, &status) || status.st_size < EI_NIDENT) {
+		fprintf(stderr, "usage: compare eh_frame|sframe ELF-FILE <listing\n");
+		return 2;
+	}
+	bytes = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (bytes == MAP_FAILED)
+		return 2;
+	memory_image_init(&file, bytes, status.st_size, bytes[EI_CLASS] == ELFCLASS32 ? 4 : 8);
+	abi = file.image.abi;
+	unwind_elf_rule(&file.image, 0, &unused);	/* reads the headers */
+
+	sframe = !strcmp(argv[1], "sframe");
+	if (sframe)
+		read_sframe();
+	else
+		read_eh_frame();
+
+	printf("# %s: %lu rows, %lu wrong, %lu unsupported (%.3f%%)\n", argv[2], nr_rows, nr_wrong,
+	       nr_unsupported, nr_rows ? 100.0 * nr_unsupported / nr_rows : 0);
+	/* A parser that supports nothing would never be wrong. */
+	return nr_wrong || !nr_rows || nr_unsupported > nr_rows / 50;
+}

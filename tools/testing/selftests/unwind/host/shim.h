@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The little of the kernel that its table parsers use, for building them on the host. */
+#ifndef SHIM_H
+#define SHIM_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include <linux/types.h>
+
+#define CONFIG_UNWIND_USER_SFRAME	1
+#define CONFIG_UNWIND_USER_EH_FRAME	1
+#define IS_ENABLED(option)		(option)
+
+#define u8	__u8
+#define u16	__u16
+#define u32	__u32
+#define u64	__u64
+#define s8	__s8
+#define s16	__s16
+#define s32	__s32
+#define s64	__s64
+
+#define S16_MIN	INT16_MIN
+#define S16_MAX	INT16_MAX
+#define U32_MAX	UINT32_MAX
+#define U64_MAX	UINT64_MAX
+
+#undef __always_inline
+#define __always_inline		inline __attribute__((__always_inline__))
+#define READ_ONCE(x)		__atomic_load_n(&(x), __ATOMIC_RELAXED)
+#define sizeof_field(type, m)	sizeof(((type *)0)->m)
+#define min_t(type, a, b)	({ type _a = (a), _b = (b); _a < _b ? _a : _b; })
+
+static inline s64 sign_extend64(u64 value, int index)
+{
+	return (s64)(value << (63 - index)) >> (63 - index);
+}
+
+#endif /* SHIM_H */

@@ -1,0 +1,340 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The kernel API, through test_unwind.ko and the sample module. */
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <sys/ioctl.h>
+#include <sys/klog.h>
+#include <sys/stat.h>
+
+#include "../../../../kernel/unwind/test_unwind.h"
+#include "fixture.h"
+
+#define WORK(n)		(1ULL << (n))
+
+/* enum unwind_user_end */
+#define END_MOVED	6
+
+static int module;
+
+FIXTURE(api) {
+	struct test_unwind_call call;
+};
+
+static struct test_unwind_call ask(unsigned long command, struct test_unwind_call call)
+{
+	if (ioctl(module, command, &call))
+		fail("the module refuses command %lx", command & 0xff);
+	return call;
+}
+
+#define ASK(command, ...)	ask(TEST_UNWIND_##command, (struct test_unwind_call){ __VA_ARGS__ })
+#define AT_DEPTH(depth, command, call) \
+	SYSCALL_AT(depth, SYS_ioctl, module, TEST_UNWIND_##command, (long)(call))
+
+FIXTURE_SETUP(api)
+{
+	module = open(DEBUGFS "/test_unwind", O_RDONLY);
+	if (module < 0)
+		SKIP(return, "needs root, and test_unwind.ko loaded");
+	ASSERT_EQ(0, ASK(INIT, WORK(0)).ret);
+	ASSERT_EQ(0, ASK(INIT, WORK(1)).ret);
+	self->call.works = WORK(0);
+}
+
+FIXTURE_TEARDOWN(api)
+{
+	close(module);
+	restore_settings();
+}
+
+static struct stack *stack_in(const struct test_unwind_call *call)
+{
+	struct stack *stack = new_stack();
+
+	stack->nr = call->nr < TEST_UNWIND_ENTRIES ? call->nr : TEST_UNWIND_ENTRIES;
+	memcpy(stack->ips, call->entries, stack->nr * sizeof(*stack->ips));
+	return stack;
+}
+
+static void expect_answer(struct __test_metadata *_metadata, unsigned int work, uint64_t cookie)
+{
+	struct test_unwind_call result = ASK(RESULT, WORK(work));
+
+	EXPECT_EQ(1, result.finished);
+	EXPECT_NE(0, cookie);
+	EXPECT_EQ(cookie, result.cookie);
+	EXPECT_EQ(cookie, result.answered);
+	EXPECT_TRUE(whole(stack_in(&result)));
+}
+
+/* Two works ask, and get one walk and one cookie. */
+#define CONTEXT_TEST(name, where, asking)				\
+	TEST_F(api, name) {						\
+		long long walks = counter("walks");			\
+									\
+		self->call.works = asking;				\
+		self->call.context = TEST_UNWIND_##where;		\
+		ASSERT_EQ(0, AT_DEPTH(20, REQUEST, &self->call));	\
+		EXPECT_EQ(0, self->call.ret);				\
+		expect_answer(_metadata, 0, self->call.cookie);		\
+		expect_answer(_metadata, 1, self->call.cookie);		\
+		EXPECT_EQ(walks + 1, counter("walks"));			\
+	}
+
+CONTEXT_TEST(from_the_task, TASK, WORK(0) | WORK(1))
+CONTEXT_TEST(with_interrupts_off, IRQS_OFF, WORK(0) | WORK(1))
+CONTEXT_TEST(from_an_interrupt, IRQ, WORK(0) | WORK(1))
+CONTEXT_TEST(from_nmi, NMI, WORK(0) | WORK(1))
+CONTEXT_TEST(nmi_while_registers_are_saved, NESTED_REGS, WORK(0))
+CONTEXT_TEST(nmi_after_the_cookie_is_made, NESTED_COOKIE, WORK(0))
+CONTEXT_TEST(nmi_before_task_work_is_queued, NESTED_STATE, WORK(0))
+
+TEST_F(api, second_request_returns_1)
+{
+	self->call.repeat = 5;
+	ASSERT_EQ(0, AT_DEPTH(20, REQUEST, &self->call));
+	EXPECT_EQ(1, self->call.ret);
+	expect_answer(_metadata, 0, self->call.cookie);
+	EXPECT_EQ(0, ASK(RESULT, WORK(1)).calls);
+}
+
+TEST_F(api, kernel_thread_is_refused)
+{
+	self->call = ASK(REQUEST, WORK(0), TEST_UNWIND_KTHREAD);
+	EXPECT_EQ(-EINVAL, self->call.ret);
+	EXPECT_EQ(0, self->call.cookie);
+}
+
+static int spinning;
+
+static opaque long spin(void *unused)
+{
+	FRAME();
+
+	NOTE();
+	__atomic_store_n(&spinning, 1, __ATOMIC_RELEASE);
+	while (__atomic_load_n(&spinning, __ATOMIC_RELAXED))
+		;
+	return 0;
+}
+
+static void *spinner(void *unused)
+{
+	pin_to_cpu(1);
+	return (void *)descend(20, spin, NULL);
+}
+
+/* An NMI does not run task work. Only the request's own interrupt gets this answered. */
+TEST_F(api, nmi_from_user_mode)
+{
+	unsigned int round, answered = 0;
+	pthread_t thread;
+
+	if (!pin_to_cpu(1) || !pin_to_cpu(0))
+		SKIP(return, "needs two CPUs");
+	pthread_create(&thread, NULL, spinner, NULL);
+	while (!__atomic_load_n(&spinning, __ATOMIC_ACQUIRE))
+		usleep(1000);
+
+	for (round = 0; round < 10; round++) {
+		if (ASK(REQUEST, WORK(0), TEST_UNWIND_OTHER_CPU, 1).ret)
+			continue;
+		while (ASK(RESULT, WORK(0)).finished == answered)
+			usleep(1000);
+		self->call = ASK(RESULT, WORK(0));
+		answered++;
+		EXPECT_EQ(self->call.cookie, self->call.answered);
+		EXPECT_TRUE(self->call.end == END_MOVED ? self->call.nr == 1 :
+							  whole(stack_in(&self->call)));
+	}
+	spinning = 0;
+	pthread_join(thread, NULL);
+	EXPECT_LT(0, answered);
+}
+
+TEST_F(api, faultable_shares_the_walk)
+{
+	long long walks = counter("walks");
+
+	self->call.repeat = 3;
+	ASSERT_EQ(0, AT_DEPTH(20, FAULTABLE, &self->call));
+	EXPECT_EQ(0, self->call.ret);
+	EXPECT_TRUE(whole(stack_in(&self->call)));
+	expect_answer(_metadata, 0, ASK(RESULT, WORK(0)).cookie);
+	EXPECT_EQ(walks + 1, counter("walks"));
+
+	/* The next entry does not get that stack. */
+	ASSERT_EQ(0, AT_DEPTH(20, FAULTABLE, &self->call));
+	EXPECT_TRUE(whole(stack_in(&self->call)));
+}
+
+TEST_F(api, walk_now)
+{
+	for (int context = TEST_UNWIND_TASK; context <= TEST_UNWIND_IRQS_OFF; context++) {
+		self->call = (struct test_unwind_call){ .context = context, .nr = 100 };
+		ASSERT_EQ(0, AT_DEPTH(20, NOW, &self->call));
+		EXPECT_EQ(0, self->call.ret);
+		EXPECT_TRUE(whole(stack_in(&self->call)));
+	}
+	EXPECT_EQ(2, ASK(NOW, .nr = 2).nr);
+	EXPECT_EQ(-EINVAL, ASK(NOW, .nr = 0).ret);
+}
+
+TEST_F(api, request_after_cancel)
+{
+	ASK(CANCEL, WORK(0));
+	self->call = ASK(REQUEST, WORK(0));
+	EXPECT_EQ(-EINVAL, self->call.ret);
+	EXPECT_EQ(0, self->call.cookie);
+	EXPECT_EQ(-EINVAL, ASK(REQUEST, WORK(9)).ret);
+}
+
+static pid_t request_in_child(struct test_unwind_call *call)
+{
+	pid_t pid = fork();
+
+	if (!pid)
+		_exit(AT_DEPTH(20, REQUEST, call));
+	wait_until_in(pid, SYS_ioctl);
+	while (!ASK(RESULT, call->works).cookie)
+		usleep(1000);
+	return pid;
+}
+
+TEST_F(api, cancelled_bit_is_reused_and_inherits_nothing)
+{
+	unsigned int next = 2;
+	pid_t pid;
+
+	while (!ASK(INIT, WORK(next)).ret)
+		ASSERT_LT(++next, TEST_UNWIND_WORKS);
+	EXPECT_EQ(-EBUSY, ASK(INIT, WORK(next)).ret);
+	EXPECT_LE(16, next);
+
+	self->call.hold = 1;
+	pid = request_in_child(&self->call);
+	ASK(CANCEL, WORK(0));
+	ASSERT_EQ(0, ASK(INIT, WORK(next)).ret);
+	ASK(RELEASE);
+	EXPECT_EQ(0, wait_for(pid));
+	EXPECT_EQ(0, ASK(RESULT, WORK(0)).calls);
+	EXPECT_EQ(0, ASK(RESULT, WORK(next)).calls);
+
+	self->call = (struct test_unwind_call){ WORK(next) };
+	ASSERT_EQ(0, AT_DEPTH(20, REQUEST, &self->call));
+	expect_answer(_metadata, next, self->call.cookie);
+}
+
+TEST_F(api, cancel_waits_for_a_running_callback)
+{
+	pid_t pid;
+
+	ASSERT_EQ(0, ASK(INIT, WORK(0), .slow_ms = 1500).ret);
+	pid = request_in_child(&self->call);
+	while (!ASK(RESULT, WORK(0)).calls)
+		usleep(1000);
+	EXPECT_EQ(1, ASK(CANCEL, WORK(0)).finished);
+	EXPECT_EQ(0, wait_for(pid));
+}
+
+TEST_F(api, perf_two_instances_and_a_module_share_one_walk)
+{
+	static struct recording r[] = { { &perf_tracer }, { &ftrace_tracer }, { &ftrace_tracer } };
+	struct event event = { "syscalls/sys_enter_ioctl", text("cmd == %lu", TEST_UNWIND_REQUEST) };
+	long long walks;
+	unsigned int i;
+
+	event.filter = strdup(event.filter);
+	for (i = 0; i < 3; i++)
+		RECORD(&r[i], { event });
+	walks = counter("walks");
+	ASSERT_EQ(0, AT_DEPTH(20, REQUEST, &self->call));
+	EXPECT_EQ(walks + 1, counter("walks"));
+
+	expect_answer(_metadata, 0, self->call.cookie);
+	for (i = 0; i < 3; i++) {
+		STOP(&r[i]);
+		r[i].tracer->close(&r[i]);
+		ASSERT_TRUE(all_whole(&r[i], 1));
+		EXPECT_EQ(self->call.cookie, r[i].samples[0].cookie);
+		EXPECT_EQ(1, r[i].nr_answers);
+	}
+}
+
+TEST_F(api, ftrace_from_nmi)
+{
+	static struct recording r = { &ftrace_tracer };
+
+	RECORD(&r, { { "nmi/nmi_handler" } });
+	self->call = (struct test_unwind_call){ .context = TEST_UNWIND_NMI };
+	ASSERT_EQ(0, AT_DEPTH(20, REQUEST, &self->call));
+	STOP(&r);
+	r.tracer->close(&r);
+	EXPECT_LE(1, count_with(&r, 0, 1, noted));
+}
+
+static int load_sample(const char *parameters)
+{
+	int fd = open(text("%s/samples/unwind/whocalls.ko", getenv("KBUILD_OUTPUT") ?: "."),
+		      O_RDONLY);
+
+	return fd < 0 ? -ENODEV : syscall(SYS_finit_module, fd, parameters, 0) ? -errno : 0;
+}
+
+static char *kernel_log(void)
+{
+	char *log = calloc(1, 1 << 20);
+
+	klogctl(3 /* read all */, log, (1 << 20) - 1);
+	return log;
+}
+
+TEST_F(api, sample_module_prints_the_stack)
+{
+	int err = load_sample("func=do_mkdirat");
+	char path[PATH_MAX], *log;
+	unsigned int i;
+
+	if (err == -ENODEV)
+		SKIP(return, "needs KBUILD_OUTPUT with samples/unwind/whocalls.ko");
+	ASSERT_EQ(0, err);
+	SYSCALL_AT(10, SYS_mkdir, (long)"/");
+	ASSERT_EQ(0, syscall(SYS_delete_module, "whocalls", 0));
+
+	log = strstr(kernel_log(), text("[%d] reached do_mkdirat", getpid()));
+	for (i = 0; i < noted->nr; i++) {
+		unsigned long offset = file_offset_of(noted->ips[i], path);
+
+		ASSERT_NE(NULL, log);
+		log = strstr(log + 1, text("%s+%#lx\n", path, offset));
+	}
+	EXPECT_NE(NULL, log);
+	EXPECT_EQ(-ENOENT, load_sample("func=no_such_function"));
+}
+
+TEST_F(api, unload_with_requests_pending)
+{
+	int err = load_sample("func=__do_sys_pause"), cpu;
+	pid_t pids[2];
+
+	if (err == -ENODEV)
+		SKIP(return, "needs KBUILD_OUTPUT with samples/unwind/whocalls.ko");
+	ASSERT_EQ(0, err);
+	for (cpu = 0; cpu < 2; cpu++) {
+		pids[cpu] = fork();
+		if (!pids[cpu]) {
+			pin_to_cpu(cpu);
+			_exit(SYSCALL_AT(5, SYS_pause));
+		}
+		wait_until_in(pids[cpu], SYS_pause);
+	}
+	ASSERT_EQ(0, syscall(SYS_delete_module, "whocalls", 0));
+	for (cpu = 0; cpu < 2; cpu++) {
+		kill(pids[cpu], SIGKILL);
+		EXPECT_EQ(SIGKILL, wait_for(pids[cpu]));
+		EXPECT_EQ(NULL, strstr(kernel_log(), text("[%d] reached", pids[cpu])));
+	}
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,475 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What only perf has: kinds of events, limits, stopping, and who may see what. */
+#include <fcntl.h>
+#include <linux/bpf.h>
+#include <linux/io_uring.h>
+#include <linux/kvm.h>
+#include <pthread.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+
+#include "fixture.h"
+
+PERF_FIXTURE(perf);
+
+static opaque long spin(void *rounds)
+{
+	FRAME();
+	long left = (long)rounds;
+
+	NOTE();
+	asm volatile("1: dec %0; jnz 1b" : "+r"(left));
+	return 0;
+}
+
+TEST_F(perf, user_mode)
+{
+	unsigned int i, inside = 0;
+
+	RECORD(&self->r, { { "cpu-clock" } }, ONE_TASK, .exclude_kernel = true, .pages = 256);
+	while (self->r.records.nr < 100) {
+		descend(20, spin, (void *)5000000);
+		perf_collect(&self->r);
+	}
+	STOP(&self->r);
+
+	for (i = 0; i < self->r.nr_samples; i++) {
+		ASSERT_TRUE(self->r.samples[i].answered);
+		inside += has_frames(self->r.samples[i].stack, 1, noted);
+	}
+	EXPECT_LE(10, inside);
+}
+
+/* The kernel hits the breakpoint, and that is an NMI. */
+TEST_F(perf, nmi)
+{
+	int zero = open("/dev/zero", O_RDONLY);
+	static char watched = 1;
+
+	watched = 2;
+	RECORD(&self->r, .scope = ONE_TASK, .watch = &watched);
+	SYSCALL_AT(20, SYS_read, zero, (long)&watched, 1);
+	STOP(&self->r);
+	ASSERT_TRUE(all_whole(&self->r, 1));
+	EXPECT_LT(0, self->r.samples[0].nr_kernel);
+}
+
+TEST_F(perf, exit_of_a_task_with_its_own_event)
+{
+	pid_t pid = fork();
+
+	if (!pid) {
+		raise(SIGSTOP);
+		SYSCALL_AT(20, SYS_exit_group);
+	}
+	waitpid(pid, NULL, WUNTRACED);
+	RECORD(&self->r, { ON_ENTER(SYS_exit_group) }, ONE_TASK, pid);
+	kill(pid, SIGCONT);
+	wait_for(pid);
+	STOP(&self->r);
+	EXPECT_TRUE(all_whole(&self->r, 1));
+}
+
+TEST_F(perf, dummy_event_gets_the_records)
+{
+	RECORD(&self->r, { ON_ENTER(SYS_getsid) }, ALL_TASKS);
+	SYSCALL_AT(20, SYS_getsid);
+	STOP(&self->r);
+	EXPECT_EQ(1, count_with(&self->r, getpid(), 1, noted));
+}
+
+TEST_F(perf, migration_from_the_sampled_cpu)
+{
+	unsigned long second = 2;
+
+	if (!pin_to_cpu(1) || !pin_to_cpu(0))
+		SKIP(return, "needs two CPUs");
+	RECORD(&self->r, { ON_ENTER(SYS_sched_setaffinity) }, ONE_CPU);
+	SYSCALL_AT(20, SYS_sched_setaffinity, 0, sizeof(second), (long)&second);
+	STOP(&self->r);
+	EXPECT_EQ(1, count_with(&self->r, getpid(), 1, noted));
+}
+
+TEST_F(perf, two_sessions_share_a_walk)
+{
+	static struct recording other = { &perf_tracer };
+	long long walks = counter("walks");
+
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
+	RECORD(&other, { ON_EXIT(SYS_getppid) }, ONE_TASK);
+	SYSCALL_AT(20, SYS_getppid);
+	STOP(&other);
+	STOP(&self->r);
+	ASSERT_TRUE(all_whole(&self->r, 1));
+	ASSERT_TRUE(all_whole(&other, 1));
+	EXPECT_EQ(self->r.samples[0].cookie, other.samples[0].cookie);
+	EXPECT_EQ(walks + 1, counter("walks"));
+}
+
+TEST_F(perf, other_session_gets_no_cookie)
+{
+	static struct recording plain = { &perf_tracer };
+	unsigned int i;
+
+	/* The event that was enabled last is served first. */
+	RECORD(&plain, { { "page-faults" } }, ONE_TASK, .immediate = true);
+	RECORD(&self->r, { { "page-faults" } }, ONE_TASK);
+	*(char *)mmap(NULL, PAGE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) = 1;
+	STOP(&self->r);
+	STOP(&plain);
+	ASSERT_LT(0, self->r.nr_answers);
+	for (i = 0; i < plain.nr_samples; i++)
+		ASSERT_EQ(0, plain.samples[i].cookie);
+}
+
+TEST_F(perf, max_stack_of_8)
+{
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) }, .max_stack = 8);
+	SYSCALL_AT(20, SYS_getppid);
+	STOP(&self->r);
+	noted->nr = 7;
+	ASSERT_TRUE(all_whole(&self->r, 1));
+	EXPECT_EQ(8, self->r.samples[0].stack->nr);
+}
+
+/* The kernel frames fill the buffer, and no context may be written. */
+TEST_F(perf, marker_and_cookie_whatever_the_limits)
+{
+	change_setting(SYSCTL_DEPTH, 2);
+	change_setting("/proc/sys/kernel/perf_event_max_contexts_per_stack", 1);
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
+	SYSCALL_AT(20, SYS_getppid);
+	STOP(&self->r);
+	noted->nr = 1;
+	ASSERT_TRUE(all_whole(&self->r, 1));
+	EXPECT_EQ(2, self->r.samples[0].nr_kernel);
+}
+
+static opaque long recurse(long depth)
+{
+	long ret = depth ? recurse(depth - 1) : raw_syscall(SYS_getppid, 0, 0, 0);
+
+	asm volatile("" : "+r"(ret));
+	return ret;
+}
+
+TEST_F(perf, record_fits_its_16_bit_size)
+{
+	change_setting(SYSCTL_DEPTH, 20000);
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) }, ONE_TASK);
+	recurse(10000);
+	STOP(&self->r);
+	ASSERT_EQ(2, self->r.records.nr);
+	EXPECT_EQ((UINT16_MAX - 40) / 8, self->r.records.all[1]->nr);
+}
+
+static void sleeper_is_answered(struct __test_metadata *_metadata, struct recording *r,
+				enum scope scope)
+{
+	struct options options = { { ON_ENTER(SYS_pause) }, scope };
+	const char *status;
+	long long wakes;
+	pid_t pid;
+
+	if (scope != ONE_TASK)
+		r->tracer->start(r, &options);
+	pid = fork();
+	if (!pid) {
+		raise(SIGSTOP);
+		_exit(descend_fat(20, noted_syscall, &(struct call){ SYS_pause }));
+	}
+	waitpid(pid, NULL, WUNTRACED);
+	options.pid = pid;
+	if (scope == ONE_TASK)
+		r->tracer->start(r, &options);
+	kill(pid, SIGCONT);
+	wait_until_in(pid, SYS_pause);
+
+	status = strdup(text("/proc/%d/status", pid));
+	wakes = read_number(status, "voluntary_ctxt_switches:");
+	STOP(r);
+	EXPECT_EQ(1, count_with(r, pid, 1, noted));
+	if (scope != ALL_TASKS)
+		EXPECT_EQ(1, r->nr_answers);
+	EXPECT_EQ(wakes, read_number(status, "voluntary_ctxt_switches:"));
+	kill(pid, SIGKILL);
+	EXPECT_EQ(SIGKILL, wait_for(pid));
+}
+
+TEST_F(perf, asleep_with_its_own_event)
+{
+	sleeper_is_answered(_metadata, &self->r, ONE_TASK);
+}
+
+TEST_F(perf, asleep_with_an_inherited_event)
+{
+	sleeper_is_answered(_metadata, &self->r, THIS_FAMILY);
+}
+
+TEST_F(perf, asleep_under_a_cpu_wide_event)
+{
+	sleeper_is_answered(_metadata, &self->r, ALL_TASKS);
+}
+
+TEST_F(perf, the_call_that_stops_is_answered)
+{
+	RECORD(&self->r, { ON_ENTER(SYS_ioctl) }, ONE_TASK);
+	SYSCALL_AT(20, SYS_ioctl, self->r.fds[0], PERF_EVENT_IOC_DISABLE, PERF_IOC_FLAG_GROUP);
+	STOP(&self->r);
+	EXPECT_TRUE(all_whole(&self->r, 1));
+}
+
+TEST_F(perf, full_buffer_never_gives_another_stack)
+{
+	unsigned int i, answered = 0;
+	static struct stack deep;
+
+	/* A deep stack is lost where a sample still fits. Only its sample has kernel frames. */
+	RECORD(&self->r, { ON_ENTER(SYS_getppid), { "exceptions/page_fault_user" } }, ONE_TASK,
+	       .pages = 1);
+	for (i = 0; i < 200; i++) {
+		SYSCALL_AT(100, SYS_getppid);
+		deep = *noted;
+		*(char *)mmap(NULL, PAGE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) = 1;
+		if (i % 10 == 9)
+			perf_collect(&self->r);
+	}
+	STOP(&self->r);
+
+	for (i = 0; i < self->r.nr_samples; i++) {
+		struct sample *sample = &self->r.samples[i];
+
+		answered += sample->answered;
+		if (sample->answered)
+			ASSERT_EQ(sample->nr_kernel > 0, has_frames(sample->stack, 1, &deep));
+	}
+	EXPECT_LT(0, self->r.nr_lost);
+	EXPECT_LT(0, answered);
+	EXPECT_LT(answered, self->r.nr_samples);
+}
+
+/* Are all frames of @now in @later, in order? With @gaps, others may be between them. */
+static bool extends(const struct stack *later, const struct stack *now, bool gaps)
+{
+	unsigned int i, at = 0;
+
+	for (i = 0; i < now->nr; i++, at++) {
+		while (gaps && at < later->nr && later->ips[at] != now->ips[i])
+			at++;
+		if (at >= later->nr || later->ips[at] != now->ips[i])
+			return check_frames(later, 0, now);
+	}
+	return now->nr;
+}
+
+static opaque long call_library(void *unused)
+{
+	FRAME();
+
+	return getppid();
+}
+
+TEST_F(perf, deferred_equals_or_extends_immediate)
+{
+	static struct recording immediate = { &perf_tracer };
+	unsigned int i;
+
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) }, ONE_TASK, .pages = 256);
+	RECORD(&immediate, { ON_ENTER(SYS_getppid) }, ONE_TASK, .pages = 256, .immediate = true);
+	for (i = 1; i <= 100; i++) {
+		SYSCALL_AT(2 * i, SYS_getppid);
+		descend_fat(i % 10, noted_syscall, &(struct call){ SYS_getppid });
+		descend(i, call_library, NULL);
+	}
+	STOP(&immediate);
+	STOP(&self->r);
+
+	ASSERT_EQ(300, immediate.nr_samples);
+	ASSERT_EQ(300, self->r.nr_answers);
+	/* Tables also find the frames that have no frame pointer. */
+	for (i = 0; i < 300; i++) {
+		ASSERT_TRUE(extends(self->r.samples[i].stack, immediate.samples[i].stack,
+				    variant->tables));
+	}
+}
+
+TEST_F(perf, kernel_threads_and_io_workers_are_refused)
+{
+	struct io_uring_params params = { .flags = IORING_SETUP_SQPOLL, .sq_thread_idle = 1 };
+	unsigned int i, kthreads = 0, workers = 0;
+
+	RECORD(&self->r, { { "sched/sched_switch" } }, ALL_TASKS, .pages = 256);
+	ASSERT_LE(0, syscall(SYS_io_uring_setup, 4, &params));
+	usleep(100000);
+	/* This waits for a worker on each CPU. */
+	write_file("/proc/sys/vm/stat_refresh", "1");
+	STOP(&self->r);
+
+	for (i = 0; i < self->r.nr_samples; i++) {
+		struct sample *sample = &self->r.samples[i];
+		char *comm = read_file(text("/proc/%d/comm", sample->tid), NULL);
+		bool kthread = comm && !strncmp(comm, "kworker/", 8);
+		bool worker = comm && !strncmp(comm, "iou-sqp", 7);
+
+		if (kthread || worker)
+			ASSERT_EQ(0, sample->cookie | sample->stack->nr);
+		kthreads += kthread;
+		workers += worker;
+		free(comm);
+	}
+	EXPECT_LT(0, kthreads);
+	EXPECT_LT(0, workers);
+}
+
+/* It lets a sample through only if it finds 8 user frames. */
+static int load_stack_program(void)
+{
+	static const struct bpf_insn program[] = {
+		{ BPF_ALU64 | BPF_MOV | BPF_X, 2, 10 },
+		{ BPF_ALU64 | BPF_ADD | BPF_K, 2, 0, 0, -64 },
+		{ BPF_ALU64 | BPF_MOV | BPF_K, 3, 0, 0, 64 },
+		{ BPF_ALU64 | BPF_MOV | BPF_K, 4, 0, 0, BPF_F_USER_STACK },
+		{ BPF_JMP | BPF_CALL, 0, 0, 0, BPF_FUNC_get_stack },
+		{ BPF_JMP | BPF_JEQ | BPF_K, 0, 0, 1, 64 },
+		{ BPF_ALU64 | BPF_MOV | BPF_K, 0, 0, 0, 0 },
+		{ BPF_JMP | BPF_EXIT },
+	};
+	union bpf_attr attr = {};
+
+	attr.prog_type = BPF_PROG_TYPE_PERF_EVENT;
+	attr.insns = (uintptr_t)program;
+	attr.insn_cnt = ARRAY_SIZE(program);
+	attr.license = (uintptr_t)"GPL";
+	return syscall(SYS_bpf, BPF_PROG_LOAD, &attr, sizeof(attr));
+}
+
+TEST_F(perf, bpf_program_gets_what_it_did)
+{
+	int zero = open("/dev/zero", O_RDONLY), program = load_stack_program();
+	static char watched = 1;
+
+	ASSERT_LT(0, program);
+	watched = 2;
+	RECORD(&self->r, .scope = ONE_TASK, .watch = &watched, .bpf_program = program);
+	SYSCALL_AT(20, SYS_read, zero, (long)&watched, 1);
+	STOP(&self->r);
+	ASSERT_EQ(1, self->r.nr_samples);
+	EXPECT_EQ(0, self->r.samples[0].cookie);
+	EXPECT_TRUE(whole(self->r.samples[0].stack));
+}
+
+#ifdef __x86_64__
+/* A virtual CPU that leaves its guest three times by itself, and then for us. */
+static int make_vcpu(int kvm)
+{
+	static const unsigned char code[] = {
+		0x0f, 0xa2, 0x0f, 0xa2, 0x0f, 0xa2,	/* cpuid */
+		0xf4, 0xeb, 0xf7,			/* hlt, and again */
+	};
+	char *memory = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	struct kvm_userspace_memory_region region = {
+		.guest_phys_addr = 0xfffff000,
+		.memory_size = PAGE,
+		.userspace_addr = (uintptr_t)memory,
+	};
+	int vm = ioctl(kvm, KVM_CREATE_VM, 0);
+
+	/* At the reset vector. */
+	memcpy(memory + 0xff0, code, sizeof(code));
+	if (ioctl(vm, KVM_SET_USER_MEMORY_REGION, &region))
+		fail("cannot make a virtual machine");
+	return ioctl(vm, KVM_CREATE_VCPU, 0);
+}
+
+TEST_F(perf, vcpu_runs_task_work_in_the_kernel)
+{
+	int kvm = open("/dev/kvm", O_RDWR), vcpu;
+	unsigned int i;
+	struct stack first;
+
+	if (kvm < 0)
+		SKIP(return, "needs KVM");
+	vcpu = make_vcpu(kvm);
+	RECORD(&self->r, { { "kvm/kvm_cpuid" } }, ONE_TASK);
+	ASSERT_EQ(0, SYSCALL_AT(10, SYS_ioctl, vcpu, KVM_RUN));
+	first = *noted;
+	ASSERT_EQ(0, SYSCALL_AT(20, SYS_ioctl, vcpu, KVM_RUN));
+	STOP(&self->r);
+
+	ASSERT_EQ(6, self->r.nr_samples);
+	for (i = 0; i < 3; i++) {
+		EXPECT_TRUE(check_frames(self->r.samples[i].stack, 1, &first));
+		EXPECT_TRUE(whole(self->r.samples[3 + i].stack));
+	}
+	/* The record is written before the guest is entered again. */
+	EXPECT_EQ(0, self->r.samples[2].cookie);
+	EXPECT_EQ(2, self->r.nr_answers);
+}
+#endif
+
+TEST_F(perf, cpu_hotplug_reuses_no_cookie)
+{
+	const char *online = "/sys/devices/system/cpu/cpu1/online";
+	unsigned int i, j;
+
+	if (!pin_to_cpu(1) || access(online, W_OK))
+		SKIP(return, "needs a second CPU that can go offline");
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) }, ONE_TASK);
+	for (i = 0; i < 3; i++) {
+		ASSERT_TRUE(pin_to_cpu(1));
+		for (j = 0; j < 10; j++)
+			SYSCALL_AT(5, SYS_getppid);
+		ASSERT_TRUE(pin_to_cpu(0));
+		ASSERT_EQ(0, write_file(online, "0"));
+		ASSERT_EQ(0, write_file(online, "1"));
+	}
+	STOP(&self->r);
+	ASSERT_TRUE(all_whole(&self->r, 30));
+	for (i = 0; i < 30; i++) {
+		for (j = 0; j < i; j++)
+			ASSERT_NE(self->r.samples[j].cookie, self->r.samples[i].cookie);
+	}
+}
+
+/* Exits with the number of the first thing that is wrong. */
+static int listen_unprivileged(void)
+{
+	static struct recording r = { &perf_tracer };
+	struct perf_event_attr attr = event_attr("dummy");
+	static char watched = 1;
+
+	watched = 2;
+	if (setuid(65534) || prctl(PR_SET_DUMPABLE, 1))
+		return 1;
+	attr.exclude_kernel = 1;
+	attr.defer_output = 1;
+	if (open_event(&attr, getppid(), -1) != -EACCES || open_event(&attr, -1, 0) != -EACCES)
+		return 2;
+
+	/* Root samples the system call. We sample the store. */
+	RECORD(&r, .scope = ONE_TASK, .watch = &watched, .exclude_kernel = true);
+	SYSCALL_AT(20, SYS_getsid);
+	asm volatile("incb %0" : "+m"(watched));
+	STOP(&r);
+	if (r.nr_samples != 1 || !r.samples[0].answered)
+		return 3;
+	return r.nr_answers == 1 ? 0 : 4;
+}
+
+TEST_F(perf, unprivileged_listener_learns_nothing_of_the_kernel)
+{
+	pid_t pid;
+
+	change_setting("/proc/sys/kernel/perf_event_paranoid", 2);
+	RECORD(&self->r, { ON_ENTER(SYS_getsid) });
+	pid = fork();
+	if (!pid)
+		_exit(listen_unprivileged());
+	EXPECT_EQ(0, wait_for(pid));
+	STOP(&self->r);
+	EXPECT_TRUE(all_whole(&self->r, 1));
+}
+
+TEST_HARNESS_MAIN

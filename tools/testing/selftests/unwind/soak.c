@@ -1,0 +1,438 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * soak SAMPLES [SEED]: sample the whole system under a load of everything that
+ * changes a stack's owner, and judge every deferred sample.
+ *
+ * Workers act at the end of a path of calls that spells a random number, and
+ * hold that number in a register meanwhile. Each sample records the registers, so
+ * the judge knows the right stack without trusting the unwinder.
+ */
+#include <asm/perf_regs.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "../kselftest.h"
+#include "ring.h"
+#include "stack.h"
+#include "util.h"
+
+#define DIGITS		8
+#define WORKERS		3
+#define MAX_CPUS	64
+#define MAX_TIDS	(1 << 22)
+
+/* The call sites of the path, and its last function, whose bounds the judge must know. */
+long soak_path(unsigned long number, long digits, const struct call *call);
+extern const char soak_site0[], soak_site1[], soak_site2[], soak_site3[], soak_last_site[];
+extern const char soak_held[], soak_held_end[];
+
+#define ENTER	".cfi_startproc; push %rbp; .cfi_def_cfa_offset 16; .cfi_offset %rbp, -16;" \
+		"mov %rsp, %rbp; .cfi_def_cfa_register %rbp;"
+#define LEAVE	"leave; .cfi_def_cfa %rsp, 8; ret; .cfi_endproc;"
+#define SITE(n)	"1" #n ": call soak_path; soak_site" #n ": jmp 2f;"
+
+asm(".text; soak_path:" ENTER
+	"dec %rsi; js 1f; lea (%rsi, %rsi), %ecx; mov %rdi, %rax; shr %cl, %rax; and $3, %eax;"
+	"jz 10f; dec %eax; jz 11f; dec %eax; jz 12f; jmp 13f;"
+	SITE(0) SITE(1) SITE(2) SITE(3)
+	"1: call soak_act; soak_last_site: 2:" LEAVE
+	/* Spin for a while with the number in r9, and then make the call. */
+	"soak_act:" ENTER
+	"mov %rdi, %r9; mov (%rdx), %rax; mov 8(%rdx), %rdi; mov 16(%rdx), %rsi;"
+	"mov 24(%rdx), %rdx; xor %r10d, %r10d; mov $2000, %ecx;"
+	"soak_held: dec %ecx; jnz soak_held; syscall; nop; soak_held_end:" LEAVE);
+
+static __thread unsigned int seed;
+
+static long act(long nr, long a, long b, long c)
+{
+	return soak_path(rand_r(&seed) % (1 << 2 * DIGITS), DIGITS, &(struct call){ nr, a, b, c });
+}
+
+static void on_signal(int signal)
+{
+	act(SYS_getppid, 0, 0, 0);
+}
+
+static void exec_self(void)
+{
+	static char *argv[] = { "soak", "--exit", NULL };
+
+	act(SYS_execve, (long)"/proc/self/exe", (long)argv, 0);
+}
+
+static void *thread_main(void *arg)
+{
+	seed = (uintptr_t)arg;
+	act(SYS_sched_yield, 0, 0, 0);
+	if (seed % 2)
+		act(SYS_exit, 0, 0, 0);
+	return NULL;
+}
+
+static void *exec_main(void *arg)
+{
+	seed = (uintptr_t)arg;
+	exec_self();
+	return NULL;
+}
+
+static void run_thread(void *(*main)(void *))
+{
+	pthread_t thread;
+
+	if (!pthread_create(&thread, NULL, main, (void *)(uintptr_t)rand_r(&seed)))
+		pthread_join(thread, NULL);
+}
+
+static void run_child(unsigned int how)
+{
+	pid_t pid = act(SYS_fork, 0, 0, 0);
+
+	if (pid) {
+		while (act(SYS_wait4, pid, 0, 0) == -EINTR)
+			;
+	} else if (how == 0) {
+		exec_self();
+	} else if (how == 1) {
+		run_thread(exec_main);
+	} else if (how == 2) {
+		act(SYS_kill, getpid(), SIGTERM, 0);
+	}
+	if (!pid)
+		act(SYS_exit_group, 0, 0, 0);
+}
+
+static void remap(void)
+{
+	char *pages = mmap(NULL, 4 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+			   -1, 0);
+
+	act(SYS_getrandom, (long)pages, 4 * PAGE, 0);
+	act(SYS_mprotect, (long)pages, PAGE, PROT_READ);
+	act(SYS_munmap, (long)pages, 4 * PAGE, 0);
+}
+
+static void work(pid_t neighbour)
+{
+	unsigned int what = rand_r(&seed) % 100;
+	unsigned long cpus = rand_r(&seed) % 3 + 1;
+
+	if (what < 4)
+		run_child(what);
+	else if (what < 6)
+		run_thread(thread_main);
+	else if (what < 16)
+		act(SYS_kill, what % 2 ? getpid() : neighbour, SIGUSR1, 0);
+	else if (what < 20)
+		act(SYS_sched_setaffinity, 0, sizeof(cpus), (long)&cpus);
+	else if (what < 24)
+		act(SYS_nanosleep, (long)&(struct timespec){ .tv_nsec = 500000 }, 0, 0);
+	else if (what < 30)
+		remap();
+	else
+		act(SYS_getppid, 0, 0, 0);
+}
+
+/* Other tracers come and go. */
+static void disturb(void)
+{
+	const char *instance = TRACEFS "/instances/unwind-soak";
+	struct perf_event_attr attr = event_attr("raw_syscalls/sys_exit");
+	int fd;
+
+	attr.disabled = 0;
+	attr.defer_callchain = 1;
+	attr.defer_output = 1;
+	fd = open_event(&attr, -1, 0);
+	mkdir(instance, 0700);
+	write_file(text("%s/options/userstacktrace_delay", instance), "1");
+	write_file(text("%s/events/sched/sched_switch/enable", instance), "1");
+	usleep(300000);
+	ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
+	close(fd);
+	rmdir(instance);
+	usleep(1000000);
+}
+
+static struct {
+	unsigned long long	samples, deferred, spelled, unanswered, wrong, reused, lost;
+	unsigned int		hotplugs;
+} total;
+
+/* The samples that a thread holds back, all with one cookie. */
+static struct records held[MAX_TIDS];
+static uint64_t last_cookie[MAX_TIDS];
+
+/* Our own threads. Others are sampled too, but nobody listens to them. */
+static bool ours[MAX_TIDS];
+
+/* Is this the first time that @cookie is seen? */
+static bool is_new(uint64_t cookie)
+{
+	static uint64_t *seen;
+	static size_t size, used;
+	size_t i;
+
+	if (2 * used >= size) {
+		uint64_t *old = seen;
+		size_t old_size = size;
+
+		size = 4 * size + 4099;
+		seen = calloc(size, sizeof(*seen));
+		used = 0;
+		for (i = 0; i < old_size; i++) {
+			if (old[i])
+				is_new(old[i]);
+		}
+		free(old);
+	}
+	for (i = cookie * 0x9e3779b97f4a7c15 % size; seen[i]; i = (i + 1) % size) {
+		if (seen[i] == cookie)
+			return false;
+	}
+	seen[i] = cookie;
+	used++;
+	return true;
+}
+
+static void judge_stack(const struct record *sample, const struct record *answer)
+{
+	static const char * const sites[] = { soak_site0, soak_site1, soak_site2, soak_site3 };
+	uint64_t ip = sample->regs[1], number = sample->regs[2];
+	static struct stack got, want;
+	unsigned int i;
+
+	want.nr = 0;
+	want.ips[want.nr++] = ip;
+	if (ip >= (uintptr_t)soak_held && ip < (uintptr_t)soak_held_end) {
+		want.ips[want.nr++] = (uintptr_t)soak_last_site;
+		for (i = 0; i < DIGITS; i++)
+			want.ips[want.nr++] = (uintptr_t)sites[number >> 2 * i & 3];
+		total.spelled++;
+	}
+	got.nr = answer->nr;
+	memcpy(got.ips, answer->ips, got.nr * sizeof(*got.ips));
+	if (!has_frames(&got, 0, &want) && total.wrong++ < 5)
+		check_frames(&got, 0, &want);
+}
+
+static void release(uint32_t tid, const struct record *answer)
+{
+	size_t i;
+
+	for (i = 0; i < held[tid].nr; i++) {
+		struct record *sample = held[tid].all[i];
+
+		if (answer && answer->cookie == sample->cookie)
+			judge_stack(sample, answer);
+		else if (total.unanswered++ < 5)
+			ksft_print_msg("no answer for thread %u at %llx\n", tid,
+				       (unsigned long long)sample->regs[1]);
+		free(sample);
+	}
+	held[tid].nr = 0;
+}
+
+static void judge(struct record *r)
+{
+	struct records *mine = &held[r->tid % MAX_TIDS];
+	bool sample = r->type == PERF_RECORD_SAMPLE && ours[r->tid % MAX_TIDS];
+
+	total.samples += sample;
+	if (r->type == PERF_RECORD_LOST) {
+		total.lost += r->raw[2];
+	} else if (r->type == PERF_RECORD_FORK) {
+		ours[(uint32_t)r->raw[2] % MAX_TIDS] = true;
+	} else if (r->type == PERF_RECORD_CALLCHAIN_DEFERRED) {
+		release(r->tid % MAX_TIDS, r);
+	} else if (sample && r->cookie) {
+		total.deferred++;
+		if (last_cookie[r->tid % MAX_TIDS] != r->cookie && !is_new(r->cookie))
+			total.reused++;
+		last_cookie[r->tid % MAX_TIDS] = r->cookie;
+		if (mine->nr == mine->room) {
+			mine->room = 2 * mine->room + 4;
+			mine->all = realloc(mine->all, mine->room * sizeof(r));
+		}
+		mine->all[mine->nr++] = r;
+		return;
+	}
+	free(r);
+}
+
+static const char * const sampled[] = {
+	"cpu-clock", "raw_syscalls/sys_enter", "page-faults", "sched/sched_switch",
+	"signal/signal_deliver",
+};
+
+static struct cpu {
+	struct ring	ring;
+	int		listener;
+	int		samplers[ARRAY_SIZE(sampled)];
+} cpus[MAX_CPUS];
+static int nr_cpus;
+
+/* A CPU-wide event dies with its CPU. One that our tasks inherit does not. */
+static void listen_on(int cpu)
+{
+	struct perf_event_attr attr = event_attr("dummy");
+
+	attr.disabled = 0;
+	attr.inherit = 1;
+	attr.task = 1;
+	attr.defer_output = 1;
+	cpus[cpu].listener = open_event(&attr, 0, cpu);
+	if (cpus[cpu].listener < 0)
+		fail("cannot listen on CPU %d", cpu);
+	ring_map(&cpus[cpu].ring, cpus[cpu].listener, 4096);
+}
+
+static void start_sampling(int cpu)
+{
+	for (unsigned int i = 0; i < ARRAY_SIZE(sampled); i++) {
+		struct perf_event_attr attr = event_attr(sampled[i]);
+		int fd;
+
+		attr.defer_callchain = 1;
+		attr.exclude_callchain_kernel = 1;
+		attr.sample_type |= PERF_SAMPLE_REGS_USER;
+		attr.sample_regs_user = 1 << PERF_REG_X86_IP | 1 << PERF_REG_X86_R9;
+		fd = open_event(&attr, -1, cpu);
+		if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, cpus[cpu].listener) ||
+		    ioctl(fd, PERF_EVENT_IOC_ENABLE, 0))
+			fail("cannot sample %s on CPU %d", sampled[i], cpu);
+		cpus[cpu].samplers[i] = fd;
+	}
+}
+
+static void stop_sampling(int cpu)
+{
+	for (unsigned int i = 0; i < ARRAY_SIZE(sampled); i++)
+		close(cpus[cpu].samplers[i]);
+}
+
+static void cycle_cpu(int cpu)
+{
+	char *online = strdup(text("/sys/devices/system/cpu/cpu%d/online", cpu));
+
+	if (cpu && !write_file(online, "0")) {
+		stop_sampling(cpu);
+		if (write_file(online, "1"))
+			fail("CPU %d does not come back", cpu);
+		start_sampling(cpu);
+		total.hotplugs++;
+	}
+	free(online);
+}
+
+static uint64_t now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * 1000000000ULL + time.tv_nsec;
+}
+
+/* Judge all that is older than @until. Another CPU may yet write something newer. */
+static void judge_until(uint64_t until)
+{
+	static struct records fresh;
+	size_t i;
+
+	for (int cpu = 0; cpu < nr_cpus; cpu++)
+		ring_read(&cpus[cpu].ring, &fresh);
+	records_sort(&fresh);
+	for (i = 0; i < fresh.nr && fresh.all[i]->time < until; i++)
+		judge(fresh.all[i]);
+	fresh.nr -= i;
+	memmove(fresh.all, fresh.all + i, fresh.nr * sizeof(*fresh.all));
+}
+
+static int soak(unsigned long long wanted, unsigned int first_seed)
+{
+	unsigned int round = 0, i;
+	pid_t pid = 0, group = 0;
+	int cpu;
+
+	nr_cpus = sysconf(_SC_NPROCESSORS_ONLN);
+	if (nr_cpus > MAX_CPUS)
+		fail("there are more than %d CPUs", MAX_CPUS);
+	for (cpu = 0; cpu < nr_cpus; cpu++)
+		listen_on(cpu);
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = on_signal }, NULL);
+
+	for (i = 0; i <= WORKERS; i++) {
+		pid_t neighbour = pid;
+
+		seed = first_seed + i;
+		pid = fork();
+		group = group ?: pid;
+		setpgid(pid, group);
+		while (!pid && i == WORKERS)
+			disturb();
+		while (!pid)
+			work(neighbour ?: getpid());
+	}
+	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 });
+	for (cpu = 0; cpu < nr_cpus; cpu++)
+		start_sampling(cpu);
+
+	while (total.deferred < wanted) {
+		usleep(200000);
+		judge_until(now() - 1000000000);
+		if (++round % 25 == 3)
+			cycle_cpu(nr_cpus - 1);
+	}
+
+	for (cpu = 0; cpu < nr_cpus; cpu++)
+		stop_sampling(cpu);
+	kill(-group, SIGKILL);
+	while (wait(NULL) > 0)
+		;
+	judge_until(UINT64_MAX);
+	for (i = 0; i < MAX_TIDS; i++)
+		release(i, NULL);
+	rmdir(TRACEFS "/instances/unwind-soak");
+
+	ksft_print_msg("seed %u: %llu samples, %llu deferred, %llu on a known path, %u hotplugs\n",
+		       first_seed, total.samples, total.deferred, total.spelled, total.hotplugs);
+	ksft_print_msg("%llu unanswered, %llu wrong, %llu reused, %llu records lost\n",
+		       total.unanswered, total.wrong, total.reused, total.lost);
+	ksft_test_result(!total.unanswered && !total.lost, "every cookie is answered\n");
+	ksft_test_result(!total.wrong && total.spelled > wanted / 10, "every stack is right\n");
+	ksft_test_result(!total.reused, "no cookie is reused\n");
+	ksft_finished();
+}
+
+int main(int argc, char **argv)
+{
+	unsigned long long wanted;
+	char *end = "";
+
+	if (argc == 2 && !strcmp(argv[1], "--exit"))
+		return act(SYS_exit_group, 0, 0, 0);
+	wanted = argc > 1 ? strtoull(argv[1], &end, 10) : 20000;
+	if (*end || !wanted || argc > 3)
+		ksft_exit_fail_msg("usage: soak [SAMPLES [SEED]]\n");
+
+	ksft_print_header();
+	if (access(DEBUGFS "/unwind_stats", F_OK))
+		ksft_exit_skip("needs root, debugfs and CONFIG_UNWIND_USER\n");
+	ksft_set_plan(3);
+	return soak(wanted, argc > 2 ? atoi(argv[2]) : 1);
+}

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The right answer: return addresses that the program notes for itself. */
+#ifndef STACK_H
+#define STACK_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/syscall.h>
+
+#define MAX_FRAMES	1400
+
+/* Not inlined, not cloned, and nothing is assumed about it. */
+#ifdef __clang__
+#define opaque		__attribute__((__noinline__))
+#else
+#define opaque		__attribute__((__noipa__))
+#endif
+
+/* Innermost first. */
+struct stack {
+	unsigned int	nr;
+	uint64_t	ips[MAX_FRAMES];
+};
+
+/* The calling thread's callers that have a FRAME(), outermost first. */
+struct callers {
+	unsigned int	nr;
+	uintptr_t	ips[MAX_FRAMES];
+};
+
+extern __thread struct callers callers;
+
+/* What the last NOTE() saw. Children share it. */
+extern struct stack *noted;
+
+void leave_frame(unsigned int *depth);
+unsigned int enter_frame(void *return_address);
+void note_callers(struct stack *to);
+
+/* Begins a function whose return address is to be noted. It also rules out tail calls. */
+#define FRAME()								\
+	unsigned int frame_depth __attribute__((__cleanup__(leave_frame))) =	\
+		enter_frame(__builtin_return_address(0))
+
+#define NOTE()		note_callers(noted)
+
+/* A system call from this very function, so that the frame above is its caller's. */
+static inline __attribute__((__always_inline__)) long raw_syscall(long nr, long a, long b, long c)
+{
+	long ret;
+
+#ifdef __x86_64__
+	asm volatile("syscall" : "=a"(ret) : "0"(nr), "D"(a), "S"(b), "d"(c)
+		     : "rcx", "r11", "memory");
+#else
+	asm volatile("int $0x80" : "=a"(ret) : "0"(nr), "b"(a), "c"(b), "d"(c) : "memory");
+#endif
+	return ret;
+}
+
+typedef long (*step_t)(void *arg);
+
+/* Call @leaf through @depth frames, which differ. The second takes a page or more for each. */
+long descend(unsigned int depth, step_t leaf, void *arg);
+long descend_fat(unsigned int depth, step_t leaf, void *arg);
+
+/* Call @leaf on the stack that ends at @top, as a coroutine would. */
+long call_on_stack(void *top, step_t leaf, void *arg);
+
+/* Note the callers, and make this system call. */
+struct call {
+	long nr, a, b, c;
+};
+
+long noted_syscall(void *call);
+
+/* The same from @depth frames down. */
+#define SYSCALL_AT(depth, ...)	descend(depth, noted_syscall, &(struct call){ __VA_ARGS__ })
+
+/* Does @got have all of @want, in order and without a gap, from its frame @from on? */
+bool has_frames(const struct stack *got, unsigned int from, const struct stack *want);
+
+/* The same, and say what differs if not. */
+bool check_frames(const struct stack *got, unsigned int from, const struct stack *want);
+
+/* An instruction pointer, and then every noted caller. */
+#define whole(got)	check_frames(got, 1, noted)
+
+#endif /* STACK_H */

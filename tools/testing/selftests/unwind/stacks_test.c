@@ -1,0 +1,370 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Stacks that are hard to read, and frame pointers that are not to be trusted. */
+#include <asm/ldt.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/userfaultfd.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <time.h>
+
+#include "fixture.h"
+
+#define STACK_SIZE	(64 * PAGE)
+
+TRACED_FIXTURE(stack)
+
+static char *map(void *where, size_t size, int flags)
+{
+	char *pages = mmap(where, size, PROT_READ | PROT_WRITE, flags | MAP_ANONYMOUS, -1, 0);
+
+	if (pages == MAP_FAILED)
+		fail("cannot map pages");
+	return pages;
+}
+
+struct coroutine {
+	char	*stack;
+	step_t	leaf;
+	int	advice;
+	bool	absent;
+};
+
+static opaque long coroutine_main(void *arg)
+{
+	FRAME();
+	struct coroutine *co = arg;
+
+	return descend_fat(20, co->leaf, co);
+}
+
+/* call_on_stack() returns to here. */
+static opaque long run_coroutine(void *arg)
+{
+	FRAME();
+	struct coroutine *co = arg;
+
+	enter_frame(NULL);
+	return call_on_stack(co->stack + STACK_SIZE, coroutine_main, co);
+}
+
+static opaque long evict_and_call(void *arg)
+{
+	FRAME();
+	struct coroutine *co = arg;
+	char *outer = co->stack + STACK_SIZE - 16 * PAGE;
+	unsigned int tries;
+
+	for (tries = 0; tries < 10 && !co->absent; tries++) {
+		madvise(outer, 16 * PAGE, co->advice);
+		co->absent = !page_is_present(outer + 8 * PAGE);
+	}
+	NOTE();
+	return raw_syscall(SYS_getppid, 0, 0, 0);
+}
+
+static void absent_pages(struct __test_metadata *_metadata, struct recording *r, int flags,
+			 int advice)
+{
+	struct coroutine co = { map(NULL, STACK_SIZE, flags), evict_and_call, advice };
+
+	if (advice == MADV_PAGEOUT && read_number("/proc/meminfo", "SwapFree:") <= 0)
+		SKIP(return, "needs swap");
+	ASSERT_TRUE(pin_to_cpu(0));
+	RECORD(r, { ON_ENTER(SYS_getppid) });
+	descend(5, run_coroutine, &co);
+	STOP(r);
+	ASSERT_TRUE(co.absent);
+	EXPECT_TRUE(all_whole(r, 1));
+}
+
+TEST_F(stack, swapped_out)
+{
+	absent_pages(_metadata, &self->r, MAP_PRIVATE, MADV_PAGEOUT);
+}
+
+TEST_F(stack, shared_and_swapped_out)
+{
+	absent_pages(_metadata, &self->r, MAP_SHARED, MADV_PAGEOUT);
+}
+
+TEST_F(stack, shared_and_dropped_from_the_page_table)
+{
+	absent_pages(_metadata, &self->r, MAP_SHARED, MADV_DONTNEED);
+}
+
+static opaque long just_call(void *unused)
+{
+	FRAME();
+
+	NOTE();
+	return raw_syscall(SYS_getppid, 0, 0, 0);
+}
+
+TEST_F(stack, coroutine_below_its_caller)
+{
+	struct coroutine co = { map((void *)0x100000, STACK_SIZE, MAP_PRIVATE), just_call };
+
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
+	descend(5, run_coroutine, &co);
+	STOP(&self->r);
+	EXPECT_TRUE(all_whole(&self->r, 1));
+}
+
+TEST_F(stack, coroutine_above_its_caller)
+{
+	char above[STACK_SIZE] __attribute__((__aligned__(16)));
+	struct coroutine co = { above, just_call };
+
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
+	descend(5, run_coroutine, &co);
+	STOP(&self->r);
+	EXPECT_TRUE(all_whole(&self->r, 1));
+}
+
+static bool tables;
+
+static opaque void handler(int signal, siginfo_t *info, void *context)
+{
+	/* Only tables find the interrupted instruction. */
+	unsigned int depth = tables ? enter_frame(NULL) : callers.nr;
+
+	{
+		FRAME();
+
+		SYSCALL_AT(5, SYS_getppid);
+	}
+	leave_frame(&depth);
+}
+
+static opaque long interrupted(void *unused)
+{
+	FRAME();
+
+	return raw_syscall(SYS_kill, getpid(), SIGUSR1, 0);
+}
+
+TEST_F(stack, handler_on_an_alternate_stack)
+{
+	struct sigaction action = { .sa_sigaction = handler, .sa_flags = SA_SIGINFO | SA_ONSTACK };
+	char above[STACK_SIZE];
+
+	tables = variant->tables;
+	sigaltstack(&(stack_t){ .ss_sp = above, .ss_size = sizeof(above) }, NULL);
+	sigaction(SIGUSR1, &action, NULL);
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
+	descend(10, interrupted, NULL);
+	STOP(&self->r);
+	EXPECT_TRUE(all_whole(&self->r, 1));
+}
+
+TEST_F(stack, thousand_frames)
+{
+	change_setting(SYSCTL_DEPTH, 1270);
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
+	SYSCALL_AT(1000, SYS_getppid);
+	STOP(&self->r);
+	EXPECT_TRUE(all_whole(&self->r, 1));
+}
+
+static void add_probe(char kind, const char *name, void *function)
+{
+	char path[PATH_MAX];
+	unsigned long offset = file_offset_of((uintptr_t)function, path);
+
+	append_file(TRACEFS "/uprobe_events", text("-:unwind/%s\n", name));
+	if (append_file(TRACEFS "/uprobe_events",
+			text("%c:unwind/%s %s:%#lx\n", kind, name, path, offset)))
+		fail("cannot add a uprobe");
+}
+
+static void remove_probe(struct recording *r, const char *name)
+{
+	r->tracer->close(r);
+	if (append_file(TRACEFS "/uprobe_events", text("-:unwind/%s\n", name)))
+		fail("cannot remove a uprobe");
+}
+
+TEST_F(stack, uprobe_on_the_first_instruction)
+{
+	add_probe('p', "entry", just_call);
+	RECORD(&self->r, { { "unwind/entry" } });
+	descend(20, just_call, NULL);
+	STOP(&self->r);
+	remove_probe(&self->r, "entry");
+	ASSERT_TRUE(all_whole(&self->r, 1));
+	EXPECT_EQ((uintptr_t)just_call, self->r.samples[0].stack->ips[0]);
+}
+
+/* Under the probe the program cannot note its own return addresses, so it does so before. */
+static opaque long twice(void *r)
+{
+	FRAME();
+	static struct stack before;
+	unsigned int round;
+
+	for (round = 0; round < 2; round++) {
+		descend_fat(10, just_call, NULL);
+		if (round)
+			break;
+		before = *noted;
+		RECORD((struct recording *)r, { ON_ENTER(SYS_getppid), { "unwind/return" } });
+		asm volatile("" : "+r"(round));
+	}
+	*noted = before;
+	return 0;
+}
+
+TEST_F(stack, under_uretprobes)
+{
+	unsigned int i;
+
+	add_probe('r', "return", descend_fat);
+	descend(5, twice, &self->r);
+	STOP(&self->r);
+	remove_probe(&self->r, "return");
+	ASSERT_EQ(11, self->r.nr_samples);
+	EXPECT_TRUE(whole(self->r.samples[0].stack));
+	/* At each return, the stack is one frame shorter. */
+	for (i = 1; i < 11; i++) {
+		memmove(noted->ips, noted->ips + 1, --noted->nr * sizeof(*noted->ips));
+		EXPECT_TRUE(check_frames(self->r.samples[i].stack, 0, noted));
+	}
+}
+
+/* getppid() with a frame pointer of the caller's choice, and no table to say otherwise. */
+long getppid_with_fp(void *fp);
+#ifdef __x86_64__
+asm(".text; .p2align 4; nop; getppid_with_fp: push %rbp; mov %rdi, %rbp;"
+	"mov $" NUMBER(SYS_getppid) ", %eax; syscall; pop %rbp; ret");
+#else
+asm(".text; .p2align 4; nop; getppid_with_fp: push %ebp; mov 8(%esp), %ebp;"
+	"mov $" NUMBER(SYS_getppid) ", %eax; int $0x80; pop %ebp; ret");
+#endif
+
+/* The walk from @fp finds @nr frames, and ends for the reason that @end counts. */
+static void stops(struct __test_metadata *_metadata, struct recording *r, void *fp,
+		  unsigned int nr, const char *end)
+{
+	long long before = read_number(DEBUGFS "/unwind_stats", end);
+
+	RECORD(r, { ON_ENTER(SYS_getppid) });
+	getppid_with_fp(fp);
+	STOP(r);
+	ASSERT_EQ(1, r->nr_samples);
+	EXPECT_TRUE(r->samples[0].answered);
+	EXPECT_EQ(nr, r->samples[0].stack->nr);
+	EXPECT_EQ(before + 1, read_number(DEBUGFS "/unwind_stats", end));
+}
+
+TEST_F(stack, loop)
+{
+	void *frames[4] = { &frames[2], (void *)0x1111, &frames[0], (void *)0x2222 };
+
+	stops(_metadata, &self->r, frames, 3, "end_loop");
+}
+
+TEST_F(stack, misaligned)
+{
+	stops(_metadata, &self->r, (char *)&self + 1, 1, "end_bad_frame");
+}
+
+#ifdef __x86_64__
+TEST_F(stack, kernel_address)
+{
+	stops(_metadata, &self->r, (void *)0xffffffff81000000, 1, "end_bad_frame");
+}
+#endif
+
+TEST_F(stack, unmapped)
+{
+	stops(_metadata, &self->r, (void *)0x10000, 1, "end_unreadable");
+}
+
+TEST_F(stack, untouched_memory_stays_so)
+{
+	char *page = map(NULL, PAGE, MAP_PRIVATE);
+
+	stops(_metadata, &self->r, page, 1, "end_unreadable");
+	EXPECT_FALSE(page_is_present(page));
+}
+
+TEST_F(stack, userfaultfd)
+{
+	int fd = syscall(SYS_userfaultfd, O_CLOEXEC);
+	char *page = map(NULL, PAGE, MAP_PRIVATE);
+	struct uffdio_register range = { { (uintptr_t)page, PAGE }, UFFDIO_REGISTER_MODE_MISSING };
+
+	if (fd < 0)
+		SKIP(return, "needs userfaultfd");
+	ASSERT_EQ(0, ioctl(fd, UFFDIO_API, &(struct uffdio_api){ .api = UFFD_API }));
+	ASSERT_EQ(0, ioctl(fd, UFFDIO_REGISTER, &range));
+	stops(_metadata, &self->r, page, 1, "end_unreadable");
+}
+
+TEST_F(stack, data_file_is_not_read)
+{
+	int fd = open(temporary("data"), O_RDWR | O_CREAT | O_EXCL, 0600);
+	unsigned char cached;
+	char *page;
+
+	unlink(temporary("data"));
+	ASSERT_EQ(0, ftruncate(fd, PAGE));
+	page = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, fd, 0);
+	stops(_metadata, &self->r, page, 1, "end_unreadable");
+	ASSERT_EQ(0, mincore(page, PAGE, &cached));
+	EXPECT_EQ(0, cached & 1);
+}
+
+/* To the kernel the vDSO's data is a device mapping, and it is present once the clock is read. */
+TEST_F(stack, device_is_not_read)
+{
+	char *maps = read_file("/proc/self/maps", NULL), *line = strstr(maps, "[vvar]");
+	struct timespec now;
+	char *data;
+
+	ASSERT_FALSE(!line);
+	while (line > maps && line[-1] != '\n')
+		line--;
+	data = (char *)strtoul(line, NULL, 16);
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	asm volatile("" : : "r"(*(long *)data));
+	stops(_metadata, &self->r, data, 1, "end_unreadable");
+}
+
+#ifdef __i386__
+static opaque long getppid_on_segment(void *selector)
+{
+	FRAME();
+	long nr = SYS_getppid;
+
+	NOTE();
+	asm volatile("mov %%ss, %%edx; mov %k1, %%ss; int $0x80; mov %%edx, %%ss"
+		     : "+a"(nr) : "c"(selector) : "edx", "memory");
+	return nr;
+}
+
+/* The request is refused. perf then walks at once, and ftrace has no stack. */
+TEST_F(stack, ldt_segments)
+{
+	struct user_desc segment = { .limit = 0xfffff, .limit_in_pages = 1 };
+	long long refusals = counter("refusals");
+
+	ASSERT_EQ(0, syscall(SYS_modify_ldt, 1, &segment, sizeof(segment)));
+	segment.entry_number = 1;
+	segment.seg_32bit = 1;
+	ASSERT_EQ(0, syscall(SYS_modify_ldt, 1, &segment, sizeof(segment)));
+
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
+	for (long selector = 7; selector <= 15; selector += 8)
+		descend(10, getppid_on_segment, (void *)selector);
+	STOP(&self->r);
+	EXPECT_EQ(refusals + 2, counter("refusals"));
+	noted->nr = 10;
+	EXPECT_EQ(variant->tracer == &perf_tracer ? 2 : 0, count_with(&self->r, 0, 1, noted));
+	EXPECT_EQ(0, self->r.nr_answers);
+}
+#endif
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,419 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Whole stacks through code without frame pointers: this program's, and the C library's. */
+#include <alloca.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <ucontext.h>
+
+#include "fixture.h"
+
+#ifndef SFRAME
+#define SFRAME 0
+#endif
+
+#ifdef __x86_64__
+#define REG_IP	REG_RIP
+#define REG_SP	REG_RSP
+#else
+#define REG_IP	REG_EIP
+#define REG_SP	REG_ESP
+#endif
+
+RECORDING_FIXTURE(tables)
+RECORDING_VARIANT(tables, perf, perf, true);
+
+/* The one sample is whole, below up to @most frames of the C library. */
+static bool whole_after_library(const struct recording *r, unsigned int most)
+{
+	unsigned int from;
+
+	if (r->nr_samples != 1 || !r->samples[0].answered)
+		return all_whole(r, 1);
+	for (from = 2; from < most + 2; from++) {
+		if (has_frames(r->samples[0].stack, from, noted))
+			return true;
+	}
+	return check_frames(r->samples[0].stack, 2, noted);
+}
+
+static opaque long call_wrapper(void *unused)
+{
+	FRAME();
+
+	NOTE();
+	return getppid();
+}
+
+TEST_F(tables, library_wrapper_and_its_caller)
+{
+	long long outermost = counter("end_outermost");
+
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
+	descend(20, call_wrapper, NULL);
+	STOP(&self->r);
+	/* In 32 bits there is the vDSO too. */
+	EXPECT_TRUE(whole_after_library(&self->r, 8 / sizeof(long)));
+	/* The start-up files have no SFrame. */
+	if (!SFRAME)
+		EXPECT_EQ(outermost + 1, counter("end_outermost"));
+}
+
+TEST_F(tables, sysctl_turns_them_off)
+{
+	change_setting(SYSCTL_TABLES, 0);
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
+	SYSCALL_AT(20, SYS_getppid);
+	STOP(&self->r);
+	EXPECT_EQ(1, self->r.nr_answers);
+	EXPECT_EQ(0, count_with(&self->r, 0, 1, noted));
+	EXPECT_EQ(-EINVAL, write_file(SYSCTL_TABLES, "2"));
+}
+
+TEST_F(tables, rules_stay_warm_for_another_process)
+{
+	long long decoded = 0;
+
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
+	for (int round = 0; round < 2; round++) {
+		pid_t pid = fork();
+
+		if (!pid)
+			_exit(SYSCALL_AT(20, SYS_getppid) <= 0);
+		EXPECT_EQ(0, wait_for(pid));
+		decoded = counter("rules_decoded") - decoded;
+		asm volatile("" : "+r"(round));
+	}
+	STOP(&self->r);
+	EXPECT_TRUE(all_whole(&self->r, 2));
+	EXPECT_EQ(0, decoded);
+}
+
+static opaque int compare(const void *a, const void *b)
+{
+	FRAME();
+
+	return SYSCALL_AT(3, SYS_getppid) & 0;
+}
+
+static opaque long sort_two(void *outer)
+{
+	FRAME();
+	int two[2] = {};
+
+	note_callers(outer);
+	qsort(two, 2, sizeof(two[0]), compare);
+	return 0;
+}
+
+TEST_F(tables, callback_from_qsort)
+{
+	static struct stack outer;
+
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
+	descend(20, sort_two, &outer);
+	STOP(&self->r);
+	noted->nr -= outer.nr;
+	ASSERT_TRUE(all_whole(&self->r, 1));
+	*noted = outer;
+	EXPECT_TRUE(whole_after_library(&self->r, 12));
+}
+
+static opaque __attribute__((__noreturn__)) void never_returns(void)
+{
+	FRAME();
+
+	SYSCALL_AT(3, SYS_exit_group);
+	abort();
+}
+
+/* The call is its last instruction, and the next function has another rule. */
+long ends_in_a_call(void *function);
+#ifdef __x86_64__
+asm(".text; ends_in_a_call: .cfi_startproc; sub $40, %rsp; .cfi_def_cfa_offset 48; call *%rdi;"
+	".cfi_endproc; .cfi_startproc; ret; .cfi_endproc");
+#else
+asm(".text; ends_in_a_call: .cfi_startproc; sub $44, %esp; .cfi_def_cfa_offset 48; call *48(%esp);"
+	".cfi_endproc; .cfi_startproc; ret; .cfi_endproc");
+#endif
+
+struct unnoted {
+	step_t	function;
+	void	*arg;
+};
+
+/* Call a function that has no FRAME(). */
+static opaque long call_unnoted(void *arg)
+{
+	FRAME();
+	struct unnoted *call = arg;
+
+	enter_frame(NULL);
+	NOTE();
+	return call->function(call->arg);
+}
+
+TEST_F(tables, call_that_never_returns)
+{
+	pid_t pid;
+
+	RECORD(&self->r, { ON_ENTER(SYS_exit_group) });
+	pid = fork();
+	if (!pid)
+		descend(10, call_unnoted, &(struct unnoted){ ends_in_a_call, never_returns });
+	EXPECT_EQ(0, wait_for(pid));
+	STOP(&self->r);
+	EXPECT_TRUE(all_whole(&self->r, 1));
+}
+
+static opaque void handler(int signal, siginfo_t *info, void *context)
+{
+	unsigned int depth = enter_frame((void *)((ucontext_t *)context)->uc_mcontext.gregs[REG_IP]);
+
+	{
+		FRAME();
+
+		SYSCALL_AT(3, SYS_getppid);
+	}
+	leave_frame(&depth);
+}
+
+static opaque long interrupted(void *unused)
+{
+	FRAME();
+
+	return raw_syscall(SYS_kill, getpid(), SIGUSR1, 0);
+}
+
+TEST_F(tables, signal_handler)
+{
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_sigaction = handler, .sa_flags = SA_SIGINFO },
+		  NULL);
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
+	descend(10, interrupted, NULL);
+	STOP(&self->r);
+	EXPECT_TRUE(all_whole(&self->r, 1));
+}
+
+static opaque long big_frame(void *unused)
+{
+	FRAME();
+	char padding[128 * 1024];
+
+	asm volatile("" : : "r"(padding) : "memory");
+	return SYSCALL_AT(3, SYS_getppid);
+}
+
+TEST_F(tables, frame_of_128_kib)
+{
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
+	descend(10, big_frame, NULL);
+	STOP(&self->r);
+	EXPECT_TRUE(all_whole(&self->r, 1));
+}
+
+/* Version 2 cannot say where these frames are. */
+#if SFRAME != 2
+static opaque long realigned(void *size)
+{
+	FRAME();
+	char aligned[64] __attribute__((__aligned__(256)));
+	char *more = alloca((size_t)size);
+
+	asm volatile("" : : "r"(aligned), "r"(more) : "memory");
+	return SYSCALL_AT(3, SYS_getppid);
+}
+
+TEST_F(tables, realigned_stack)
+{
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
+	descend(10, realigned, (void *)1000);
+	STOP(&self->r);
+	EXPECT_TRUE(all_whole(&self->r, 1));
+}
+
+long frame_in_a_register(void *unused);
+long return_in_a_register(void *unused);
+#ifdef __x86_64__
+#define GETPPID	"mov $" NUMBER(SYS_getppid) ", %eax; syscall;"
+asm(".text; frame_in_a_register: .cfi_startproc; lea 8(%rsp), %r10; .cfi_def_cfa %r10, 0;"
+	"sub $333, %rsp;" GETPPID "lea -8(%r10), %rsp; .cfi_def_cfa %rsp, 8; ret; .cfi_endproc;"
+	"return_in_a_register: .cfi_startproc; pop %rdi; .cfi_def_cfa_offset 0;"
+	".cfi_register %rip, %rdi; movq $0, -8(%rsp);" GETPPID "jmp *%rdi; .cfi_endproc");
+#else
+#define GETPPID	"mov $" NUMBER(SYS_getppid) ", %eax; int $0x80;"
+asm(".text; frame_in_a_register: .cfi_startproc; lea 4(%esp), %ecx; .cfi_def_cfa %ecx, 0;"
+	"sub $333, %esp;" GETPPID "lea -4(%ecx), %esp; .cfi_def_cfa %esp, 4; ret; .cfi_endproc;"
+	"return_in_a_register: .cfi_startproc; pop %edx; .cfi_def_cfa_offset 0;"
+	".cfi_register %eip, %edx; movl $0, -4(%esp);" GETPPID "jmp *%edx; .cfi_endproc");
+#endif
+
+TEST_F(tables, frame_address_in_a_register)
+{
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
+	descend(10, call_unnoted, &(struct unnoted){ frame_in_a_register });
+	STOP(&self->r);
+	EXPECT_TRUE(all_whole(&self->r, 1));
+}
+
+TEST_F(tables, return_address_in_a_register)
+{
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
+	descend(10, call_unnoted, &(struct unnoted){ return_in_a_register });
+	STOP(&self->r);
+	EXPECT_TRUE(all_whole(&self->r, 1));
+}
+#endif
+
+static opaque long below_jit(void *unused)
+{
+	FRAME();
+
+	return SYSCALL_AT(3, SYS_getppid);
+}
+
+TEST_F(tables, jit_code_between_native_frames)
+{
+	static const unsigned char code[] = {
+#ifdef __x86_64__
+		0x55, 0x48, 0x89, 0xe5, 0x50, 0x50, 0xff, 0xd7,	/* frame; push twice; call *%rdi */
+#else
+		0x55, 0x89, 0xe5, 0x50, 0x50, 0xff, 0x55, 0x08,	/* the same, to 8(%ebp) */
+#endif
+		0xc9, 0xc3,					/* leave; ret */
+	};
+	void *jit = mmap(NULL, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC,
+			 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	memcpy(jit, code, sizeof(code));
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
+	descend(10, call_unnoted, &(struct unnoted){ jit, below_jit });
+	STOP(&self->r);
+	EXPECT_TRUE(all_whole(&self->r, 1));
+}
+
+#ifdef __x86_64__
+static void *do_nothing(void *unused)
+{
+	return NULL;
+}
+
+static opaque long start_thread(void *unused)
+{
+	FRAME();
+	pthread_t thread;
+
+	NOTE();
+	return pthread_create(&thread, NULL, do_nothing, NULL) ?: pthread_join(thread, NULL);
+}
+
+/* glibc has no rule for this one system call. */
+TEST_F(tables, clone)
+{
+	RECORD(&self->r, { { "task/task_newtask" } });
+	descend(10, start_thread, NULL);
+	STOP(&self->r);
+	EXPECT_TRUE(whole_after_library(&self->r, 6));
+}
+#endif
+
+/*
+ * Single-stepping. The handler follows calls and returns by what they do to the
+ * stack, and so knows the callers at each instruction without any table.
+ */
+#define MAX_STEPS	6000
+#define MAX_CALLS	24
+
+static struct step {
+	unsigned int	nr;
+	uintptr_t	ip;
+	uintptr_t	returns[MAX_CALLS];	/* outermost first */
+} steps[MAX_STEPS];
+static unsigned int nr_steps;
+
+static void on_step(int signal, siginfo_t *info, void *context)
+{
+	greg_t *regs = ((ucontext_t *)context)->uc_mcontext.gregs;
+	uintptr_t ip = regs[REG_IP], *sp = (uintptr_t *)regs[REG_SP];
+	static uintptr_t *slots[MAX_CALLS], *last_sp;
+	struct step *step = &steps[nr_steps];
+
+	if (nr_steps == MAX_STEPS)
+		fail("too many steps");
+	if (nr_steps++)
+		*step = step[-1];
+
+	while (step->nr && slots[step->nr - 1] < sp)
+		step->nr--;
+	if (sp == last_sp - 1 && *sp - step->ip - 1 < 15 && ip != *sp && step->nr < MAX_CALLS) {
+		slots[step->nr] = sp;
+		step->returns[step->nr++] = *sp;
+	}
+	step->ip = ip;
+	last_sp = sp;
+}
+
+static opaque int leaf(const void *a, const void *b)
+{
+	return *(int *)a - *(int *)b;
+}
+
+/* Prologues, epilogues, a leaf, PLT stubs, the first call through one, and the vDSO. */
+static opaque long stepped(void)
+{
+	int three[] = { 3, 1, 2 };
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	qsort(three, 3, sizeof(three[0]), leaf);
+	return getpgrp() + three[0];
+}
+
+static opaque long step_through(void *unused)
+{
+	FRAME();
+	pid_t pid = getpid();
+
+	NOTE();
+	raw_syscall(SYS_kill, pid, SIGUSR2, 0);
+	stepped();
+	raw_syscall(SYS_kill, pid, SIGUSR2, 0);
+	return 0;
+}
+
+static void toggle_stepping(int signal, siginfo_t *info, void *context)
+{
+	((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL] ^= 0x100;
+}
+
+TEST_F(tables, every_instruction)
+{
+	struct sigaction action = { .sa_sigaction = on_step, .sa_flags = SA_SIGINFO };
+	unsigned int i, j, wrong = 0;
+	static struct stack want;
+
+	sigaction(SIGTRAP, &action, NULL);
+	action.sa_sigaction = toggle_stepping;
+	sigaction(SIGUSR2, &action, NULL);
+	RECORD(&self->r, { { "signal/signal_deliver", "sig == 5" } }, ONE_TASK, .pages = 1024);
+	descend(3, step_through, NULL);
+	STOP(&self->r);
+
+	ASSERT_EQ(nr_steps, self->r.nr_samples);
+	ASSERT_LT(200, nr_steps);
+	for (i = 0; i < nr_steps; i++) {
+		want.nr = 0;
+		want.ips[want.nr++] = steps[i].ip;
+		for (j = steps[i].nr; j--; )
+			want.ips[want.nr++] = steps[i].returns[j];
+		for (j = 0; j < noted->nr; j++)
+			want.ips[want.nr++] = noted->ips[j];
+		if (!has_frames(self->r.samples[i].stack, 0, &want) && wrong++ < 3)
+			check_frames(self->r.samples[i].stack, 0, &want);
+	}
+	TH_LOG("%u instructions", nr_steps);
+	EXPECT_EQ(0, wrong);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <limits.h>
+#include <sched.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "util.h"
+
+void fail(const char *format, ...)
+{
+	int err = errno;
+	va_list args;
+
+	va_start(args, format);
+	printf("# ");
+	vprintf(format, args);
+	printf(" (errno: %s)\n", strerror(err));
+	va_end(args);
+	fflush(stdout);
+	restore_settings();
+	_exit(1);
+}
+
+const char *text(const char *format, ...)
+{
+	static __thread char buffers[6][1024];
+	static __thread unsigned int next;
+	char *buffer = buffers[next++ % 6];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(buffer, sizeof(buffers[0]), format, args);
+	va_end(args);
+	return buffer;
+}
+
+static int put(const char *path, int flags, const char *content)
+{
+	int fd = open(path, O_WRONLY | O_CLOEXEC | flags), err = 0;
+
+	if (fd < 0)
+		return -errno;
+	if (write(fd, content, strlen(content)) < 0)
+		err = -errno;
+	close(fd);
+	return err;
+}
+
+int write_file(const char *path, const char *content)
+{
+	return put(path, O_TRUNC, content);
+}
+
+int append_file(const char *path, const char *content)
+{
+	return put(path, O_APPEND, content);
+}
+
+char *read_file(const char *path, size_t *size)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	size_t used = 0, room = 0;
+	char *content = NULL;
+	ssize_t got = 1;
+
+	if (fd < 0)
+		return NULL;
+	while (got > 0) {
+		if (room - used < 2 * PAGE) {
+			room = 2 * room + 2 * PAGE;
+			content = realloc(content, room);
+			if (!content)
+				fail("no memory for %s", path);
+		}
+		got = read(fd, content + used, room - used - 1);
+		used += got > 0 ? got : 0;
+	}
+	close(fd);
+	content[used] = '\0';
+	if (size)
+		*size = used;
+	return content;
+}
+
+long long read_number(const char *path, const char *key)
+{
+	char *content = read_file(path, NULL), *rest = content, *line;
+	long long number = -1;
+
+	while ((line = strsep(&rest, "\n"))) {
+		if (!strncmp(line, key, strlen(key))) {
+			number = strtoll(line + strlen(key), NULL, 10);
+			break;
+		}
+	}
+	free(content);
+	return number;
+}
+
+static struct {
+	const char	*path;
+	long long	value;
+} settings[8];
+static unsigned int nr_settings;
+
+bool change_setting(const char *path, long long value)
+{
+	long long old = read_number(path, "");
+
+	if (access(path, F_OK))
+		return false;
+	if (old == value)
+		return true;
+	if (nr_settings == sizeof(settings) / sizeof(settings[0]) ||
+	    write_file(path, text("%lld", value)))
+		fail("cannot set %s", path);
+	settings[nr_settings].path = path;
+	settings[nr_settings++].value = old;
+	return true;
+}
+
+void restore_settings(void)
+{
+	while (nr_settings) {
+		nr_settings--;
+		write_file(settings[nr_settings].path, text("%lld", settings[nr_settings].value));
+	}
+}
+
+bool pin_to_cpu(int cpu)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(cpu, &set);
+	return !sched_setaffinity(0, sizeof(set), &set);
+}
+
+int wait_for(pid_t pid)
+{
+	int status;
+
+	if (waitpid(pid, &status, 0) != pid)
+		fail("cannot wait for %d", pid);
+	return status;
+}
+
+void wait_until_in(pid_t tid, long nr)
+{
+	unsigned int tries;
+
+	for (tries = 0; tries < 20000; tries++) {
+		char *state = read_file(text("/proc/%d/stat", tid), NULL);
+		bool asleep = state && strchr("SD", strrchr(state, ')')[2]);
+
+		free(state);
+		if (asleep && read_number(text("/proc/%d/syscall", tid), "") == nr)
+			return;
+		usleep(1000);
+	}
+	fail("thread %d never slept in system call %ld", tid, nr);
+}
+
+struct map {
+	uint64_t	start, end, offset;
+	char		mode[5];
+	const char	*path;
+	size_t		path_length;
+};
+
+/* Parse the line at *@line, and move on to the next. */
+static bool next_map(const char **line, struct map *map)
+{
+	int used = 0;
+
+	if (sscanf(*line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %*u%n", &map->start,
+		   &map->end, map->mode, &map->offset, &used) != 4)
+		return false;
+	map->path = *line + used + strspn(*line + used, " ");
+	map->path_length = strcspn(map->path, "\n");
+	*line = map->path + map->path_length + 1;
+	return true;
+}
+
+uint64_t file_offset_of(uint64_t addr, char *path)
+{
+	char *maps = read_file("/proc/self/maps", NULL);
+	const char *line = maps;
+	uint64_t offset = 0;
+	struct map map;
+
+	while (!offset && next_map(&line, &map)) {
+		if (addr >= map.start && addr < map.end) {
+			snprintf(path, PATH_MAX, "%.*s", (int)map.path_length, map.path);
+			offset = addr - map.start + map.offset;
+		}
+	}
+	free(maps);
+	return offset;
+}
+
+uint64_t address_of(const char *maps, const char *path, uint64_t offset)
+{
+	struct map map;
+
+	while (next_map(&maps, &map)) {
+		if (map.mode[2] == 'x' && map.path_length == strlen(path) &&
+		    !memcmp(map.path, path, map.path_length) &&
+		    offset - map.offset < map.end - map.start)
+			return map.start + offset - map.offset;
+	}
+	return 0;
+}
+
+bool page_is_present(const void *addr)
+{
+	int fd = open("/proc/self/pagemap", O_RDONLY);
+	uint64_t entry;
+
+	if (pread(fd, &entry, sizeof(entry), (off_t)((uintptr_t)addr / PAGE) * sizeof(entry)) < 0)
+		fail("cannot read the page map");
+	close(fd);
+	return entry >> 63;
+}
+
+const char *beside_program(const char *name)
+{
+	char path[PATH_MAX] = "";
+
+	if (readlink("/proc/self/exe", path, sizeof(path) - 1) < 0)
+		fail("cannot find this program");
+	return text("%s/%s", dirname(path), name);
+}
+
+const char *temporary(const char *name)
+{
+	return text("%s/unwind-%d-%s", getenv("TMPDIR") ?: "/tmp", getpid(), name);
+}

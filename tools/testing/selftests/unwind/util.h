@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The files and settings that the tests have in common. */
+#ifndef UTIL_H
+#define UTIL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#define TRACEFS		"/sys/kernel/tracing"
+#define DEBUGFS		"/sys/kernel/debug"
+#define SYSCTL_TABLES	"/proc/sys/kernel/unwind_user_tables"
+#define SYSCTL_DEPTH	"/proc/sys/kernel/perf_event_max_stack"
+#define PAGE		4096
+
+#ifndef __printf
+#define __printf(a, b)	__attribute__((__format__(printf, a, b)))
+#endif
+
+#define STRING(x)	#x
+#define NUMBER(x)	STRING(x)
+
+/* Ends the test as failed, for a step that is not what it tests. */
+void fail(const char *format, ...) __printf(1, 2) __attribute__((__noreturn__));
+
+/* Returns what one of a few buffers holds, which later calls use again. */
+const char *text(const char *format, ...) __printf(1, 2);
+
+/* These return 0 or a negative errno. The first replaces, the second appends. */
+int write_file(const char *path, const char *content);
+int append_file(const char *path, const char *content);
+
+/* For the caller to free; NULL if it cannot be read. */
+char *read_file(const char *path, size_t *size);
+
+/* The number after @key at the start of a line, or at the start with ""; -1 if there is none. */
+long long read_number(const char *path, const char *key);
+
+#define counter(name)	read_number(DEBUGFS "/unwind_stats", name " ")
+
+/* Write a number, and have restore_settings() put the old one back. False if there is none. */
+bool change_setting(const char *path, long long value);
+void restore_settings(void);
+
+bool pin_to_cpu(int cpu);
+int wait_for(pid_t pid);
+
+/* Wait until thread @tid is asleep in system call @nr. */
+void wait_until_in(pid_t tid, long nr);
+
+/* Where @addr is mapped from, and the reverse; 0 if it is not. @path has PATH_MAX bytes. */
+uint64_t file_offset_of(uint64_t addr, char *path);
+uint64_t address_of(const char *maps, const char *path, uint64_t offset);
+
+bool page_is_present(const void *addr);
+
+/* A path in the directory of this program, and one for a temporary file. */
+const char *beside_program(const char *name);
+const char *temporary(const char *name);
+
+#endif /* UTIL_H */
