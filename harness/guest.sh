@@ -48,7 +48,7 @@ root=$(mktemp -d "$BUILD/initramfs.XXXXXX")
 trap 'rm -rf "$root"' EXIT
 mkdir -p "$out"
 rm -f "$out/.status" "$console"
-cp "$HARNESS/init" "$(command -v busybox)" "$root"
+cp "$HARNESS/guest/init" "$(command -v busybox)" "$root"
 {
 	printf 'export %s=%q\n' PATH "$BUILD/bin:/usr/sbin:/usr/bin:/sbin:/bin" \
 		HOME /run/home TMPDIR /run/tmp OUT /run/out TERM "${TERM:-dumb}" \
@@ -82,7 +82,7 @@ fi
 	cpio -o -H newc --quiet >initramfs)
 
 status=0
-"${limit[@]}" qemu-system-x86_64 "${machine[@]}" -m 2G -nodefaults -display none -no-reboot \
+"${limit[@]}" qemu-system-x86_64 -M q35 "${machine[@]}" -m 2G -nodefaults -display none -no-reboot \
 	-nic none -kernel "$image" -initrd "$root/initramfs" -serial "file:$console" \
 	-append "console=ttyS0 panic=-1 oops=panic tsc=reliable no_timer_check ${BOOT:-}" \
 	-virtfs local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap \

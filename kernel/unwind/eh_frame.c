@@ -15,6 +15,9 @@
 
 #define MAX_AUGMENTATION	8
 
+/* Of empty functions and the one that follows them, lld indexes only the first. */
+#define MAX_AT_ONE_ADDRESS	4
+
 /**
  * unwind_get_leb - read a LEB128 number
  * @c: the cursor, which fails if the number has more than ten bytes
@@ -227,7 +230,7 @@ static unsigned int search_index(struct unwind_cursor *c, u64 pc)
 	if (c->failed)
 		return 0;
 	*c = unwind_cursor_at(c->image, found);
-	return 1;
+	return MAX_AT_ONE_ADDRESS;
 }
 
 /**

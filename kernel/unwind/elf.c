@@ -127,33 +127,39 @@ static struct unwind_cursor find_eh_frame_section(struct unwind_cursor *file)
 	return c;
 }
 
-static bool plt_rule(struct unwind_image *image, u64 pc, struct unwind_rule *rule)
+/* If @pc is in a stub that the linker wrote, how many words that has pushed; else -1. */
+static int stub_depth(struct unwind_image *image, u64 pc)
 {
 	unsigned int i, at = pc % ARCH_UNWIND_USER_PLT_SLOT;
 	struct unwind_cursor code = unwind_cursor_at(image, pc - at);
 	u8 slot[ARCH_UNWIND_USER_PLT_SLOT];
-	int pushed;
 
-	for (i = 0; i < sizeof(slot); i++)
+	for (i = 0; i < sizeof(slot); i++) {
 		slot[i] = unwind_get_u8(&code);
-	pushed = code.failed ? -1 : arch_unwind_user_plt_depth(slot, at);
-	if (pushed < 0)
-		return false;
-	*rule = unwind_rule_entry(image->abi->word_size, pushed);
-	return true;
+		/* The last stub may end with its segment. */
+		if (code.failed && i <= at)
+			return -1;
+	}
+	return arch_unwind_user_plt_depth(slot, at);
 }
 
 static bool ask_sources(struct unwind_cursor *file, const struct tables *tables, u64 pc,
 			struct unwind_rule *rule)
 {
 	struct unwind_image *image = file->image;
+	int word_size = image->abi->word_size, pushed;
 	struct unwind_cursor table;
 
 	if (tables->sframe) {
 		table = unwind_cursor_at(image, tables->sframe);
 		unwind_narrow(&table, tables->sframe_size);
-		if (unwind_sframe_rule(table, pc, rule))
+		if (unwind_sframe_rule(table, pc, rule)) {
+			/* ld 2.45 and 2.46 say that a stub in .plt.got has pushed a word. */
+			if (rule->cfa_base == UNWIND_BASE_SP && rule->cfa_offset == 2 * word_size &&
+			    !stub_depth(image, pc))
+				*rule = unwind_rule_entry(word_size, 0);
 			return true;
+		}
 	}
 	if (IS_ENABLED(CONFIG_UNWIND_USER_EH_FRAME)) {
 		table = tables->eh_frame_hdr ? unwind_cursor_at(image, tables->eh_frame_hdr) :
@@ -161,7 +167,10 @@ static bool ask_sources(struct unwind_cursor *file, const struct tables *tables,
 		if (unwind_eh_frame_rule(table, tables->eh_frame_hdr, pc, rule))
 			return true;
 	}
-	return plt_rule(image, pc, rule);
+
+	pushed = stub_depth(image, pc);
+	*rule = unwind_rule_entry(word_size, pushed);
+	return pushed >= 0;
 }
 
 /**

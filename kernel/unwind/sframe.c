@@ -126,7 +126,7 @@ static bool find_function(struct unwind_cursor *c, const struct section *s, u64 
 	c->pos = s->rows;
 	unwind_narrow(c, s->rows_size);
 	c->pos += rows;
-	if (s->version == 3) {
+	if (s->version != 2) {
 		f->nr_rows = unwind_get_uint(c, 2);
 		f->info = unwind_get_u8(c);
 		f->type = FUNC_TYPE(unwind_get_u8(c));
@@ -197,7 +197,7 @@ static void read_saved(struct unwind_cursor *c, unsigned int size, u8 *base, s32
  */
 bool unwind_sframe_rule(struct unwind_cursor c, u64 pc, struct unwind_rule *rule)
 {
-	struct function f;
+	struct function f = {};
 	struct section s;
 	unsigned int size;
 	u8 info = 0;

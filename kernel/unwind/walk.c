@@ -114,9 +114,14 @@ enum unwind_user_end unwind_walk_step(struct unwind_walk *w, const struct unwind
 	if (!ra || ra >= TASK_SIZE_MAX)
 		return UNWIND_END_BAD_FRAME;
 
-	/* The caller may well do without it. */
-	if (evaluate(w, rule->fp_base, rule->fp_offset, cfa, &fp, &unused) != UNWIND_GO_ON)
-		fp = UNWIND_UNKNOWN;
+	/*
+	 * At the end of a function that realigns its stack, gcc still says that
+	 * the caller's is where the frame pointer points, when it is back already.
+	 */
+	if (rule->fp_base == (UNWIND_BASE_FP | UNWIND_LOAD) && (w->fp < w->sp || w->fp >= cfa))
+		fp = w->fp;
+	else if (evaluate(w, rule->fp_base, rule->fp_offset, cfa, &fp, &unused) != UNWIND_GO_ON)
+		fp = UNWIND_UNKNOWN;	/* the caller may well do without it */
 
 	w->entries[w->nr++] = ra;
 	w->ip = ra;

@@ -91,6 +91,7 @@ struct event_buffer {
  * @evlist: the events of the recording
  * @spool: the events that wait, each behind a &struct held
  * @blocked: the oldest of them is known to be HELD_WAITING
+ * @refused: the last delivery failed, so nothing is to be flushed after it
  * @waiters: by waiter_key()
  * @parked_bytes: the size of all parked samples
  * @unanswered: how many samples came out without user frames
@@ -105,6 +106,7 @@ struct stitcher {
 	struct evlist		*evlist;
 	struct spool		spool;
 	bool			blocked;
+	bool			refused;
 	struct hashmap		waiters;
 	u64			parked_bytes;
 	u64			unanswered;
@@ -125,6 +127,14 @@ static size_t hash_key(long key, void *unused __maybe_unused)
 static bool keys_equal(long a, long b, void *unused __maybe_unused)
 {
 	return a == b;
+}
+
+static int deliver(struct stitcher *s, const struct held *held, void *event)
+{
+	int err = s->deliver(s->arg, event, held->file_offset, held->file_path);
+
+	s->refused = err;
+	return err;
 }
 
 /* Deliver a sample with the frames of @answer, which may be NULL, in place of its cookie. */
@@ -157,7 +167,7 @@ static int deliver_whole(struct stitcher *s, const struct held *held, const void
 
 	memcpy(&new->ips[new->nr], &old->ips[old->nr], rest);
 	whole->header.size = (void *)&new->ips[new->nr] + rest - (void *)whole;
-	return s->deliver(s->arg, whole, held->file_offset, held->file_path);
+	return deliver(s, held, whole);
 }
 
 static int hold(struct stitcher *s, const struct held *held, const union perf_event *event)
@@ -221,7 +231,7 @@ static u64 read_words(u64 format, u64 first)
 static u64 sample_cookie(struct stitcher *s, union perf_event *event, long *key, struct held *held)
 {
 	const __u64 *words = event->sample.array;
-	u64 size = event->header.size / sizeof(u64), type, at, nr;
+	u64 size = event->header.size / sizeof(u64), type, at, nr, i;
 	struct evsel *evsel;
 	pid_t tid = 0;
 
@@ -240,6 +250,11 @@ static u64 sample_cookie(struct stitcher *s, union perf_event *event, long *key,
 	nr = words[at];
 	if (nr < 2 || nr >= size - at || words[at + nr - 1] != PERF_CONTEXT_USER_DEFERRED)
 		return 0;
+	/* A frame pointer can lead to anything, also to words that look like a marker. */
+	for (i = 1; i + 2 < nr; i++) {
+		if (words[at + i] == PERF_CONTEXT_USER)
+			return 0;
+	}
 
 	if (type & PERF_SAMPLE_TID) {
 		union u64_swap ids = {
@@ -300,8 +315,7 @@ static int drain(struct stitcher *s)
 		spool->head += sizeof(held) + held.size;
 
 		if (held.kind == HELD_EVENT)
-			err = s->deliver(s->arg, (void *)s->event.words, held.file_offset,
-					 held.file_path);
+			err = deliver(s, &held, s->event.words);
 		else if (held.kind == HELD_WAITING)
 			err = park(s, &held);
 		else if (held.kind == HELD_SETTLED && held.link == NOWHERE)
@@ -403,7 +417,7 @@ int stitcher__push(struct stitcher *s, struct evlist *evlist, union perf_event *
 			return err;
 	}
 	if (s->spool.head == s->spool.tail)
-		return s->deliver(s->arg, event, file_offset, file_path);
+		return deliver(s, &held, event);
 	return hold(s, &held, event) ?: drain(s);
 }
 
@@ -419,7 +433,7 @@ int stitcher__flush(struct stitcher *s)
 	size_t bucket;
 	int err = 0;
 
-	if (!s)
+	if (!s || s->refused)
 		return 0;
 	hashmap__for_each_entry_safe((&s->waiters), entry, next, bucket)
 		err = err ?: settle(s, entry->key, entry->pvalue, NULL);
@@ -439,19 +453,19 @@ void stitcher__warn(const struct stitcher *s)
 
 /**
  * stitcher__new - make a stitcher
- * @deliver: gets the events
+ * @func: gets the events
  * @arg: its first argument
  * @wait: one of STITCH_WAIT_*
  *
  * Return: The stitcher, or NULL without memory.
  */
-struct stitcher *stitcher__new(stitcher__deliver_t deliver, void *arg, u64 wait)
+struct stitcher *stitcher__new(stitcher__deliver_t func, void *arg, u64 wait)
 {
 	struct stitcher *s = calloc(1, sizeof(*s));
 
 	if (!s)
 		return NULL;
-	s->deliver = deliver;
+	s->deliver = func;
 	s->arg = arg;
 	s->wait = wait;
 	spool__init(&s->spool);

@@ -17,7 +17,7 @@ union perf_event;
 typedef int (*stitcher__deliver_t)(void *arg, union perf_event *event, u64 file_offset,
 				   const char *file_path);
 
-struct stitcher *stitcher__new(stitcher__deliver_t deliver, void *arg, u64 wait);
+struct stitcher *stitcher__new(stitcher__deliver_t func, void *arg, u64 wait);
 void stitcher__delete(struct stitcher *s);
 int stitcher__push(struct stitcher *s, struct evlist *evlist, union perf_event *event,
 		   u64 file_offset, const char *file_path);

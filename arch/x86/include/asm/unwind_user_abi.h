@@ -62,6 +62,10 @@ static inline int arch_unwind_user_plt_depth(const u8 *slot, unsigned int at)
 	/* jmp *GOT[n]; nop, in half a slot */
 	if (x86_plt_jump(half) && half[6] == 0x66 && half[7] == 0x90)
 		return 0;
+	/* mov (%esp), %reg; ret: the start-up files' __x86.get_pc_thunk has no table either */
+	if (at < 4 && slot[0] == 0x8b && (slot[1] & 0xc7) == 0x04 && slot[2] == 0x24 &&
+	    slot[3] == 0xc3)
+		return 0;
 
 	/* With IBT each slot starts with endbr64 or endbr32. */
 	if (memcmp(slot, "\xf3\x0f\x1e", 3) || (slot[3] & 0xfe) != 0xfa)

@@ -2,6 +2,7 @@
 /* Who pays for a walk's memory. */
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "fixture.h"
@@ -36,8 +37,9 @@ static long long after_step(const char *cgroup)
 	long long bytes;
 
 	pthread_barrier_wait(&barrier);
-	/* Statistics are gathered every two seconds. */
-	sleep(3);
+	/* Statistics are brought up to date only once enough has changed. */
+	munmap(mmap(NULL, 4096 * PAGE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1,
+		    0), 4096 * PAGE);
 	bytes = read_number(text("%s/memory.stat", cgroup), "slab_unreclaimable ");
 	pthread_barrier_wait(&barrier);
 	return bytes / THREADS;

@@ -143,7 +143,7 @@ TEST_F(moment, exec)
 {
 	size_t i;
 
-	RECORD(&self->r, { ON_ENTER(SYS_execve) });
+	RECORD(&self->r, { { "sched/sched_prepare_exec" } });
 	EXPECT_EQ(0, in_child(noted_syscall, &exec_true));
 	STOP(&self->r);
 	EXPECT_TRUE(all_whole(&self->r, 1));
@@ -182,7 +182,7 @@ static long exec_from_thread(void *unused)
 
 TEST_F(moment, exec_from_another_thread)
 {
-	RECORD(&self->r, { ON_ENTER(SYS_execve) });
+	RECORD(&self->r, { { "sched/sched_prepare_exec" } });
 	EXPECT_EQ(0, in_child(exec_from_thread, NULL));
 	STOP(&self->r);
 	EXPECT_TRUE(all_whole(&self->r, 1));

@@ -221,19 +221,17 @@ TEST_F(perf, the_call_that_stops_is_answered)
 	EXPECT_TRUE(all_whole(&self->r, 1));
 }
 
+/* A deep stack is lost where a sample, or a shallow stack, still fits. */
 TEST_F(perf, full_buffer_never_gives_another_stack)
 {
-	unsigned int i, answered = 0;
-	static struct stack deep;
+	unsigned int i, call = 0, answered = 0;
+	uint64_t after[200];
 
-	/* A deep stack is lost where a sample still fits. Only its sample has kernel frames. */
-	RECORD(&self->r, { ON_ENTER(SYS_getppid), { "exceptions/page_fault_user" } }, ONE_TASK,
-	       .pages = 1);
-	for (i = 0; i < 200; i++) {
-		SYSCALL_AT(100, SYS_getppid);
-		deep = *noted;
-		*(char *)mmap(NULL, PAGE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) = 1;
-		if (i % 10 == 9)
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) }, ONE_TASK, .pages = 1);
+	for (i = 0; i < ARRAY_SIZE(after); i++) {
+		SYSCALL_AT(i % 2 ? 100 : 3, SYS_getppid);
+		after[i] = now();
+		if (i % 20 == 19)
 			perf_collect(&self->r);
 	}
 	STOP(&self->r);
@@ -241,9 +239,11 @@ TEST_F(perf, full_buffer_never_gives_another_stack)
 	for (i = 0; i < self->r.nr_samples; i++) {
 		struct sample *sample = &self->r.samples[i];
 
+		while (after[call] < sample->time)
+			call++;
 		answered += sample->answered;
 		if (sample->answered)
-			ASSERT_EQ(sample->nr_kernel > 0, has_frames(sample->stack, 1, &deep));
+			ASSERT_EQ(call % 2, sample->stack->nr > 100);
 	}
 	EXPECT_LT(0, self->r.nr_lost);
 	EXPECT_LT(0, answered);
@@ -444,6 +444,7 @@ static int listen_unprivileged(void)
 	if (setuid(65534) || prctl(PR_SET_DUMPABLE, 1))
 		return 1;
 	attr.exclude_kernel = 1;
+	attr.exclude_callchain_kernel = 1;
 	attr.defer_output = 1;
 	if (open_event(&attr, getppid(), -1) != -EACCES || open_event(&attr, -1, 0) != -EACCES)
 		return 2;

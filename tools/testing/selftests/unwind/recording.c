@@ -81,6 +81,7 @@ static int add_event(struct recording *r, const struct options *o, struct perf_e
 
 	attr->inherit = o->scope == THIS_FAMILY;
 	attr->exclude_kernel = o->exclude_kernel;
+	attr->exclude_callchain_kernel = o->exclude_kernel;
 	attr->sample_max_stack = o->max_stack;
 	attr->defer_output = *first < 0 && !o->immediate;
 	attr->comm = *first < 0 && o->scope == THIS_FAMILY;
@@ -208,6 +209,7 @@ static void perf_stop(struct recording *r)
 		if (record->type == PERF_RECORD_SAMPLE) {
 			sample = add_sample(r, record->tid, record->cookie);
 			sample->nr_kernel = record->nr_kernel;
+			sample->time = record->time;
 			if (record->nr)
 				sample->stack = stack_of(record);
 		} else if (record->type == PERF_RECORD_CALLCHAIN_DEFERRED) {

@@ -41,7 +41,8 @@ struct sample {
 	pid_t		tid;
 	uint64_t	cookie;		/* 0 if the frames came with the sample */
 	bool		answered;
-	unsigned int	nr_kernel;
+	unsigned int	nr_kernel;	/* perf only */
+	uint64_t	time;		/* likewise */
 	struct stack	*stack;		/* never NULL */
 };
 

@@ -339,14 +339,6 @@ static void cycle_cpu(int cpu)
 	free(online);
 }
 
-static uint64_t now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * 1000000000ULL + time.tv_nsec;
-}
-
 /* Judge all that is older than @until. Another CPU may yet write something newer. */
 static void judge_until(uint64_t until)
 {

@@ -321,14 +321,14 @@ TEST_F(stack, data_file_is_not_read)
 TEST_F(stack, device_is_not_read)
 {
 	char *maps = read_file("/proc/self/maps", NULL), *line = strstr(maps, "[vvar]");
-	struct timespec now;
+	struct timespec time;
 	char *data;
 
 	ASSERT_FALSE(!line);
 	while (line > maps && line[-1] != '\n')
 		line--;
 	data = (char *)strtoul(line, NULL, 16);
-	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
 	asm volatile("" : : "r"(*(long *)data));
 	stops(_metadata, &self->r, data, 1, "end_unreadable");
 }

@@ -359,13 +359,27 @@ static opaque int leaf(const void *a, const void *b)
 	return *(int *)a - *(int *)b;
 }
 
+static opaque void realigned_leaf(size_t size)
+{
+	char aligned[64] __attribute__((__aligned__(256)));
+
+	leaf(memset(aligned, 0, 4), memset(alloca(size), 0, 4));
+}
+
 /* Prologues, epilogues, a leaf, PLT stubs, the first call through one, and the vDSO. */
-static opaque long stepped(void)
+static opaque long stepped(size_t size)
 {
 	int three[] = { 3, 1, 2 };
-	struct timespec now;
+	struct timespec time;
 
-	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	/* This frame is found by its frame pointer, so it shows if a callee gets that wrong. */
+	asm volatile("" : : "r"(alloca(size)) : "memory");
+	if (SFRAME != 2)
+		realigned_leaf(size);
+	/* With its address taken, it is called through .plt.got. */
+	asm volatile("" : : "r"(getuid));
+	getuid();
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
 	qsort(three, 3, sizeof(three[0]), leaf);
 	return getpgrp() + three[0];
 }
@@ -377,7 +391,9 @@ static opaque long step_through(void *unused)
 
 	NOTE();
 	raw_syscall(SYS_kill, pid, SIGUSR2, 0);
-	stepped();
+	/* The first trap must not be after a call. */
+	asm volatile("nop");
+	stepped(pid % 2 + 16);
 	raw_syscall(SYS_kill, pid, SIGUSR2, 0);
 	return 0;
 }

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "util.h"
@@ -133,6 +134,14 @@ void restore_settings(void)
 		nr_settings--;
 		write_file(settings[nr_settings].path, text("%lld", settings[nr_settings].value));
 	}
+}
+
+uint64_t now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * 1000000000ULL + time.tv_nsec;
 }
 
 bool pin_to_cpu(int cpu)

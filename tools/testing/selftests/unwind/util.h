@@ -42,6 +42,9 @@ long long read_number(const char *path, const char *key);
 bool change_setting(const char *path, long long value);
 void restore_settings(void);
 
+/* In nanoseconds, by the clock that the events here use. */
+uint64_t now(void);
+
 bool pin_to_cpu(int cpu);
 int wait_for(pid_t pid);
 

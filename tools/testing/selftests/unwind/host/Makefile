@@ -35,4 +35,6 @@ $(OUTPUT)/compare: compare.c $(DEPENDENCIES)
 $(OUTPUT)/fuzz_%: fuzz.c $(DEPENDENCIES)
 	$(CLANG) $(CFLAGS) $(SANITIZE) -DFUZZ_$* $(filter %.c,$^) -o $@
 
+-include timing.mk
+
 .PHONY: all

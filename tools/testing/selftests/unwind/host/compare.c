@@ -113,6 +113,13 @@ static bool find_rule(u64 pc, struct unwind_rule *rule)
 	return !code.failed && unwind_elf_rule(&file.image, pc - code.bias, rule);
 }
 
+static bool is_jump(u64 pc)
+{
+	struct unwind_cursor code = unwind_cursor_at(&file.image, pc);
+
+	return unwind_get_uint(&code, 2) == 0x25ff;
+}
+
 static void check_row(const struct row *want, u64 end)
 {
 	u64 bytes[] = { want->start, end - 1 };
@@ -128,6 +135,10 @@ static void check_row(const struct row *want, u64 end)
 			return;
 		}
 		got = as_text(&rule, want);
+		/* ld is wrong about .plt.got, and is put right. tables_test steps through one. */
+		if (sframe && !strcmp(want->cfa, "sp+16") && !strcmp(got.cfa, "sp+8") &&
+		    is_jump(want->start))
+			return;
 		if (!strcmp(got.cfa, want->cfa) && !strcmp(got.ra, want->ra) &&
 		    !strcmp(got.fp, want->fp) && !strcmp(got.aux, want->aux))
 			continue;

@@ -56,8 +56,9 @@ byte user_runs, saved_runs;
 inline request(w, late) {
 	STEP(rcu_readers++; mine = registered[w]; who = owner[w]);
 	do
-	:: STEP(!mine); break
-	:: STEP(mine -> retired = cookie);
+	:: !mine -> break
+	:: mine ->
+	   STEP(retired = cookie);
 	   STEP(old = state);
 	   if
 	   :: old & BLOCKED -> mine = false; break
@@ -119,8 +120,8 @@ again:	   skip
 
 /* Interrupts are enabled: a raised one comes now. */
 inline interrupts() {
-	STEP(if
-	     :: ipi ->
+	if
+	:: ipi ->
 		ipi = false;
 #ifndef NO_MOVED
 		if
@@ -130,8 +131,8 @@ inline interrupts() {
 		fi;
 #endif
 		late_cookie = 0
-	     :: else
-	     fi)
+	:: else
+	fi
 }
 
 inline callback(w) {
@@ -175,34 +176,33 @@ inline answer(clear) {
 }
 
 inline task_work() {
-	interrupts();
-	STEP(run = listed; listed = false);
-	if :: run -> answer(QUEUED) :: else fi
+	STEP(interrupts(); work = listed; listed = false);
+	if :: work -> answer(QUEUED) :: else fi
 }
 
 active proctype task() {
-	bool nmi = false, mine, done, run;
+	bool nmi = false, mine, done, work;
 	byte entry, retired, who, got, c;
 	short old;
 
 	do
 	:: entry < ENTRIES ->
-		interrupts();
+		STEP(interrupts());
 		if :: request(0, false) :: skip fi;
 		if
 		:: task_work()		/* as KVM does, without leaving */
 		:: skip
 		fi;
 		if
-		:: entry == 0 -> interrupts(); STEP(!ipi -> regs++; stack++)	/* sigreturn */
+		:: entry == 0 -> STEP(interrupts(); regs++; stack++)	/* sigreturn */
 		:: skip
 		fi;
 
 		/* The exit path: until a look with interrupts off finds no work. */
 		do
 		:: task_work();
-		   STEP(run = listed);
-		   if :: !run -> break :: else fi
+		   STEP(interrupts(); work = listed);
+		   if :: !work -> break :: else fi
 		od;
 #ifdef NO_RETIRE
 		STEP(skip);
@@ -225,8 +225,7 @@ active proctype task() {
 	od;
 
 	/* exit */
-	interrupts();
-	STEP(!ipi -> old = state; state = state | BLOCKED);
+	STEP(interrupts(); old = state; state = state | BLOCKED);
 #ifndef NO_FLUSH
 	if :: old & ANY_PENDING -> answer(0) :: else fi;
 #endif

@@ -1,0 +1,12 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# In the guest: profile.sh COMMAND. What was recorded is reported even if the command fails.
+data=$OUT/perf.data
+status=0
+
+perf record -F 997 --call-graph fp,defer -o "$data" -- bash -c -- "$1" || status=$?
+perf report -i "$data" --stdio --no-children --sort comm --call-graph graph,3,caller |
+	grep -v '^#' | cat -s
+perf script -i "$data" -s "$PERF_EXEC_PATH/scripts/python/stackcollapse.py" >"$OUT/folded"
+[[ -s $OUT/folded ]] || { echo 'error: the command ended before it was sampled' >&2; exit 1; }
+exit $status

@@ -1,0 +1,16 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# In the guest: KUnit's results, and all the selftests that this kernel can run.
+. "$(dirname "$0")/setup.sh" || exit
+cd "$BUILD/selftests" || exit
+status=0
+
+sed -n 's/^ \+\(\(not \)\?ok [0-9]*\) /\1 kunit./p' /sys/kernel/debug/kunit/unwind_user/results |
+	grep . || status=1
+
+for test in *_test *_test_* soak; do
+	[[ $test != failslab_test || -d /sys/kernel/debug/failslab ]] || continue
+	"./$test" 2>&1 | sed -E "s/^((not )?ok [0-9]+) (# SKIP )?/\1 \3$test: /"
+	((!PIPESTATUS[0])) || status=1
+done
+exit $status

@@ -1,0 +1,31 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Build the table parsers for the host in build/host, and the fuzzers' seeds.
+. "$(dirname "$0")/lib.sh"
+
+host=$BUILD/host
+
+# seed FUZZER NAME FLAGS...: as small as a program can be, with its code behind its headers.
+seed() {
+	mkdir -p "$host/seeds/$1"
+	gcc "${@:3}" -nostdlib -static -s -fno-use-linker-plugin \
+		-Wl,--build-id=none,-z,noseparate-code,-z,norelro \
+		"$TREE/$SELFTESTS/host/seed.S" -o "$host/seeds/$1/$2"
+}
+
+build() {
+	make -C "$TREE/$SELFTESTS/host" -j"$JOBS" OUTPUT="$host" &&
+		seed eh_frame indexed -Wl,--eh-frame-hdr &&
+		seed eh_frame unindexed -Wl,--no-eh-frame-hdr &&
+		seed eh_frame indexed32 -m32 -Wl,--eh-frame-hdr || return
+	for version in 2 3; do
+		seed sframe "v$version" -B"$BUILD/binutils/$version/bin" \
+			-Wa,--gsframe -Wl,--no-eh-frame-hdr || return
+		objcopy --rename-section .eh_frame=.hidden "$host/seeds/sframe/v$version" || return
+	done
+}
+
+"$HARNESS/deps.sh" kernel test
+"$HARNESS/binutils.sh"
+mkdir -p "$host"
+step host "Building the parsers for the host" build

@@ -1,0 +1,23 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The long soak: on one emulated thread, and then with the CPUs truly in parallel.
+. "$(dirname "$0")/lib.sh"
+
+samples=${SAMPLES:-1000000}
+seed=${SEED:-$RANDOM}
+[[ $samples$seed =~ ^[0-9]+$ ]] || die "SAMPLES and SEED must be numbers"
+export NAME=soak TIMEOUT=${TIMEOUT:-$((600 + samples / 200))}
+
+# QEMU's own crash: an int3 where the code, as the kernel prints it, has none.
+emulator_crashed() {
+	grep -aq 'Oops: int3' "$1" && grep -am1 'Code:' "$1" | grep -qvE '(cc <|<cc>)'
+}
+
+for accel in ${ACCEL:-tcg mttcg}; do
+	say "== Soaking with ACCEL=$accel SEED=$seed"
+	ACCEL=$accel "$HARNESS/guest.sh" "build/selftests/soak $samples $seed" && continue
+	if [[ $accel = mttcg ]] && emulator_crashed "$BUILD/log/console-soak.log"; then
+		die "QEMU's parallel emulation crashed on patched text, as it does on any kernel"
+	fi
+	exit 1
+done

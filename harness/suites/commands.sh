@@ -1,0 +1,43 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck disable=SC2016
+# The commands of the Makefile, as a user types them.
+. "$(dirname "$0")/../lib.sh"
+. "$HARNESS/tap.sh"
+
+# Everything is built, and other suites are using it.
+user_make() { NAME=commands make -s -C "$TOP" -o tree -o kernel -o perf "$@"; }
+
+arrives_as_typed() {
+	local got
+
+	got=$(user_make run CMD='x="a  b"; printf "%s|" "$x" '\''$(HOME) `id` #'\'' $(id -u)
+		touch /tmp/written "$TMPDIR/too" && ! touch /usr/written 2>/dev/null &&
+		ls /sys/class/net 2>/dev/null | grep -vx lo; command -v perf') || return
+	echo "$got"
+	[[ $got = 'a  b|$(HOME) `id` #|0|'"$BUILD/bin/perf" ]]
+}
+check "run: the command arrives as typed, in a guest that is as described" arrives_as_typed
+check "run: a failing command" refuses 'command failed with status 3' user_make run CMD='exit 3'
+check "run: a kernel warning" refuses 'kernel warned.*console-commands.log' \
+	user_make run CMD='echo "WARNING: a test of the harness" >/dev/kmsg'
+check "run: a panic" refuses 'kernel panicked' user_make run CMD=true BOOT=rdinit=/absent
+check "run: a time-out" refuses 'timed out after 8 seconds' user_make run CMD='sleep 99' TIMEOUT=8
+check "run: no command" refuses 'needs CMD' user_make run
+
+profile() {
+	user_make profile | grep -E -- '--.*Py_BytesMain' >/dev/null &&
+		grep -q '<title>__libc_start_main' "$BUILD/out/commands/flamegraph.svg" &&
+		"$BUILD/bin/perf" report -f -i "$BUILD/out/commands/perf.data" --stats |
+		grep CALLCHAIN_DEFERRED
+}
+check "profile: a call graph, a flame graph and a recording with deferred stacks" profile
+
+trace() {
+	user_make trace EVENT=sched:sched_switch CMD='sleep 0.2' |
+		grep -A8 'prev_comm=sleep.*prev_state=S' | grep -A8 -E '^\s+clock_nanosleep' |
+		grep -E '^\s+__libc_start_main'
+}
+check "trace: each event with its stack, by name" trace
+check "trace: an event that does not exist" refuses 'no event sched:nothing' \
+	user_make trace EVENT=sched:nothing CMD=true

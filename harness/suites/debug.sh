@@ -1,0 +1,4 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The selftests under KASAN, UBSAN, lockdep, kmemleak and failslab.
+KERNEL=debug NAME=debug TIMEOUT=3000 exec "$(dirname "$0")/../guest.sh" harness/guest/selftests.sh

@@ -1,0 +1,61 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The linters, on all that is new, and on the lines that the patches add to other files.
+. "$(dirname "$0")/../lib.sh"
+. "$HARNESS/tap.sh"
+
+"$HARNESS/series.sh" 2>/dev/null
+cd "$TREE"
+mapfile -t source < <(new_files | grep -E '\.[ch]$' | grep -vE '^tools/(testing|perf/tests)/')
+
+# The sign-off is for whoever posts the series, and MAINTAINERS has a pattern for its files.
+checkpatch() {
+	scripts/checkpatch.pl --strict --quiet --terse --show-types --no-signoff \
+		--ignore FILE_PATH_CHANGES "$1"
+}
+for patch in "$BUILD"/series/*.patch; do
+	check "checkpatch ${patch##*/}" silent checkpatch "$patch"
+done
+
+check kernel-doc silent scripts/kernel-doc -none -Wall "${source[@]}"
+
+scripts() {
+	cd "$TOP" && mapfile -t files < <(new_files | grep '\.sh$' && find harness -name '*.sh') &&
+		shellcheck -x -P harness:harness/guest:harness/suites .ci/run harness/guest/init \
+			"${files[@]}" &&
+		new_files | grep '\.tc$' | xargs shellcheck -s sh
+}
+check shellcheck scripts
+
+# With the default kernel's configuration, but objects of their own.
+type_check() {
+	local objects
+
+	mkdir -p "$BUILD/obj/lint" && cp -p "$BUILD/obj/default/.config" "$BUILD/obj/lint" &&
+		kmake lint olddefconfig prepare >/dev/null || return
+	mapfile -t objects < <(printf '%s\n' "${source[@]}" | grep -vE '^tools/|test_|kunit' |
+		sed -n 's/\.c$/.o/p')
+	kmake lint -s W=1 C=2 "${objects[@]}" >"$BUILD/log/type-check.log" 2>&1 ||
+		{ cat "$BUILD/log/type-check.log"; return 1; }
+	# Headers that Linux already had are not ours to mend.
+	! grep -F -f <(printf '%s:\n' "${source[@]}") "$BUILD/log/type-check.log" |
+		grep -E 'warning|error'
+}
+check "sparse and W=1" type_check
+
+# Only the new pages, with the kernel's own extension for kernel-doc.
+manual() {
+	local dir=$BUILD/sphinx page
+
+	rm -rf "$dir" && mkdir -p "$dir/source" || return
+	for page in $(new_files | grep '^Documentation/.*\.rst$'); do
+		grep -x "   $(basename "$page" .rst)" Documentation/trace/index.rst &&
+			cp "$page" "$dir/source" || return
+	done
+	printf '%s\n' Manual ====== '' '.. toctree::' '   :glob:' '' '   *' >"$dir/source/index.rst"
+	PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=Documentation/sphinx srctree=$TREE \
+		/usr/bin/sphinx-build -q -W -C -D extensions=kerneldoc -D kerneldoc_srctree="$TREE" \
+		-D kerneldoc_bin="$TREE/scripts/kernel-doc" -D primary_domain=c \
+		-D highlight_language=none "$dir/source" "$dir/html"
+}
+check "the manual builds with Sphinx" manual

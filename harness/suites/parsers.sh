@@ -1,0 +1,42 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# On the host: the parsers against binutils, a short fuzz, and the model.
+. "$(dirname "$0")/../lib.sh"
+. "$HARNESS/tap.sh"
+
+"$HARNESS/host.sh"
+cd "$BUILD/host"
+
+# compare FORMAT FILE LISTER...
+compare() { "${@:3}" "$2" | ./compare "$1" "$2"; }
+
+libraries=(libc.so.6 libm.so.6 libstdc++.so.6 libcrypto.so.3 libsqlite3.so.0 ld-linux-x86-64.so.2)
+for file in "${libraries[@]/#//usr/lib/x86_64-linux-gnu/}" /usr/bin/{python3,perl,bash} \
+	/usr/lib32/{libc.so.6,libm.so.6} seeds/eh_frame/* \
+	"$BUILD"/selftests/tables_test_{static,gold,lld}; do
+	check ".eh_frame of ${file##*/} is as readelf has it" \
+		compare eh_frame "$file" readelf --debug-dump=no-follow-links,frames-interp
+done
+
+for version in 2 3; do
+	for file in "seeds/sframe/v$version" "$BUILD/selftests/tables_test_sframe$version"; do
+		check "SFrame $version of ${file##*/} is as objdump has it" \
+			compare sframe "$file" "$BUILD/binutils/$version/bin/objdump" --sframe
+	done
+done
+
+wrong_listing() {
+	readelf --debug-dump=frames-interp seeds/eh_frame/indexed | sed 's/rsp+1000/rsp+1008/' |
+		./compare eh_frame seeds/eh_frame/indexed
+}
+check "the comparison notices a wrong row" refuses '1 wrong' wrong_listing
+
+fuzz() {
+	rm -rf short-corpus && mkdir short-corpus &&
+		"./fuzz_$1" -seed=1 -runs=20000 -max_len=4096 -timeout=10 short-corpus "seeds/$1" \
+			&>"fuzz_$1.log" || { tail -n 40 "fuzz_$1.log"; return 1; }
+}
+check "fuzzing .eh_frame" fuzz eh_frame
+check "fuzzing SFrame" fuzz sframe
+
+"$TREE/$SELFTESTS/model/check.sh"

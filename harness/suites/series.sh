@@ -1,0 +1,62 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The series: that it applies, and the way to change it. All in copies.
+. "$(dirname "$0")/../lib.sh"
+. "$HARNESS/tap.sh"
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+# As much of the base as the series touches, and a file that it does not.
+mkdir "$work/linux"
+stack_git archive base | tar -x -C "$work/linux"
+(cd "$BASE" && cp --parents Makefile kernel/sys.c "$work/linux")
+
+copy=$work/'a copy'
+mkdir "$copy"
+tar -C "$TOP" --exclude=./build --exclude=./.git -c . | tar -x -C "$copy"
+copy_make() { XDG_CACHE_HOME=$work/cache make -s -C "$copy" KSRC="$work/linux" "$@"; }
+
+applies() {
+	local file
+
+	cp -r "$work/linux" "$work/am" && copy_make series && cd "$work/am" && git init -q &&
+		git add -Af && git -c user.name=a -c user.email=a@example.org commit -qm base &&
+		git -c user.name=a -c user.email=a@example.org am -q "$copy"/build/series/*.patch ||
+		return
+	for file in $(stack_git ls-files); do
+		cmp "$file" "$TREE/$file" || return
+	done
+}
+check "git am applies the series, and gives the tree that is tested" applies
+
+# Every file that is not the repository's own belongs to a patch.
+strays() {
+	(cd "$copy" && find Documentation arch include kernel samples tools -type f) | sort |
+		comm -23 - <(new_files | sort)
+}
+check "every new file is in a patch" silent strays
+
+saves() {
+	local tree=$copy/build/linux
+
+	copy_make tree || return
+	echo '/* hook */' | tee -a "$tree/kernel/sys.c" "$tree/kernel/unwind/walk.c"
+	sed -i '/walk_kunit/i # early' "$tree/kernel/unwind/Makefile"
+	refuses 'has edits' copy_make tree && refuses 'say with PATCH' copy_make save &&
+		copy_make save PATCH=unwind-walker && rm -r "$tree" "$tree.stamp" &&
+		copy_make tree || return
+	grep -x '+# early' "$copy/patches/unwind-walker.patch" && grep hook "$tree/kernel/sys.c" &&
+		grep hook "$copy/kernel/unwind/walk.c" && ! grep hook "$work/linux/kernel/sys.c"
+}
+check "an edit is never overwritten, and make save folds it into its patch" saves
+
+mkdir "$work/other"
+printf 'VERSION = 6\nPATCHLEVEL = 13\nSUBLEVEL = 2\n' >"$work/other/Makefile"
+tar -C "$work" -czf "$work/other.tar.gz" other
+for source in other other.tar.gz; do
+	check "KSRC=$source of another version is refused" \
+		refuses 'is Linux 6.13.2; this series needs 6.12.y' \
+		copy_make series KSRC="$work/$source"
+done
+check "KSRC that is no kernel is refused" refuses 'not a Linux source' copy_make series KSRC=LICENSE

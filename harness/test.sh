@@ -1,0 +1,67 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Build all that the suites need, run those that match ONLY, and count their results.
+. "$(dirname "$0")/lib.sh"
+
+# The longest first. Behind each, what has to be built for it.
+suites=(
+	'debug debug selftests'
+	'perf default off perf'
+	'default default selftests perf'
+	'lint default'
+	'commands default perf'
+	'parsers selftests'
+	'series'
+)
+
+chosen=()
+declare -A built
+for suite in "${suites[@]}"; do
+	read -r name needs <<<"$suite"
+	[[ $name =~ ${ONLY:-.} ]] || continue
+	chosen+=("$name")
+	for need in $needs; do
+		[[ ! ${built[$need]:-} ]] || continue
+		case $need in
+		perf | selftests) "$HARNESS/$need.sh" ;;
+		*) "$HARNESS/kernel.sh" "$need" ;;
+		esac
+		built[$need]=yes
+	done
+done
+((${#chosen[@]})) || die "ONLY=$ONLY matches none of: ${suites[*]%% *}"
+# Now, because the suites run side by side.
+"$HARNESS/deps.sh" guest test lint profile
+
+run_suite() {
+	local log=$BUILD/log/suite-$1.log start=$SECONDS status=0
+
+	say "== Running the $1 suite"
+	"$HARNESS/suites/$1.sh" >"$log" 2>&1 </dev/null || status=$?
+	if ((status)) || ! grep -aqE '^(not )?ok' "$log"; then
+		echo "not ok - the $1 suite ended with status $status" >>"$log"
+	fi
+	say "== The $1 suite took $((SECONDS - start))s"
+}
+
+for name in "${chosen[@]}"; do
+	(($(jobs -rp | wc -l) < JOBS)) || wait -n
+	run_suite "$name" &
+done
+wait
+
+cd "$BUILD/log"
+logs=("${chosen[@]/#/suite-}")
+logs=("${logs[@]/%/.log}")
+for log in "${logs[@]}"; do
+	if grep -aqE '^not ok|^ok.*# SKIP' "$log"; then
+		echo "--- build/log/$log"
+		grep -avE '^ok [^#]*$|^# +(RUN|OK) ' "$log" | tail -n 120
+	fi
+done
+# A skipped test is not a pass.
+awk '/^not ok/ { failed++ } /^ok/ { if (/# SKIP/) skipped++; else passed++ }
+	END {
+		printf "%d passed, %d failed, %d skipped\n", passed, failed, skipped
+		exit failed || skipped
+	}' "${logs[@]}"

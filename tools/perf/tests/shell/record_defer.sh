@@ -1,0 +1,190 @@
+#!/bin/bash
+# perf commands with deferred call chains
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck disable=SC2317
+
+shelldir=$(realpath "$(dirname "$0")")
+work=$(mktemp -d "${TMPDIR:-/tmp}/__perf_test.defer.XXXXX")
+trap 'rm -rf "$work"' EXIT
+cd "$work" || exit 1
+
+defer=(--call-graph 'fp,defer')
+clock=(-e cpu-clock -F 200)
+switch=(-e sched:sched_switch)
+# It has frame pointers. In each sample of it, cmd_test() is followed by main().
+spin=(perf test -w noploop 1)
+
+record() { perf record -q -B -N "${defer[@]}" "$@"; }
+
+if ! record "${clock[@]}" -o spin.data -- "${spin[@]}" ||
+   ! perf evlist -v -i spin.data | grep -q defer_output ||
+   ! record -a "${switch[@]}" -o asleep.data -- sleep 0.1; then
+	echo "deferred call chains [Skipped: needs them in the kernel, and root]"
+	exit 2
+fi
+
+# Reads perf script. At least 20 samples are in the workload, and all of them are whole.
+whole() {
+	awk -v RS= '/ noploop/ { n++; whole += / cmd_test.* main/ } /\n[\t ]*8[0-9a-f]{15} / { n = -1e9 }
+		END { print whole " of " n; exit n < 20 || whole != n }'
+}
+script() { perf script -F ip,sym "$@"; }
+sleepers() { script "$@" | awk -v RS= '/ do_nanosleep\n.* (__)?clock_nanosleep/ { n++ } END { print n + 0 }'; }
+records() { perf report --stats -i "$1" | grep -q CALLCHAIN_DEFERRED; }
+
+test_script() { records spin.data && script -i spin.data | whole; }
+
+test_raw() {
+	perf script -i spin.data --no-merge-callchains | grep -A8 'DEFERRED CALLCHAIN' |
+		grep cmd_test >/dev/null &&
+	perf report -D -i spin.data | grep 'PERF_RECORD_CALLCHAIN_DEFERRED cookie' >/dev/null
+}
+
+test_report_children() {
+	perf report -i spin.data --stdio --children -g none --sort sym |
+		awk '$NF == "cmd_test" && $1 + 0 > 30 { found = 1 } END { exit !found }'
+}
+
+test_annotate() { perf annotate -i spin.data --stdio noploop | grep -E '[0-9]+\.[0-9]+ +:' >/dev/null; }
+
+test_depth() {
+	local mode
+
+	for mode in fp,3,defer fp,defer,3; do
+		record "${clock[@]}" --call-graph $mode -- "${spin[@]}" && records perf.data &&
+		script | awk -v RS= -F '\n' 'NF > most { most = NF } END { exit most != 3 }' || return
+	done
+}
+
+test_misspelt() {
+	! perf record --call-graph fp,deffer true 2>said && grep "'deffer'" said
+}
+
+test_pipe() { record "${clock[@]}" -o - -- "${spin[@]}" | script -i - | whole; }
+test_compressed() { record "${clock[@]}" -z -- "${spin[@]}" && script | whole; }
+
+test_threads() {
+	record "${clock[@]}" --threads -o threads.data -- "${spin[@]}" && script -i threads.data | whole
+}
+
+test_overwrite() { record "${clock[@]}" --overwrite -- "${spin[@]}" && script | whole; }
+
+test_switch_output() {
+	record "${clock[@]}" --switch-output=1s -o switched -- perf test -w noploop 2 || return
+	# A sample may be the last thing in one file, and its stack the first in the next.
+	for file in switched.*; do script -i "$file"; done | grep -c cmd_test |
+		awk '{ exit $1 < 20 }' && [ "$(find . -name 'switched.*' | wc -l)" -ge 2 ]
+}
+
+test_one_cpu() { record "${clock[@]}" -C 0 -- taskset -c 0 "${spin[@]}" && script | whole; }
+
+test_attach() {
+	perf test -w noploop 30 &
+	record "${clock[@]}" -p $! -- sleep 3
+	kill $!
+	script | whole
+}
+
+test_several_events() {
+	record -e cpu-clock/freq=200/,task-clock/freq=100,max-stack=50/,page-faults/period=50/ \
+		-- "${spin[@]}" && script | whole
+}
+
+# A sleeper from the start to the end, and much else in between.
+test_system_wide_order() {
+	record -a "${switch[@]}" -e cpu-clock/freq=200/ -o all.data -- \
+		bash -c "sleep 100 >/dev/null 2>&1 & echo \$! >pid; ${spin[*]}"
+	kill "$(cat pid)"
+	script -i all.data | whole && [ "$(sleepers -i all.data)" -ge 1 ] &&
+		perf script -i all.data -G --ns -F time | sort -c -n
+}
+
+test_child_still_asleep() {
+	record "${switch[@]}" -- bash -c 'sleep 100 >/dev/null 2>&1 & echo $! >pid; sleep 2'
+	kill "$(cat pid)"
+	[ "$(sleepers)" = 2 ]
+}
+
+test_sched() {
+	perf sched record -q "${defer[@]}" -- sleep 0.5 &&
+	perf sched timehist | grep -E 'sleep\[[0-9]+\] +(49[0-9]|[5-9][0-9][0-9])\.' &&
+	perf sched latency | grep sleep && perf sched map | grep 'sleep:' >/dev/null
+}
+
+test_inject() {
+	local option
+
+	for option in "" -b --jit; do
+		perf inject $option -i spin.data -o injected && script -i injected | whole || return
+	done
+	record "${clock[@]}" -o - -- "${spin[@]}" | perf inject -b | script -i - | whole
+}
+
+test_inject_merge() {
+	perf inject --merge-callchains -i spin.data -o merged && ! records merged &&
+	! perf evlist -v -i merged | grep defer &&
+	script -i merged --no-merge-callchains | whole &&
+	record "${clock[@]}" -o - -- "${spin[@]}" | perf inject --merge-callchains |
+		script -i - --no-merge-callchains | whole
+}
+
+test_trace() {
+	perf trace -e syscalls:sys_exit_clock_nanosleep "${defer[@]}" -o traced -- sleep 0.1 &&
+		grep -E ' (__)?clock_nanosleep' traced && ! grep -E '0x8[0-9a-f]{15}' traced
+}
+
+test_top() {
+	perf test -w noploop 60 &
+	sleep 8 | timeout 8 perf top --stdio -d 2 -p $! "${clock[@]}" "${defer[@]}" --children >shown
+	kill $!
+	grep cmd_test shown >/dev/null && ! grep -E '0x8[0-9a-f]{15}' shown
+}
+
+test_json() {
+	perf data convert -i spin.data --to-json spin.json &&
+		[ "$(grep -c '"symbol": "cmd_test"' spin.json)" -ge 20 ]
+}
+
+test_python() {
+	perf script -i spin.data -s "$shelldir/../../scripts/python/stackcollapse.py" |
+		grep 'main;.*cmd_test;.*noploop'
+}
+
+# The same recording twice, the second as a big-endian machine would have written it.
+stored() { sed -n "/^$1\$/,/^\$/p" "$shelldir/lib/record_defer.txt" | tail -n +2 | base64 -d >"$1"; }
+frames() { perf script -F ip -i "$1" | tr -s '\n\t ' ' '; }
+
+test_stored_format() {
+	local order
+
+	for order in little-endian big-endian; do
+		stored $order && stored frames && diff <(frames $order) frames || return
+	done
+}
+
+# The last deferred record is where the stored recording ends.
+test_unanswered_and_corrupt() {
+	local at
+
+	stored little-endian
+	at=$(perf report -D -i little-endian | awk '/RECORD_CALLCHAIN_DEFERRED/ { at = $2 } END { print at }')
+	cp little-endian lost && cp little-endian corrupt || return
+	printf '\377' | dd of=lost bs=1 seek=$((at + 9)) conv=notrunc status=none
+	printf '\377' | dd of=corrupt bs=1 seek=$((at + 17)) conv=notrunc status=none
+	frames lost 2>said | grep -vE ' 8[0-9a-f]{15} ' | grep ffffffff &&
+		[ "$(grep -c 'have no user stack' said)" = 1 ] &&
+		! perf script -i corrupt >/dev/null 2>said && grep 'Corrupt deferred call chain' said
+}
+
+err=0
+for test in $(compgen -A function test_); do
+	rm -rf perf.data
+	if $test >output 2>&1 </dev/null; then
+		echo "${test#test_} [Success]"
+	else
+		tail -n 20 output
+		echo "${test#test_} [Failed]"
+		err=1
+	fi
+done
+exit $err

@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * bench [KEY=VALUE]...: the nanoseconds that a call chain adds to one kernel entry.
+ *
+ *	mode=immediate|defer|dwarf|ftrace, or off for the cost of the untraced entry
+ *	depth=N		different functions on the stack
+ *	samples=N	samples in each entry
+ *	fp=0		no frame pointers
+ *	user=1		the sample hits user mode, at a breakpoint, and not getppid()
+ *	cold=1		only the first entry, when no rule is cached if this file is new
+ *	threads=N	other threads, asleep
+ *	libraries=N	other mappings of code
+ *
+ * The result is net of the same samples without a call chain, and the least of
+ * five runs. Under QEMU's -icount shift=0 a nanosecond is an instruction.
+ */
+#include <fcntl.h>
+#include <linux/hw_breakpoint.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "chain.h"
+#include "ftrace.h"
+
+#define MAX_SAMPLES	64
+
+/* All but the data segments, which is what perf asks for. */
+#define DWARF_REGISTERS	0xff0fff
+
+static const char *mode = "defer";
+static unsigned int depth = 32, samples = 1, fp = 1, user, cold, threads, libraries;
+static unsigned int runs = 5, entries = 200;
+static char watched = 1;
+
+static opaque long measure(void)
+{
+	uint64_t least = UINT64_MAX;
+
+	for (unsigned int run = 0; run < runs; run++) {
+		uint64_t start = now(), took;
+
+		for (unsigned int i = 0; i < entries; i++) {
+			if (user)
+				asm volatile("incb %0" : "+m"(watched));
+			else
+				raw_syscall(SYS_getppid, 0, 0, 0);
+		}
+		took = now() - start;
+		least = took < least ? took : least;
+	}
+	return (least + entries / 2) / entries;
+}
+
+static long measure_deep(void)
+{
+	return run_chain(fp ? chain_fp : chain_no_fp, depth - 1, measure);
+}
+
+static long with_perf(bool chain)
+{
+	struct perf_event_attr attr = event_attr(user ? "dummy" : "syscalls/sys_enter_getppid");
+	int fds[MAX_SAMPLES];
+	unsigned int i;
+	void *buffer = NULL;
+	long took;
+
+	attr.disabled = 0;
+	attr.use_clockid = 0;
+	attr.clockid = 0;
+	attr.exclude_callchain_kernel = 1;
+	if (user) {
+		attr.type = PERF_TYPE_BREAKPOINT;
+		attr.config = 0;
+		attr.bp_type = HW_BREAKPOINT_W;
+		attr.bp_addr = (uintptr_t)&watched;
+		attr.bp_len = HW_BREAKPOINT_LEN_1;
+	}
+	if (!chain) {
+		attr.sample_type &= ~PERF_SAMPLE_CALLCHAIN;
+	} else if (!strcmp(mode, "dwarf")) {
+		attr.exclude_callchain_user = 1;
+		attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		attr.sample_regs_user = DWARF_REGISTERS;
+		attr.sample_stack_user = 8192;
+	} else {
+		attr.defer_callchain = !strcmp(mode, "defer");
+	}
+
+	/* A buffer that is mapped read-only is overwritten, so nobody has to empty it. */
+	for (i = 0; i < samples; i++) {
+		attr.defer_output = attr.defer_callchain && !i;
+		fds[i] = open_event(&attr, 0, -1);
+		if (fds[i] < 0)
+			fail("cannot open an event: %s", strerror(-fds[i]));
+		if (!i)
+			buffer = mmap(NULL, 1025 * PAGE, PROT_READ, MAP_SHARED, fds[0], 0);
+		if (buffer == MAP_FAILED || (i && ioctl(fds[i], PERF_EVENT_IOC_SET_OUTPUT, fds[0])))
+			fail("cannot map the buffer");
+	}
+	took = measure_deep();
+	munmap(buffer, 1025 * PAGE);
+	while (i--)
+		close(fds[i]);
+	return took;
+}
+
+static long with_ftrace(bool chain)
+{
+	static struct recording r;
+	long took;
+
+	instance_make(&r);
+	instance_set(&r, "options/userstacktrace_delay", chain ? "1" : "0");
+	instance_set(&r, "events/syscalls/sys_enter_getppid/enable", "1");
+	took = measure_deep();
+	ftrace_tracer.close(&r);
+	return took;
+}
+
+static void *sleep_for_ever(void *unused)
+{
+	pause();
+	return NULL;
+}
+
+static void crowd(void)
+{
+	int self = open("/proc/self/exe", O_RDONLY);
+	pthread_attr_t attr;
+	pthread_t thread;
+
+	pthread_attr_init(&attr);
+	pthread_attr_setstacksize(&attr, 16 * PAGE);
+	while (threads--) {
+		if (pthread_create(&thread, &attr, sleep_for_ever, NULL))
+			fail("cannot start a thread");
+	}
+	while (libraries--) {
+		if (mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, self, 0) == MAP_FAILED)
+			fail("cannot map code");
+	}
+	usleep(100000);
+}
+
+static bool parse(const char *arg)
+{
+	static const struct {
+		const char	*key;
+		unsigned int	*value, least, most;
+	} numbers[] = {
+		{ "depth=", &depth, 2, CHAIN_DEPTH }, { "samples=", &samples, 1, MAX_SAMPLES },
+		{ "fp=", &fp, 0, 1 }, { "user=", &user, 0, 1 }, { "cold=", &cold, 0, 1 },
+		{ "threads=", &threads, 0, 30000 }, { "libraries=", &libraries, 0, 30000 },
+	};
+	char *end;
+
+	if (!strncmp(arg, "mode=", 5)) {
+		mode = arg + 5;
+		return strstr(" off immediate defer dwarf ftrace ", text(" %s ", mode));
+	}
+	for (unsigned int i = 0; i < sizeof(numbers) / sizeof(numbers[0]); i++) {
+		unsigned long value;
+
+		if (strncmp(arg, numbers[i].key, strlen(numbers[i].key)))
+			continue;
+		value = strtoul(arg + strlen(numbers[i].key), &end, 10);
+		*numbers[i].value = value;
+		return !*end && value >= numbers[i].least && value <= numbers[i].most;
+	}
+	return false;
+}
+
+int main(int argc, char **argv)
+{
+	long (*with)(bool chain), without;
+
+	while (*++argv) {
+		if (!parse(*argv)) {
+			fprintf(stderr, "bench: '%s' is no setting, or is out of range\n", *argv);
+			return 2;
+		}
+	}
+	crowd();
+	if (!strcmp(mode, "off"))
+		return printf("%ld\n", measure_deep()) < 0;
+
+	with = strcmp(mode, "ftrace") ? with_perf : with_ftrace;
+	without = with(false);
+	if (cold) {
+		runs = 1;
+		entries = 1;
+	}
+	return printf("%ld\n", with(true) - without) < 0;
+}
