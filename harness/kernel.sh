@@ -43,3 +43,9 @@ fi
 targets=(bzImage)
 ! grep -q '=m$' "$obj/wanted" || targets+=(modules)
 step "kernel-$flavour" "Building the $flavour kernel" kmake "$flavour" "${targets[@]}"
+
+# Only a build of the whole kernel shows what objtool thinks of the user access windows.
+if grep 'objtool: .*unwind_' "$BUILD/log/kernel-$flavour.log" >&2; then
+	rm "$obj/vmlinux.o"
+	die "objtool warns about the unwinder"
+fi

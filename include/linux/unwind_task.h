@@ -5,6 +5,8 @@
 
 #include <linux/atomic.h>
 #include <linux/bits.h>
+#include <linux/context_tracking_state.h>
+#include <linux/instrumentation.h>
 #include <linux/sched.h>
 
 #ifdef CONFIG_UNWIND_USER
@@ -15,12 +17,13 @@
 void unwind_task_init(struct task_struct *task);
 void unwind_task_leave_program(void);
 void unwind_task_enter_program(void);
+void unwind_task_come_back(void);
 
 /**
  * unwind_task_return_to_user - retire the cookie of this kernel entry
  *
- * A request that came too late for the exit path keeps its cookie: it has
- * raised an interrupt, which brings the task back to answer it.
+ * A request that came too late for the exit path keeps its cookie, and an
+ * interrupt brings the task back to answer it.
  *
  * Context: The last step before user mode. It must follow all that can be
  * traced, or a tracer of the exit path would start a cookie on every attempt to
@@ -31,10 +34,19 @@ static __always_inline void unwind_task_return_to_user(void)
 	atomic_long_t *state = &current->unwind_info.state;
 	long old = raw_atomic_long_read(state);
 
+	if (likely(!old))
+		return;
 	/* Races with a request from NMI, and with unwind_deferred_cancel(). */
-	while (unlikely(old) && !(old & UNWIND_QUEUED)) {
+	while (!(old & UNWIND_QUEUED)) {
 		if (raw_atomic_long_try_cmpxchg(state, &old, 0))
-			break;
+			return;
+	}
+
+	/* With context tracking RCU has stopped watching, so the request raised it itself. */
+	if (!context_tracking_enabled()) {
+		instrumentation_begin();
+		unwind_task_come_back();
+		instrumentation_end();
 	}
 }
 

@@ -7,6 +7,7 @@
  * has to follow every sample with its cookie, and precede any with another.
  */
 #include <linux/perf_event.h>
+#include <linux/pid_namespace.h>
 
 #include "internal.h"
 #include "unwind.h"
@@ -123,6 +124,36 @@ struct perf_callchain_entry *perf_unwind_callchain(struct perf_event *event, str
 	return ctx.entry;
 }
 
+static void set_thread(struct perf_sample_data *sample, struct perf_event *event,
+		       struct task_struct *task)
+{
+	/* Looking the two numbers up costs as much as walking a short stack. */
+	if ((event->parent ?: event)->ns == &init_pid_ns) {
+		sample->tid_entry.pid = task_tgid_nr(task);
+		sample->tid_entry.tid = task_pid_nr(task);
+	} else {
+		sample->tid_entry.pid = perf_event_pid(event, task);
+		sample->tid_entry.tid = perf_event_tid(event, task);
+	}
+}
+
+static void put_record(struct perf_output_handle *handle, const struct deferred_record *record,
+		       const unsigned long *ips)
+{
+	size_t size = record->nr * sizeof(*ips);
+
+	/* Most records do not cross a page of the buffer. */
+	if (likely(sizeof(*record) + size < handle->size)) {
+		*(struct deferred_record *)handle->addr = *record;
+		memcpy(handle->addr + sizeof(*record), ips, size);
+		handle->addr += sizeof(*record) + size;
+		handle->size -= sizeof(*record) + size;
+	} else {
+		perf_output_put(handle, *record);
+		perf_output_copy(handle, ips, size);
+	}
+}
+
 /**
  * perf_unwind_output - write a PERF_RECORD_CALLCHAIN_DEFERRED
  * @event: an event with defer_output
@@ -137,8 +168,8 @@ void perf_unwind_output(struct perf_event *event, struct task_struct *task, u64 
 			const struct unwind_stacktrace *trace, bool remote)
 {
 	unsigned int size = sizeof(struct deferred_record);
+	struct perf_sample_data sample __uninitialized;
 	struct perf_output_handle handle;
-	struct perf_sample_data sample;
 	struct deferred_record record;
 	u64 time;
 
@@ -149,7 +180,8 @@ void perf_unwind_output(struct perf_event *event, struct task_struct *task, u64 
 	sample.time = 0;
 	if (event->attr.sample_id_all) {
 		sample.sample_flags = 0;
-		__perf_event_header__init_id(&sample, event, event->attr.sample_type);
+		__perf_event_header__init_id(&sample, event,
+					     event->attr.sample_type & ~PERF_SAMPLE_TID);
 		size += event->id_header_size;
 	}
 	time = sample.time;
@@ -169,13 +201,10 @@ void perf_unwind_output(struct perf_event *event, struct task_struct *task, u64 
 	if (perf_output_begin(&handle, &sample, event, record.header.size))
 		return;
 	/* Not before: to report lost records, perf_output_begin() fills in @sample anew. */
-	if (remote) {
-		sample.time = time;
-		sample.tid_entry.pid = perf_event_pid(event, task);
-		sample.tid_entry.tid = perf_event_tid(event, task);
-	}
-	perf_output_put(&handle, record);
-	perf_output_copy(&handle, trace->entries, record.nr * sizeof(u64));
+	sample.time = time;
+	set_thread(&sample, event, task);
+
+	put_record(&handle, &record, trace->entries);
 	perf_event__output_id_sample(event, &handle, &sample);
 	perf_output_end(&handle);
 }

@@ -33,10 +33,10 @@ static u64 new_cookie(void)
 }
 
 /*
- * A request from NMI, or with interrupts off, may come after the exit path's
- * last look at the thread flags. It raises an interrupt, which brings the task
- * back before anything else can change its registers. If they have changed, user
- * code ran first, and the stack is no longer the one that was asked for.
+ * A request may come after the exit path's last look at the thread flags. An
+ * interrupt then brings the task back, before anything else in the kernel can
+ * change its registers. If they have changed, user code ran first, and the stack
+ * is no longer the one that was asked for.
  */
 static DEFINE_PER_CPU(u64, late_cookie);
 
@@ -53,9 +53,21 @@ static void check_late_request(struct irq_work *unused)
 
 static DEFINE_PER_CPU(struct irq_work, late_work) = IRQ_WORK_INIT_HARD(check_late_request);
 
+/**
+ * unwind_task_come_back - interrupt the current task as soon as that is possible
+ *
+ * Context: Interrupts off, with UNWIND_QUEUED set.
+ */
+void unwind_task_come_back(void)
+{
+	this_cpu_write(late_cookie, current->unwind_info.cookie);
+	irq_work_queue(this_cpu_ptr(&late_work));
+}
+
+/* Can a request from here be too late even for unwind_task_return_to_user() to notice? */
 static __always_inline bool may_be_late(void)
 {
-	return in_nmi() || (in_task() && irqs_disabled());
+	return in_nmi() || (context_tracking_enabled() && in_task() && irqs_disabled());
 }
 
 /*
@@ -118,7 +130,7 @@ static __always_inline int request(struct unwind_work *work, u64 *cookie, bool a
 
 	if (!pending)
 		ret = -EINVAL;
-	else if (!arch_irq_work_has_interrupt() && may_be_late())
+	else if (may_be_late() && !arch_irq_work_has_interrupt())
 		ret = -EBUSY;
 	else
 		ret = open_cookie(info, pending | UNWIND_QUEUED, done, &before);
@@ -138,10 +150,8 @@ static __always_inline int request(struct unwind_work *work, u64 *cookie, bool a
 
 	/* Cannot fail: a task is BLOCKED before it closes its list. */
 	task_work_add(current, &info->work, TWA_CURRENT);
-	if (may_be_late()) {
-		this_cpu_write(late_cookie, *cookie);
-		irq_work_queue(this_cpu_ptr(&late_work));
-	}
+	if (may_be_late())
+		unwind_task_come_back();
 out:
 	preempt_enable_notrace();
 	return ret;

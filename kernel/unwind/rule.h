@@ -25,9 +25,9 @@ enum unwind_base {
 #define UNWIND_RULE_GUESS	0x02	/* no table has a rule; this is the frame pointer's */
 #define UNWIND_RULE_PLAIN	0x04	/* see unwind_rule_is_plain() */
 
-/* In unwind_rule::aux_offset. */
+/* In unwind_rule::aux_offset. The second makes an odd address, which no stack slot has. */
 #define UNWIND_AUX_SAME		0
-#define UNWIND_AUX_LOST		S16_MIN
+#define UNWIND_AUX_LOST		1
 
 /**
  * struct unwind_rule - how to get from a frame to its caller's

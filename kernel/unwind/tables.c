@@ -76,14 +76,28 @@ static __always_inline unsigned long code_address(const struct unwind_walk *w)
 	return w->ip - (w->nr != w->signal_nr);
 }
 
+/* Is the 0 that was read from this word of the window really there? */
+static __always_inline bool is_zero(unsigned long start, unsigned long slot, unsigned int word_size)
+{
+	unsigned long word;
+
+	if (word_size == 8)
+		unsafe_get_user(word, (u64 __user *)start + slot, absent);
+	else
+		unsafe_get_user(word, (u32 __user *)start + slot, absent);
+	return !word;
+absent:
+	return false;
+}
+
 /* unwind_walk_step(), for as long as the rules are cached and plain, and the frames climb. */
 static __always_inline void sprint(struct unwind_walk *w, const unsigned int word_size)
 {
-	unsigned long *out = w->entries + w->nr, *const full = w->entries + w->max;
-	unsigned long addr = code_address(w), sp = w->sp, fp = w->fp, aux_at = w->aux_at;
+	unsigned long *const full = w->entries + w->max, start = w->memo->stack_start;
+	unsigned long addr = code_address(w), sp = w->sp, fp = w->fp, slots;
 	const struct unwind_code *code = find_code(w->memo, addr);
-	const unsigned long start = w->memo->stack_start;
-	unsigned long slots;
+	long out = (long)w->nr - w->max;
+	struct unwind_rule rule;
 
 	if (!code)
 		return;
@@ -91,8 +105,7 @@ static __always_inline void sprint(struct unwind_walk *w, const unsigned int wor
 	if (!slots)
 		return;
 	do {
-		unsigned long cfa, slot, ra, next_fp = fp;
-		struct unwind_rule rule;
+		unsigned long cfa, slot, ra;
 
 		if (unlikely(addr - code->start >= code->size)) {
 			code = find_code(w->memo, addr);
@@ -104,32 +117,36 @@ static __always_inline void sprint(struct unwind_walk *w, const unsigned int wor
 
 		cfa = (rule.cfa_base == UNWIND_BASE_FP ? fp : sp) + rule.cfa_offset;
 		slot = unwind_sprint_slot(start, cfa - word_size, word_size);
-		if (cfa <= sp || slot >= slots ||
-		    !unwind_sprint_load(start, array_index_nospec(slot, slots), word_size, &ra) ||
-		    ra - 1 >= w->ra_limit - 1)
+		if (cfa <= sp || slot >= slots)
 			break;
+		ra = unwind_sprint_peek(start, array_index_nospec(slot, slots), word_size);
+		if (!unwind_is_return_address(ra))
+			break;
+
 		if (rule.fp_offset) {
+			unsigned long saved;
+
 			slot = unwind_sprint_slot(start, cfa + rule.fp_offset, word_size);
-			if (slot >= slots ||
-			    !unwind_sprint_load(start, array_index_nospec(slot, slots), word_size,
-						&next_fp))
+			if (slot >= slots)
 				break;
+			slot = array_index_nospec(slot, slots);
+			saved = unwind_sprint_peek(start, slot, word_size);
+			if (unlikely(!saved) && !is_zero(start, slot, word_size))
+				break;
+			fp = saved;
 		}
 		if (rule.aux_offset != UNWIND_AUX_SAME)
-			aux_at = rule.aux_offset == UNWIND_AUX_LOST ? UNWIND_UNKNOWN :
-								      cfa + rule.aux_offset;
-		*out++ = ra;
+			w->aux_at = cfa + rule.aux_offset;
+		full[out] = ra;
 		addr = ra - 1;
 		sp = cfa;
-		fp = next_fp;
-	} while (out != full);
+	} while (++out);
 	unwind_sprint_end();
 
-	w->nr = out - w->entries;
-	w->ip = out[-1];
+	w->nr = w->max + out;
+	w->ip = full[out - 1];
 	w->sp = sp;
 	w->fp = fp;
-	w->aux_at = aux_at;
 }
 
 /* Can @base be evaluated in the frame where @w stands? */
@@ -137,7 +154,7 @@ static bool base_is_known(const struct unwind_walk *w, u8 base)
 {
 	base &= ~UNWIND_LOAD;
 	if (base == UNWIND_BASE_AUX)
-		return w->aux_at != UNWIND_UNKNOWN;
+		return IS_ALIGNED(w->aux_at, 2);
 	return base >= UNWIND_USER_NR_REGS || w->nr == 1 || w->nr == w->signal_nr;
 }
 

@@ -36,8 +36,8 @@ static bool allocate(struct unwind_task_info *info)
 
 static void walk_into_cache(struct unwind_task_info *info, unsigned int depth)
 {
+	struct unwind_walk w __uninitialized;
 	enum unwind_user_end end;
-	struct unwind_walk w;
 
 	unwind_walk_start(&w, current, current->mm, &info->regs, info->memo);
 	for (;;) {

@@ -7,7 +7,6 @@
  */
 #include <linux/log2.h>
 #include <linux/sched.h>
-#include <asm/unwind_user.h>
 
 #include "walk.h"
 
@@ -111,7 +110,7 @@ enum unwind_user_end unwind_walk_step(struct unwind_walk *w, const struct unwind
 		return UNWIND_END_OUTERMOST;
 	if (ra == w->trampoline)
 		ra = unwind_uretprobe_return(w->task, ra_at);
-	if (!ra || ra >= TASK_SIZE_MAX)
+	if (!unwind_is_return_address(ra))
 		return UNWIND_END_BAD_FRAME;
 
 	/*
@@ -133,8 +132,7 @@ enum unwind_user_end unwind_walk_step(struct unwind_walk *w, const struct unwind
 		w->aux_at = ra_at + arch_unwind_user_signal_reg(word_size,
 							arch_unwind_user_abi(word_size)->aux);
 	} else if (rule->aux_offset != UNWIND_AUX_SAME) {
-		w->aux_at = rule->aux_offset == UNWIND_AUX_LOST ? UNWIND_UNKNOWN :
-								  cfa + rule->aux_offset;
+		w->aux_at = cfa + rule->aux_offset;
 	}
 	return UNWIND_GO_ON;
 }
@@ -142,31 +140,36 @@ enum unwind_user_end unwind_walk_step(struct unwind_walk *w, const struct unwind
 /* unwind_walk_step() with unwind_rule_fp(), for as long as the frames climb. */
 static __always_inline void sprint_fp(struct unwind_walk *w, const unsigned int word_size)
 {
-	unsigned long *out = w->entries + w->nr, *const full = w->entries + w->max;
-	const unsigned long start = w->memo->stack_start, ra_limit = w->ra_limit;
+	unsigned long *const full = w->entries + w->max, start = w->memo->stack_start;
 	unsigned long fp = w->fp, below = w->sp - 2 * word_size;
 	unsigned long slots = unwind_sprint_begin(w, word_size);
+	long out = (long)w->nr - w->max;
 
 	if (!slots--)
 		return;
 	do {
-		unsigned long slot = unwind_sprint_slot(start, fp, word_size), next, ra;
+		unsigned long slot = unwind_sprint_slot(start, fp, word_size), ra;
 
 		if (slot >= slots || fp <= below)
 			break;
 		slot = array_index_nospec(slot, slots);
-		if (!unwind_sprint_load(start, slot, word_size, &next) ||
-		    !unwind_sprint_load(start, slot + 1, word_size, &ra) ||
-		    ra - 1 >= ra_limit - 1)
+		ra = unwind_sprint_peek(start + word_size, slot, word_size);
+		if (!unwind_is_return_address(ra))
 			break;
-		*out++ = ra;
+		full[out] = ra;
 		below = fp;
-		fp = next;
-	} while (out != full);
+		fp = unwind_sprint_peek(start, slot, word_size);
+	} while (++out);
 	unwind_sprint_end();
 
-	w->nr = out - w->entries;
-	w->ip = out[-1];
+	/* A 0 may stand for an absent page, so leave that frame for the step. */
+	if (!fp && w->max + out != w->nr) {
+		out--;
+		fp = below;
+		below -= word_size;
+	}
+	w->nr = w->max + out;
+	w->ip = full[out - 1];
 	w->sp = below + 2 * word_size;
 	w->fp = fp;
 }
@@ -191,7 +194,6 @@ void unwind_walk_start(struct unwind_walk *w, struct task_struct *task, struct m
 	w->signal_nr = 0;
 	w->descents = 0;
 	w->trampoline = unwind_uretprobe_trampoline(task, mm);
-	w->ra_limit = w->trampoline ?: TASK_SIZE_MAX;
 	w->deadline = jiffies + UNWIND_PATIENCE;
 	w->regs = regs;
 	w->task = task;

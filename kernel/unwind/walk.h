@@ -6,6 +6,7 @@
 #include <linux/bitops.h>
 #include <linux/nospec.h>
 #include <linux/uaccess.h>
+#include <asm/unwind_user.h>
 
 #include "mapping.h"
 #include "rule.h"
@@ -22,7 +23,7 @@
  * @sp: its stack pointer
  * @fp: its frame pointer, or UNWIND_UNKNOWN
  * @aux_at: where its unwind_user_abi::aux is saved; 0 while that is still in
- *	@regs; or UNWIND_UNKNOWN
+ *	@regs; or an odd number if it is lost
  * @entries: the frames so far. The caller may move them between unwind_walk_run()s.
  * @nr: their number
  * @max: how many fit
@@ -31,7 +32,6 @@
  * @descents: how many callers were not above their callee
  * @loop_nr: what @nr was at @loop_sp
  * @loop_sp: the stack pointer after one of those; to meet it again is a loop
- * @ra_limit: the lowest return address that needs a second look
  * @trampoline: the uretprobe trampoline, or 0 if no return is probed
  * @deadline: when to stop waiting for anything, in jiffies
  * @regs: where the walk began
@@ -55,7 +55,6 @@ struct unwind_walk {
 	unsigned int			descents;
 	unsigned int			loop_nr;
 	unsigned long			loop_sp;
-	unsigned long			ra_limit;
 	unsigned long			trampoline;
 	unsigned long			deadline;
 	const struct unwind_user_regs	*regs;
@@ -120,7 +119,7 @@ static __always_inline unsigned long unwind_sprint_begin(const struct unwind_wal
 {
 	unsigned long size = w->memo->stack_size;
 
-	if (w->remote || !size)
+	if (w->remote || w->trampoline || size < PAGE_SIZE)
 		return 0;
 	pagefault_disable();
 	if (user_read_access_begin((void __user *)w->memo->stack_start, size))
@@ -142,17 +141,17 @@ static __always_inline unsigned long unwind_sprint_slot(unsigned long start, uns
 	return ror64(addr - start, word_size == 8 ? 3 : 2);
 }
 
-/* Load word @slot of the window. Returns false if its page is absent. */
-static __always_inline bool unwind_sprint_load(unsigned long start, unsigned long slot,
-					       unsigned int word_size, unsigned long *word)
+/* Word @slot of the window, or 0 if its page is absent. */
+static __always_inline unsigned long unwind_sprint_peek(unsigned long start, unsigned long slot,
+							unsigned int word_size)
 {
-	if (word_size == 8)
-		unsafe_get_user(*word, (u64 __user *)start + slot, absent);
-	else
-		unsafe_get_user(*word, (u32 __user *)start + slot, absent);
-	return true;
-absent:
-	return false;
+	return arch_unwind_user_peek((void __user *)start + slot * word_size, word_size);
+}
+
+/* Anything is reported that is neither 0 nor in the kernel's half, as perf's own walker does. */
+static __always_inline bool unwind_is_return_address(unsigned long word)
+{
+	return (long)word > 0;
 }
 
 #endif /* _UNWIND_WALK_H */

@@ -242,7 +242,7 @@ static u64 sample_cookie(struct stitcher *s, union perf_event *event, long *key,
 		return 0;
 
 	type = evsel->core.attr.sample_type;
-	at = evsel->sample_size / sizeof(u64);
+	at = hweight64(type & PERF_SAMPLE_MASK);
 	if (type & PERF_SAMPLE_READ && at < size)
 		at += read_words(evsel->core.attr.read_format, words[at]);
 	if (at >= size)

@@ -7,6 +7,7 @@
 #include <linux/sched/task_stack.h>
 #include <linux/unwind_user_types.h>
 #include <linux/uprobes.h>
+#include <asm/asm.h>
 #include <asm/ibt.h>
 #include <asm/ptrace.h>
 #include <asm/sections.h>
@@ -63,6 +64,29 @@ static inline bool arch_unwind_user_at_entry(struct pt_regs *regs)
 	}
 #endif
 	return false;
+}
+
+/**
+ * arch_unwind_user_peek - load a stack slot, in one instruction
+ * @slot: its address, inside a user access window, with page faults disabled
+ * @word_size: its size, a constant
+ *
+ * Return: Its value, or 0 if its page is absent.
+ */
+static __always_inline unsigned long arch_unwind_user_peek(const void __user *slot,
+							   unsigned int word_size)
+{
+	unsigned long word;
+
+	if (word_size == 8)
+		asm volatile("1: movq %1, %0\n2:\n"
+			     _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_ZERO_REG, %0)
+			     : "=r" (word) : "m" (*(const u64 __force *)slot));
+	else
+		asm volatile("1: movl %1, %k0\n2:\n"
+			     _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_ZERO_REG, %0)
+			     : "=r" (word) : "m" (*(const u32 __force *)slot));
+	return word;
 }
 
 static inline bool x86_unwind_no_return_32(long nr)

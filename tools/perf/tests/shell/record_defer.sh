@@ -106,8 +106,10 @@ test_child_still_asleep() {
 }
 
 test_sched() {
-	perf sched record -q "${defer[@]}" -- sleep 0.5 &&
-	perf sched timehist | grep -E 'sleep\[[0-9]+\] +(49[0-9]|[5-9][0-9][0-9])\.' &&
+	perf sched record -q "${defer[@]}" -- bash -c 'sleep 0.5; sleep 0.1' &&
+	perf sched timehist | tail -n +4 >history && sort -c -s -n -k1,1 history &&
+	grep -E '\] +(49[0-9]|[5-9][0-9][0-9]|[0-9]{4})\.[0-9]{3} ' history &&
+	! grep -E ' [0-9]{8,}\.[0-9]{3} ' history &&
 	perf sched latency | grep sleep && perf sched map | grep 'sleep:' >/dev/null
 }
 
@@ -129,13 +131,14 @@ test_inject_merge() {
 }
 
 test_trace() {
-	perf trace -e syscalls:sys_exit_clock_nanosleep "${defer[@]}" -o traced -- sleep 0.1 &&
+	perf trace -e clock_nanosleep "${defer[@]}" -o traced -- sleep 0.1 &&
 		grep -E ' (__)?clock_nanosleep' traced && ! grep -E '0x8[0-9a-f]{15}' traced
 }
 
 test_top() {
 	perf test -w noploop 60 &
-	sleep 8 | timeout 8 perf top --stdio -d 2 -p $! "${clock[@]}" "${defer[@]}" --children >shown
+	sleep 2
+	sleep 9 | timeout 8 perf top --stdio -d 2 -p $! "${clock[@]}" "${defer[@]}" --children >shown
 	kill $!
 	grep cmd_test shown >/dev/null && ! grep -E '0x8[0-9a-f]{15}' shown
 }
@@ -158,11 +161,12 @@ test_stored_format() {
 	local order
 
 	for order in little-endian big-endian; do
-		stored $order && stored frames && diff <(frames $order) frames || return
+		stored $order && stored frames && [ -s frames ] &&
+			diff <(frames $order) frames || return
 	done
 }
 
-# The last deferred record is where the stored recording ends.
+# Change the last record's cookie, and then its number of frames.
 test_unanswered_and_corrupt() {
 	local at
 

@@ -24,7 +24,6 @@
 #define s32	__s32
 #define s64	__s64
 
-#define S16_MIN	INT16_MIN
 #define S16_MAX	INT16_MAX
 #define U32_MAX	UINT32_MAX
 #define U64_MAX	UINT64_MAX

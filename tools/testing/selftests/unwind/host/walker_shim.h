@@ -16,10 +16,10 @@
 
 #define __user
 #define __read_mostly
+#define PAGE_SIZE		4096
 #define HZ			250
 #define jiffies			0UL
 #define current			NULL
-#define TASK_SIZE_MAX		0x7ffffffff000UL
 #define BIT(n)			(1UL << (n))
 #define BIT_ULL(n)		(1ULL << (n))
 #define likely(x)		__builtin_expect(!!(x), 1)
@@ -96,6 +96,11 @@ static inline u32 hash_64(u64 value, unsigned int bits)
 static inline bool is_power_of_2(unsigned long n)
 {
 	return __builtin_popcountl(n) == 1;
+}
+
+static inline unsigned long arch_unwind_user_peek(const void *slot, unsigned int word_size)
+{
+	return word_size == 8 ? READ_ONCE(*(u64 *)slot) : READ_ONCE(*(u32 *)slot);
 }
 
 /* The stack that is timed has no signal frame. */

@@ -41,9 +41,9 @@ byte owner[2] = 1;
 byte rcu_readers, srcu_readers;
 
 /* The judge: what each cookie was handed out for, and to whom it is owed. */
-byte truth[8];
-byte owed[16];
-bool answered[16];
+byte truth[10];
+byte owed[20];
+bool answered[20];
 #define KEY(c, w)	(2 * (c) + (w))
 
 /* How often user code has run: by now, and when the registers were saved. */
@@ -80,7 +80,7 @@ inline request(w, late) {
 #else
 			:: old & (QUEUED | ANSWERING) -> mine = false; break
 #endif
-			:: else -> STEP(if :: state == old -> state = 0 :: else fi); goto again
+			:: else -> STEP(if :: state == old -> state = 0 :: else fi; old = -2)
 			fi
 		:: saved_regs == regs && (old & (PENDING(w) | SERVED(w))) -> old = -1; break
 #else
@@ -91,8 +91,7 @@ inline request(w, late) {
 	   fi;
 	   STEP(done = (state == old);
 		if :: done -> state = old | OPEN | QUEUED | PENDING(w) :: else fi);
-	   if :: done -> break :: else fi;
-again:	   skip
+	   if :: done -> break :: else fi
 	od;
 
 	STEP(if
@@ -204,6 +203,10 @@ active proctype task() {
 		   STEP(interrupts(); work = listed);
 		   if :: !work -> break :: else fi
 		od;
+		if :: request(0, false) :: skip fi;	/* a tracer of the exit path */
+#ifndef NO_COMING_BACK
+		STEP(if :: state & QUEUED -> late_cookie = cookie; ipi = true :: else fi);
+#endif
 #ifdef NO_RETIRE
 		STEP(skip);
 #elif defined(NO_QUEUED_CHECK)
@@ -232,7 +235,7 @@ active proctype task() {
 	STEP(state = state & (BLOCKED | QUEUED));
 	task_work();
 	STEP(gone = true;
-	     for (c : 2 .. 15) {
+	     for (c : 2 .. 19) {
 		assert(!owed[c] || answered[c] || (c % 2 && (owed[c] != owner[1] || !callable[1] ||
 							     !registered[1])))
 	     })
