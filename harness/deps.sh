@@ -15,10 +15,12 @@ declare -A needs=(
 	[guest]='qemu-system-x86:qemu-system-x86_64 busybox-static:busybox cpio kmod:insmod'
 	[profile]='libdevel-nytprof-perl:/usr/share/perl5/Devel/NYTProf/flamegraph.pl'
 	[test]='gcc-multilib:/usr/lib32/libc.a binutils:readelf trace-cmd spin e2fsprogs:mke2fs
-		clang lld:ld.lld libclang-rt-dev:/usr/share/doc/libclang-rt-dev sqlite3 curl
-		zstd unzip libssl-dev:openssl/evp.h'
+		clang lld:ld.lld libclang-rt-dev:/usr/share/doc/libclang-rt-dev sqlite3 xz-utils:xz
+		openssl'
 	[lint]='sparse shellcheck python3-sphinx:sphinx-build
 		python3-yaml:/usr/lib/python3/dist-packages/yaml'
+	[bench]='gnuplot-nox:gnuplot time:/usr/bin/time
+		libunwind8:/usr/lib/x86_64-linux-gnu/libunwind.so.8'
 	[peer]='mmdebstrap debian-archive-keyring:/usr/share/keyrings/debian-archive-keyring.gpg'
 )
 

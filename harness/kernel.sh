@@ -4,13 +4,16 @@
 . "$(dirname "$0")/lib.sh"
 
 flavour=$1
+variants='(debug|kcsan|rt|nopreempt|up)'
 case $flavour in
 default) fragments='guest tracing unwind' ;;
-debug) fragments='guest tracing unwind debug' ;;
 off) fragments='guest' ;;
 base | mainline) fragments='guest tracing' ;;
-kcsan | rt | up) fragments="guest tracing unwind $flavour" ;;
-*) die "KERNEL=$flavour is none of: default debug off base kcsan rt up" ;;
+*)
+	[[ $flavour =~ ^$variants(\+$variants)*$ ]] ||
+		die "KERNEL=$flavour is not default, off, base, or some of $variants joined with +"
+	fragments="guest tracing unwind ${flavour//+/ }"
+	;;
 esac
 obj=$BUILD/obj/$flavour
 

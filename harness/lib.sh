@@ -54,12 +54,15 @@ step() {
 # The names in patches/series, in order.
 patch_names() { sed -e 's/#.*//' -e '/^\s*$/d' "$TOP/patches/series"; }
 
-# The files of this repository that patch NAME brings in; without NAME, all of them.
+# The files of this repository that patch NAME brings in.
+files_of() { sed -n -e '/^diff --git /q' -e '/^---$/,$s/^New: //p' "$TOP/patches/$1.patch"; }
+
+# Those of all patches.
 new_files() {
 	local name
 
-	for name in ${1:-$(patch_names)}; do
-		sed -n -e '/^diff --git /q' -e '/^---$/,$s/^New: //p' "$TOP/patches/$name.patch"
+	for name in $(patch_names); do
+		files_of "$name"
 	done
 }
 

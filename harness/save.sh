@@ -51,7 +51,8 @@ for file in "${hooks[@]}"; do
 	fi
 	for ((n = ${#commits[@]} - 1; n >= target; n--)); do
 		record $n "$file" "$work/file"
-		((n > target)) && grep -qxF "+++ b/$file" "patches/${names[n]}.patch" || continue
+		((n > target)) || break
+		grep -qxF "+++ b/$file" "patches/${names[n]}.patch" || continue
 		stack_git diff "${commits[n - 1]}" "${commits[n]}" -- "$file" |
 			patch -sfR -F3 -r- --no-backup-if-mismatch "$work/file" >&2 ||
 			die "the edit to $file changes lines of a later patch, ${names[n]}"
@@ -66,7 +67,7 @@ for n in "${!commits[@]}"; do
 	tree=$(stack_git write-tree)
 	unset GIT_INDEX_FILE
 	if ((n >= target)); then
-		mapfile -t skip < <(new_files "${names[n]}" | sed 's/^/:!/')
+		mapfile -t skip < <(files_of "${names[n]}" | sed 's/^/:!/')
 		{
 			sed '/^diff --git /,$d' "patches/${names[n]}.patch"
 			stack_git diff-tree -p "$before" "$tree" -- . "${skip[@]}" | sed '/^index /d'

@@ -24,7 +24,7 @@ stack_git tag base
 
 for name in $(patch_names); do
 	patch=$TOP/patches/$name.patch
-	new_files "$name" | xargs -r cp --parents -t "$STACK"
+	files_of "$name" | xargs -r cp --parents -t "$STACK"
 	stack_git apply --allow-empty --recount --whitespace=nowarn "$patch" ||
 		die "patches/$name.patch does not apply to this base"
 	stack_git add -Af

@@ -29,5 +29,6 @@ refuses() {
 silent() {
 	local output
 
-	output=$("$@" 2>&1) && [[ ! $output ]] || { echo "$output"; return 1; }
+	output=$("$@" 2>&1) || output+=" (status $?)"
+	[[ ! $output ]] || { echo "$output"; return 1; }
 }

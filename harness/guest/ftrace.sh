@@ -21,12 +21,12 @@ record() {
 trace_cmd_shows_every_frame() {
 	local shown depth
 
-	record && trace-cmd report -i trace.dat >report || return
-	depth=$(grep -o 'depth=[0-9]*' report | cut -d= -f2 | sort -n | tail -n 1)
-	shown=$(grep "depth=$depth " report | grep -o 'offset={[^}]*' | wc -w)
+	record && trace-cmd report -i trace.dat >text || return
+	depth=$(grep -o 'depth=[0-9]*' text | cut -d= -f2 | sort -n | tail -n 1)
+	shown=$(grep "depth=$depth " text | grep -o 'offset={[^}]*' | wc -w)
 	echo "$shown of $depth frames"
-	((depth > 1000 && shown == depth)) && ! grep -i 'fail' report &&
-		grep -E "^#[0-9]+ $(build_id) $program\$" report
+	((depth > 1000 && shown == depth)) && ! grep -i 'fail' text &&
+		grep -E "^#[0-9]+ $(build_id) $program\$" text
 }
 
 build_id() { readelf -n "$program" | awk '/Build ID/ { print $3 }'; }

@@ -10,7 +10,10 @@ sed -n 's/^ \+\(\(not \)\?ok [0-9]*\) /\1 kunit./p' /sys/kernel/debug/kunit/unwi
 
 for test in *_test *_test_* soak; do
 	[[ $test != failslab_test || -d /sys/kernel/debug/failslab ]] || continue
-	"./$test" 2>&1 | sed -E "s/^((not )?ok [0-9]+) (# SKIP )?/\1 \3$test: /"
+	# The checkers are slow, and these differ only in what the parsers are given.
+	[[ ! -e /sys/kernel/debug/kmemleak || ! $test =~ _(gold|nopie|stripped|sframe1|static32)$ ]] ||
+		continue
+	"./$test" 2>&1 | sed -uE "s/^((not )?ok [0-9]+) (# SKIP )?/\1 \3$test: /"
 	((!PIPESTATUS[0])) || status=1
 done
 exit $status

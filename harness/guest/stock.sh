@@ -18,9 +18,9 @@ judge() {
 		}
 		{
 			split($NF, last, " ")
-			at = hex(last[1]) - entry
+			at = (hex(substr(last[1], length(last[1]) - 2)) + 4096 - entry % 4096) % 4096
 			whole += (NF > 1 && $(NF - 1) ~ / __libc_start_main/) ||
-				 ($NF ~ /ld-linux/ && at >= 0 && at < 64)
+				 ($NF ~ /ld-linux/ && at < 64)
 		}
 		END {
 			printf "# %d samples, %.2f%% whole, %d bytes each\n",

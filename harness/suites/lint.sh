@@ -8,10 +8,22 @@
 cd "$TREE"
 mapfile -t source < <(new_files | grep -E '\.[ch]$' | grep -vE '^tools/(testing|perf/tests)/')
 
-# The sign-off is for whoever posts the series, and MAINTAINERS has a pattern for its files.
+# The sign-off is for whoever posts the series. MAINTAINERS has patterns for the new files,
+# and the stubs must return ENOSYS as those of later kernels do.
+ignored=FILE_PATH_CHANGES,ENOSYS
+# Advice that a program in tools/ cannot take: it lacks the kernel's helpers, it has names from
+# the C library and assembly, and its macros define tests or stand in for the kernel's.
+in_tools='ARCH_DEFINES|ARRAY_SIZE|AVOID_EXTERNS|BIT_MACRO|CAMELCASE|COMPLEX_MACRO|DATA_RACE'
+in_tools+='|INCLUDE_LINUX|IS_ENABLED_CONFIG|MACRO_[A-Z_]*|MULTISTATEMENT_MACRO_USE_DO_WHILE'
+in_tools+='|PREFER_DEFINED_ATTRIBUTE_MACRO|STATIC_CONST_CHAR_ARRAY|STRCPY'
+
+# perf test takes the second line of a script for its description, so the licence is the third.
 checkpatch() {
-	scripts/checkpatch.pl --strict --quiet --terse --show-types --no-signoff \
-		--ignore FILE_PATH_CHANGES "$1"
+	{
+		scripts/checkpatch.pl --strict --terse --no-summary --showfile --show-types \
+			--no-signoff --ignore $ignored "$1" 2>&1 || true
+	} | sed -E -e "/^tools[^ ]* [A-Z]*:($in_tools):/d" \
+		-e '/^tools.perf.tests.shell[^ ]* WARNING:SPDX_LICENSE_TAG/d'
 }
 for patch in "$BUILD"/series/*.patch; do
 	check "checkpatch ${patch##*/}" silent checkpatch "$patch"

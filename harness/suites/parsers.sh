@@ -32,9 +32,10 @@ wrong_listing() {
 check "the comparison notices a wrong row" refuses '1 wrong' wrong_listing
 
 fuzz() {
-	rm -rf short-corpus && mkdir short-corpus &&
-		"./fuzz_$1" -seed=1 -runs=20000 -max_len=4096 -timeout=10 short-corpus "seeds/$1" \
-			&>"fuzz_$1.log" || { tail -n 40 "fuzz_$1.log"; return 1; }
+	rm -rf short-corpus
+	mkdir short-corpus
+	"./fuzz_$1" -seed=1 -runs=20000 -max_len=4096 -timeout=10 short-corpus "seeds/$1" \
+		&>"fuzz_$1.log" || { tail -n 40 "fuzz_$1.log"; return 1; }
 }
 check "fuzzing .eh_frame" fuzz eh_frame
 check "fuzzing SFrame" fuzz sframe

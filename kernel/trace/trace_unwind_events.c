@@ -293,14 +293,14 @@ static struct trace_event_fields stack_fields[] = {
 };
 
 /* For libtraceevent, which cannot join the arrays. */
-static char cookie_format[] = "\"cookie=%llx\", REC->cookie";
-static char stack_format[] =
-	"\"cookie=%llx first=%u nr=%u depth=%u end=%s offset={%s} file={%s}%s\", "
-	"REC->cookie, REC->first, REC->nr, REC->depth, "
-	"__print_symbolic(REC->end, {0, \"outermost\"}, {1, \"depth\"}, {2, \"bad_frame\"}, "
-	"{3, \"loop\"}, {4, \"unreadable\"}, {5, \"no_memory\"}, {6, \"moved\"}), "
-	"__print_array(__get_dynamic_array(offset), REC->nr, 8), "
-	"__print_array(__get_dynamic_array(file), REC->nr, 1), __get_str(files)";
+#define cookie_format __stringify("cookie=%llx", REC->cookie)
+#define stack_format __stringify(\
+	"cookie=%llx first=%u nr=%u depth=%u end=%s offset={%s} file={%s}%s",		\
+	REC->cookie, REC->first, REC->nr, REC->depth,					\
+	__print_symbolic(REC->end, {0, "outermost"}, {1, "depth"}, {2, "bad_frame"},	\
+			 {3, "loop"}, {4, "unreadable"}, {5, "no_memory"}, {6, "moved"}), \
+	__print_array(__get_dynamic_array(offset), REC->nr, 8),				\
+	__print_array(__get_dynamic_array(file), REC->nr, 1), __get_str(files))
 static_assert(UNWIND_NR_ENDS == 7);
 
 static int register_event(struct trace_event_call *call)

@@ -129,6 +129,7 @@ static void describe(struct unwind_walk *w, struct vm_area_struct *vma, unsigned
 		id.object = src->vdso;
 	} else if (may_read(vma)) {
 		struct inode *inode = file_inode(vma->vm_file);
+		/* If a write tears this, the stamp differs at the next walk. */
 		struct timespec64 ctime = data_race(inode_get_ctime(inode));
 
 		code.inode = inode;

@@ -14,6 +14,7 @@ static inline u32 unwind_file_stamp(struct inode *inode)
 {
 	if (inode_is_open_for_write(inode) || mapping_writably_mapped(inode->i_mapping))
 		return 0;
+	/* Pairs with nothing: see above. */
 	return data_race(inode_get_ctime_nsec(inode) ^ inode_get_ctime_sec(inode) << 8 ^
 			 inode->i_size) << 1 | 1;
 }

@@ -21,7 +21,7 @@
  */
 #define COOKIE_MARK		BIT_ULL(63)
 #define COOKIE_COUNT_BITS	48
-static_assert(NR_CPUS <= 1 << (62 - COOKIE_COUNT_BITS));
+static_assert(CONFIG_NR_CPUS <= 1 << (62 - COOKIE_COUNT_BITS));
 
 static DEFINE_PER_CPU(u64, cookie_count);
 

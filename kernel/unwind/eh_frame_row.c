@@ -254,7 +254,8 @@ static void set_cfa(struct decoder *d, struct unwind_cursor *c, u8 op)
 	c->failed |= (s64)offset != (s32)offset;
 	by_register->offset = offset;
 	/* A new offset alone does not end an expression. */
-	if (sets_register || !(d->row.cfa.base & UNWIND_LOAD || d->row.cfa.base == BASE_UNSUPPORTED))
+	if (sets_register ||
+	    !(d->row.cfa.base & UNWIND_LOAD || d->row.cfa.base == BASE_UNSUPPORTED))
 		d->row.cfa = *by_register;
 }
 

@@ -32,9 +32,10 @@ static u64 read_field(struct unwind_cursor *c, u64 base, unsigned int offset32,
 }
 
 /* A field of the Ehdr, Phdr or Shdr at offset @base, in the file's class. */
-#define FIELD(c, base, type, field)							\
-	read_field(c, base, offsetof(Elf32_##type, field), sizeof_field(Elf32_##type, field), \
-		   offsetof(Elf64_##type, field), sizeof_field(Elf64_##type, field))
+#define FIELD(c, base, type, ...)							\
+	read_field(c, base, offsetof(Elf32_##type, __VA_ARGS__),			\
+		   sizeof_field(Elf32_##type, __VA_ARGS__),				\
+		   offsetof(Elf64_##type, __VA_ARGS__), sizeof_field(Elf64_##type, __VA_ARGS__))
 
 #define SIZE(c, type) \
 	((c)->image->address_size == 8 ? sizeof(Elf64_##type) : sizeof(Elf32_##type))

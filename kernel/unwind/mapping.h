@@ -73,7 +73,7 @@ static inline void unwind_memo_check(struct unwind_memo *memo, struct mm_struct 
 	smp_rmb();
 	/* Likewise. It is a plain int or a seqcount_t, depending on the point release. */
 	seq = smp_load_acquire((unsigned int *)&mm->mm_lock_seq);
-	if (likely(!locked && seq == memo->seq && memo->expires - jiffies <= UNWIND_MEMO_LIFETIME))
+	if (likely(!locked && seq == memo->seq && time_before(jiffies, memo->expires)))
 		return;
 	memo->seq = seq;
 	memo->expires = jiffies + UNWIND_MEMO_LIFETIME;

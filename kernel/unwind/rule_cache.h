@@ -93,9 +93,9 @@ static __always_inline bool unwind_cache_find(const struct unwind_cache_set *cac
 		rule->flags = READ_ONCE(way->rule.flags);
 		/* A caller that takes only plain rules has no use for the rest, nor its loads. */
 		rule->ra_offset = data_race(way->rule.ra_offset);
-		rule->cfa_addend = data_race(way->rule.cfa_addend);
-		rule->ra_base = data_race(way->rule.ra_base);
-		rule->fp_base = data_race(way->rule.fp_base);
+		rule->cfa_addend = data_race(way->rule.cfa_addend);	/* likewise */
+		rule->ra_base = data_race(way->rule.ra_base);		/* likewise */
+		rule->fp_base = data_race(way->rule.fp_base);		/* likewise */
 		smp_rmb();	/* as above */
 		return READ_ONCE(way->version) == version;
 	}

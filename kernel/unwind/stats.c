@@ -41,9 +41,10 @@ static unsigned long stat_sum(unsigned int stat)
 	unsigned long sum = 0;
 	int cpu;
 
-	/* Races with unwind_count(), so it may miss the very latest. */
-	for_each_possible_cpu(cpu)
+	for_each_possible_cpu(cpu) {
+		/* Races with unwind_count(), so it may miss the very latest. */
 		sum += data_race(per_cpu(unwind_stats[stat], cpu));
+	}
 	return sum;
 }
 

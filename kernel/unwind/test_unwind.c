@@ -222,6 +222,7 @@ static int act(struct client *client, unsigned int command, struct test_unwind_c
 		unwind_deferred_cancel(&first->work);
 		fallthrough;
 	case TEST_UNWIND_RESULT:
+		/* Tests poll this while a callback runs. */
 		*call = data_race(first->result);
 		return 0;
 	case TEST_UNWIND_REQUEST:

@@ -217,4 +217,5 @@ static struct kunit_suite walk_suite = {
 	.init = setup,
 	.test_cases = walk_cases,
 };
+
 kunit_test_suite(walk_suite);

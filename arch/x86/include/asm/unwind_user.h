@@ -79,13 +79,13 @@ static __always_inline unsigned long arch_unwind_user_peek(const void __user *sl
 	unsigned long word;
 
 	if (word_size == 8)
-		asm volatile("1: movq %1, %0\n2:\n"
-			     _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_ZERO_REG, %0)
-			     : "=r" (word) : "m" (*(const u64 __force *)slot));
+		asm volatile("1: movq %1, %[word]\n2:\n"
+			     _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_ZERO_REG, %[word])
+			     : [word] "=r" (word) : "m" (*(const u64 __force *)slot));
 	else
-		asm volatile("1: movl %1, %k0\n2:\n"
-			     _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_ZERO_REG, %0)
-			     : "=r" (word) : "m" (*(const u32 __force *)slot));
+		asm volatile("1: movl %1, %k[word]\n2:\n"
+			     _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_ZERO_REG, %[word])
+			     : [word] "=r" (word) : "m" (*(const u32 __force *)slot));
 	return word;
 }
 
@@ -198,7 +198,7 @@ static inline const void *arch_unwind_user_vdso(struct vm_area_struct *vma, u64 
 {
 	/* Set under mmap_lock, which we may not hold. At worst a frame gets no rule. */
 	const struct vdso_image *image = data_race(vma->vm_mm->context.vdso_image);
-	void __user *start = data_race(vma->vm_mm->context.vdso);
+	void __user *start = data_race(vma->vm_mm->context.vdso);	/* likewise */
 
 	if (!image || !vma->vm_ops || vma->vm_start != (unsigned long)start)
 		return NULL;

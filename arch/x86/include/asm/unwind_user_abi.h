@@ -33,6 +33,11 @@ static inline const struct unwind_user_abi *arch_unwind_user_abi(unsigned int wo
 	return word_size == 8 ? &wide : &narrow;
 }
 
+static inline const u8 *x86_plt_skip_bnd(const u8 *insn)
+{
+	return *insn == 0xf2 ? insn + 1 : insn;
+}
+
 /* A jump through the GOT, by address or by %ebx: six bytes. */
 static inline bool x86_plt_jump(const u8 *insn)
 {
@@ -54,7 +59,7 @@ static inline int arch_unwind_user_plt_depth(const u8 *slot, unsigned int at)
 
 	/* push GOT[1]; jmp *GOT[2], with or without a bnd prefix */
 	if (slot[0] == 0xff && (slot[1] == 0x35 || slot[1] == 0xb3) &&
-	    x86_plt_jump(slot + 6 + (slot[6] == 0xf2)))
+	    x86_plt_jump(x86_plt_skip_bnd(slot + 6)))
 		return at < 6 ? 1 : 2;
 	/* jmp *GOT[n]; push n; jmp first */
 	if (x86_plt_jump(slot) && slot[6] == 0x68 && slot[11] == 0xe9)
@@ -70,9 +75,9 @@ static inline int arch_unwind_user_plt_depth(const u8 *slot, unsigned int at)
 	/* With IBT each slot starts with endbr64 or endbr32. */
 	if (memcmp(slot, "\xf3\x0f\x1e", 3) || (slot[3] & 0xfe) != 0xfa)
 		return -1;
-	if (slot[4] == 0x68 && slot[9 + (slot[9] == 0xf2)] == 0xe9)
+	if (slot[4] == 0x68 && *x86_plt_skip_bnd(slot + 9) == 0xe9)
 		return at >= 9;
-	return x86_plt_jump(slot + 4 + (slot[4] == 0xf2)) ? 0 : -1;
+	return x86_plt_jump(x86_plt_skip_bnd(slot + 4)) ? 0 : -1;
 }
 
 #endif /* _ASM_X86_UNWIND_USER_ABI_H */

@@ -25,11 +25,15 @@ fi
 
 # Reads perf script. At least 20 samples are in the workload, and all of them are whole.
 whole() {
-	awk -v RS= '/ noploop/ { n++; whole += / cmd_test.* main/ } /\n[\t ]*8[0-9a-f]{15} / { n = -1e9 }
+	awk -v RS= '/ noploop/ { n++; whole += / cmd_test.* main/ }
+		/\n[\t ]*8[0-9a-f]{15} / { n = -1e9 }
 		END { print whole " of " n; exit n < 20 || whole != n }'
 }
 script() { perf script -F ip,sym "$@"; }
-sleepers() { script "$@" | awk -v RS= '/ do_nanosleep\n.* (__)?clock_nanosleep/ { n++ } END { print n + 0 }'; }
+sleepers() {
+	script "$@" |
+		awk -v RS= '/ do_nanosleep\n.* (__)?clock_nanosleep/ { n++ } END { print n + 0 }'
+}
 records() { perf report --stats -i "$1" | grep -q CALLCHAIN_DEFERRED; }
 
 test_script() { records spin.data && script -i spin.data | whole; }
@@ -45,14 +49,17 @@ test_report_children() {
 		awk '$NF == "cmd_test" && $1 + 0 > 30 { found = 1 } END { exit !found }'
 }
 
-test_annotate() { perf annotate -i spin.data --stdio noploop | grep -E '[0-9]+\.[0-9]+ +:' >/dev/null; }
+test_annotate() {
+	perf annotate -i spin.data --stdio noploop | grep -E '[0-9]+\.[0-9]+ +:' >/dev/null
+}
 
 test_depth() {
 	local mode
 
 	for mode in fp,3,defer fp,defer,3; do
-		record "${clock[@]}" --call-graph $mode -- "${spin[@]}" && records perf.data &&
-		script | awk -v RS= -F '\n' 'NF > most { most = NF } END { exit most != 3 }' || return
+		record "${clock[@]}" --call-graph "$mode" -- "${spin[@]}" && records perf.data &&
+		script |
+		awk -v RS= -F '\n' 'NF > most { most = NF } END { exit most != 3 }' || return
 	done
 }
 
@@ -64,7 +71,8 @@ test_pipe() { record "${clock[@]}" -o - -- "${spin[@]}" | script -i - | whole; }
 test_compressed() { record "${clock[@]}" -z -- "${spin[@]}" && script | whole; }
 
 test_threads() {
-	record "${clock[@]}" --threads -o threads.data -- "${spin[@]}" && script -i threads.data | whole
+	record "${clock[@]}" --threads -o threads.data -- "${spin[@]}" &&
+		script -i threads.data | whole
 }
 
 test_overwrite() { record "${clock[@]}" --overwrite -- "${spin[@]}" && script | whole; }
@@ -117,7 +125,8 @@ test_inject() {
 	local option
 
 	for option in "" -b --jit; do
-		perf inject $option -i spin.data -o injected && script -i injected | whole || return
+		perf inject ${option:+"$option"} -i spin.data -o injected &&
+			script -i injected | whole || return
 	done
 	record "${clock[@]}" -o - -- "${spin[@]}" | perf inject -b | script -i - | whole
 }
@@ -138,7 +147,8 @@ test_trace() {
 test_top() {
 	perf test -w noploop 60 &
 	sleep 2
-	sleep 9 | timeout 8 perf top --stdio -d 2 -p $! "${clock[@]}" "${defer[@]}" --children >shown
+	sleep 9 | timeout 8 perf top --stdio -d 2 -p $! "${clock[@]}" "${defer[@]}" \
+		--children >shown
 	kill $!
 	grep cmd_test shown >/dev/null && ! grep -E '0x8[0-9a-f]{15}' shown
 }
@@ -154,15 +164,17 @@ test_python() {
 }
 
 # The same recording twice, the second as a big-endian machine would have written it.
-stored() { sed -n "/^$1\$/,/^\$/p" "$shelldir/lib/record_defer.txt" | tail -n +2 | base64 -d >"$1"; }
+stored() {
+	sed -n "/^$1\$/,/^\$/p" "$shelldir/lib/record_defer.txt" | tail -n +2 | base64 -d >"$1"
+}
 frames() { perf script -F ip -i "$1" | tr -s '\n\t ' ' '; }
 
 test_stored_format() {
 	local order
 
 	for order in little-endian big-endian; do
-		stored $order && stored frames && [ -s frames ] &&
-			diff <(frames $order) frames || return
+		stored "$order" && stored frames && [ -s frames ] &&
+			diff <(frames "$order") frames || return
 	done
 }
 
@@ -171,13 +183,15 @@ test_unanswered_and_corrupt() {
 	local at
 
 	stored little-endian
-	at=$(perf report -D -i little-endian | awk '/RECORD_CALLCHAIN_DEFERRED/ { at = $2 } END { print at }')
+	at=$(perf report -D -i little-endian |
+		awk '/RECORD_CALLCHAIN_DEFERRED/ { at = $2 } END { print at }')
 	cp little-endian lost && cp little-endian corrupt || return
 	printf '\377' | dd of=lost bs=1 seek=$((at + 9)) conv=notrunc status=none
 	printf '\377' | dd of=corrupt bs=1 seek=$((at + 17)) conv=notrunc status=none
 	frames lost 2>said | grep -vE ' 8[0-9a-f]{15} ' | grep ffffffff &&
 		[ "$(grep -c 'have no user stack' said)" = 1 ] &&
-		! perf script -i corrupt >/dev/null 2>said && grep 'Corrupt deferred call chain' said
+		! perf script -i corrupt >/dev/null 2>said &&
+		grep 'Corrupt deferred call chain' said
 }
 
 err=0

@@ -10,6 +10,10 @@
  *	cold=1		only the first entry, when no rule is cached if this file is new
  *	threads=N	other threads, asleep
  *	libraries=N	other mappings of code
+ *	spawn=1		each entry is the only one of a new process, as in a build
+ *	entries=N	entries in each run
+ *	show=bytes	print the bytes that an entry puts into the buffer instead
+ *	show=memory	print the kernel memory that a sample leaves in each thread instead
  *
  * The result is net of the same samples without a call chain, and the least of
  * five runs. Under QEMU's -icount shift=0 a nanosecond is an instruction.
@@ -32,10 +36,28 @@
 /* All but the data segments, which is what perf asks for. */
 #define DWARF_REGISTERS	0xff0fff
 
-static const char *mode = "defer";
-static unsigned int depth = 32, samples = 1, fp = 1, user, cold, threads, libraries;
+static const char *mode = "defer", *show = "time";
+static unsigned int depth = 32, samples = 1, fp = 1, user, cold, threads, libraries, spawn;
 static unsigned int runs = 5, entries = 200;
 static char watched = 1;
+static pthread_barrier_t barrier;
+
+static void run_process(void)
+{
+	pid_t pid = vfork();
+
+	if (!pid) {
+		execl("/proc/self/exe", "bench", fp ? "--once" : "--once-without-fp", NULL);
+		_exit(1);
+	}
+	if (wait_for(pid))
+		fail("a process failed");
+}
+
+static opaque long one_entry(void)
+{
+	return raw_syscall(SYS_getppid, 0, 0, 0) <= 0;
+}
 
 static opaque long measure(void)
 {
@@ -45,7 +67,9 @@ static opaque long measure(void)
 		uint64_t start = now(), took;
 
 		for (unsigned int i = 0; i < entries; i++) {
-			if (user)
+			if (spawn)
+				run_process();
+			else if (user)
 				asm volatile("incb %0" : "+m"(watched));
 			else
 				raw_syscall(SYS_getppid, 0, 0, 0);
@@ -61,15 +85,58 @@ static long measure_deep(void)
 	return run_chain(fp ? chain_fp : chain_no_fp, depth - 1, measure);
 }
 
+/* Let each thread make one entry. */
+static long measure_memory(void)
+{
+	long long before = read_number("/proc/meminfo", "Slab:");
+
+	pthread_barrier_wait(&barrier);
+	pthread_barrier_wait(&barrier);
+	return (read_number("/proc/meminfo", "Slab:") - before) * 1024 / threads;
+}
+
+static void *other_thread(void *unused)
+{
+	if (!strcmp(show, "memory")) {
+		pthread_barrier_wait(&barrier);
+		run_chain(chain_fp, depth, one_entry);
+		pthread_barrier_wait(&barrier);
+	}
+	pause();
+	return NULL;
+}
+
+static void crowd(void)
+{
+	int self = open("/proc/self/exe", O_RDONLY);
+	pthread_attr_t attr;
+	pthread_t thread;
+	unsigned int i;
+
+	pthread_barrier_init(&barrier, NULL, threads + 1);
+	pthread_attr_init(&attr);
+	pthread_attr_setstacksize(&attr, 32 * PAGE);
+	for (i = 0; i < threads; i++) {
+		if (pthread_create(&thread, &attr, other_thread, NULL))
+			fail("cannot start a thread");
+	}
+	for (i = 0; i < libraries; i++) {
+		if (mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, self, 0) == MAP_FAILED)
+			fail("cannot map code");
+	}
+	usleep(100000);
+}
+
 static long with_perf(bool chain)
 {
 	struct perf_event_attr attr = event_attr(user ? "dummy" : "syscalls/sys_enter_getppid");
 	int fds[MAX_SAMPLES];
 	unsigned int i;
-	void *buffer = NULL;
+	struct perf_event_mmap_page *buffer = NULL;
 	long took;
 
 	attr.disabled = 0;
+	attr.inherit = spawn || !strcmp(show, "memory");
 	attr.use_clockid = 0;
 	attr.clockid = 0;
 	attr.exclude_callchain_kernel = 1;
@@ -94,7 +161,7 @@ static long with_perf(bool chain)
 	/* A buffer that is mapped read-only is overwritten, so nobody has to empty it. */
 	for (i = 0; i < samples; i++) {
 		attr.defer_output = attr.defer_callchain && !i;
-		fds[i] = open_event(&attr, 0, -1);
+		fds[i] = open_event(&attr, 0, attr.inherit ? 0 : -1);
 		if (fds[i] < 0)
 			fail("cannot open an event: %s", strerror(-fds[i]));
 		if (!i)
@@ -102,7 +169,13 @@ static long with_perf(bool chain)
 		if (buffer == MAP_FAILED || (i && ioctl(fds[i], PERF_EVENT_IOC_SET_OUTPUT, fds[0])))
 			fail("cannot map the buffer");
 	}
+	if (!strcmp(show, "memory")) {
+		crowd();
+		return measure_memory();
+	}
 	took = measure_deep();
+	if (!strcmp(show, "bytes"))
+		took = buffer->data_head / (runs * entries);
 	munmap(buffer, 1025 * PAGE);
 	while (i--)
 		close(fds[i]);
@@ -122,31 +195,6 @@ static long with_ftrace(bool chain)
 	return took;
 }
 
-static void *sleep_for_ever(void *unused)
-{
-	pause();
-	return NULL;
-}
-
-static void crowd(void)
-{
-	int self = open("/proc/self/exe", O_RDONLY);
-	pthread_attr_t attr;
-	pthread_t thread;
-
-	pthread_attr_init(&attr);
-	pthread_attr_setstacksize(&attr, 16 * PAGE);
-	while (threads--) {
-		if (pthread_create(&thread, &attr, sleep_for_ever, NULL))
-			fail("cannot start a thread");
-	}
-	while (libraries--) {
-		if (mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, self, 0) == MAP_FAILED)
-			fail("cannot map code");
-	}
-	usleep(100000);
-}
-
 static bool parse(const char *arg)
 {
 	static const struct {
@@ -156,12 +204,17 @@ static bool parse(const char *arg)
 		{ "depth=", &depth, 2, CHAIN_DEPTH }, { "samples=", &samples, 1, MAX_SAMPLES },
 		{ "fp=", &fp, 0, 1 }, { "user=", &user, 0, 1 }, { "cold=", &cold, 0, 1 },
 		{ "threads=", &threads, 0, 30000 }, { "libraries=", &libraries, 0, 30000 },
+		{ "spawn=", &spawn, 0, 1 }, { "entries=", &entries, 1, 10000000 },
 	};
 	char *end;
 
 	if (!strncmp(arg, "mode=", 5)) {
 		mode = arg + 5;
 		return strstr(" off immediate defer dwarf ftrace ", text(" %s ", mode));
+	}
+	if (!strncmp(arg, "show=", 5)) {
+		show = arg + 5;
+		return strstr(" time bytes memory ", text(" %s ", show));
 	}
 	for (unsigned int i = 0; i < sizeof(numbers) / sizeof(numbers[0]); i++) {
 		unsigned long value;
@@ -179,13 +232,22 @@ int main(int argc, char **argv)
 {
 	long (*with)(bool chain), without;
 
+	if (argc == 2 && !strncmp(argv[1], "--once", 6))
+		return run_chain(argv[1][6] ? chain_no_fp : chain_fp, depth, one_entry);
 	while (*++argv) {
 		if (!parse(*argv)) {
 			fprintf(stderr, "bench: '%s' is no setting, or is out of range\n", *argv);
 			return 2;
 		}
 	}
+	pin_to_cpu(0);
+	if (!strcmp(show, "memory")) {
+		threads = threads ?: 2000;
+		return printf("%ld\n", with_perf(true)) < 0;
+	}
 	crowd();
+	if (!strcmp(show, "bytes"))
+		return printf("%ld\n", with_perf(true)) < 0;
 	if (!strcmp(mode, "off"))
 		return printf("%ld\n", measure_deep()) < 0;
 

@@ -14,7 +14,7 @@ static int fail_nth(unsigned int nth)
 {
 	int fd = open("/proc/thread-self/fail-nth", O_WRONLY);
 
-	return SYSCALL_AT(200, SYS_write, fd, (long)text("%03u", nth), 3) != 3;
+	return SYSCALL_AT(200, SYS_write, fd, (long)text("+%u\n", nth), 3) != 3;
 }
 
 TEST_F(failslab, answer_has_the_innermost_frame)
@@ -26,7 +26,8 @@ TEST_F(failslab, answer_has_the_innermost_frame)
 		SKIP(return, "needs CONFIG_FAILSLAB and CONFIG_FAULT_INJECTION_DEBUG_FS");
 	change_setting(FAILSLAB "/verbose", 0);
 	change_setting(SYSCTL_DEPTH, 1270);
-	RECORD(&self->r, { { "raw_syscalls/sys_exit", "id == " NUMBER(SYS_write) " && ret == 3" } });
+	RECORD(&self->r,
+	       { { "raw_syscalls/sys_exit", "id == " NUMBER(SYS_write) " && ret == 3" } });
 	write_file(FAILSLAB "/ignore-gfp-wait", "N\n");
 	/* Each child has nothing allocated yet. */
 	for (i = 1; i <= ALLOCATIONS; i++) {

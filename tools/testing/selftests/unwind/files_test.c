@@ -36,7 +36,7 @@ static struct plugin load(const char *name)
 
 	p.bytes = read_file(path, &p.size);
 	if (!handle || !p.bytes || !dladdr(dlsym(handle, "through"), &info))
-		fail("cannot load %s", path);
+		fail("cannot open %s", path);
 	p.function = (char *)info.dli_saddr - (char *)info.dli_fbase;
 	dlclose(handle);
 

@@ -241,11 +241,11 @@ TEST_F(api, cancel_waits_for_a_running_callback)
 TEST_F(api, perf_two_instances_and_a_module_share_one_walk)
 {
 	static struct recording r[] = { { &perf_tracer }, { &ftrace_tracer }, { &ftrace_tracer } };
-	struct event event = { "syscalls/sys_enter_ioctl", text("cmd == %lu", TEST_UNWIND_REQUEST) };
+	struct event event = { "syscalls/sys_enter_ioctl" };
 	long long walks;
 	unsigned int i;
 
-	event.filter = strdup(event.filter);
+	event.filter = strdup(text("cmd == %lu", TEST_UNWIND_REQUEST));
 	for (i = 0; i < 3; i++)
 		RECORD(&r[i], { event });
 	walks = counter("walks");

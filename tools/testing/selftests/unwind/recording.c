@@ -126,7 +126,8 @@ static void open_on_cpu(struct recording *r, const struct options *o, int cpu)
 		fd = add_event(r, o, &attr, cpu, &first);
 		if (fd < 0)
 			return;
-		if (o->events[i].filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, o->events[i].filter))
+		if (o->events[i].filter &&
+		    ioctl(fd, PERF_EVENT_IOC_SET_FILTER, o->events[i].filter))
 			fail("cannot set the filter %s", o->events[i].filter);
 		if (o->bpf_program && ioctl(fd, PERF_EVENT_IOC_SET_BPF, o->bpf_program))
 			fail("cannot attach a BPF program");

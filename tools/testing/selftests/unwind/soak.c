@@ -354,7 +354,7 @@ static void judge_until(uint64_t until)
 	memmove(fresh.all, fresh.all + i, fresh.nr * sizeof(*fresh.all));
 }
 
-static int soak(unsigned long long wanted, unsigned int first_seed)
+static int run(unsigned long long wanted, unsigned int first_seed)
 {
 	unsigned int round = 0, i;
 	pid_t pid = 0, group = 0;
@@ -426,5 +426,5 @@ int main(int argc, char **argv)
 	if (access(DEBUGFS "/unwind_stats", F_OK))
 		ksft_exit_skip("needs root, debugfs and CONFIG_UNWIND_USER\n");
 	ksft_set_plan(3);
-	return soak(wanted, argc > 2 ? atoi(argv[2]) : 1);
+	return run(wanted, argc > 2 ? atoi(argv[2]) : 1);
 }

@@ -20,7 +20,7 @@ static char *map(void *where, size_t size, int flags)
 	char *pages = mmap(where, size, PROT_READ | PROT_WRITE, flags | MAP_ANONYMOUS, -1, 0);
 
 	if (pages == MAP_FAILED)
-		fail("cannot map pages");
+		fail("mmap() failed");
 	return pages;
 }
 

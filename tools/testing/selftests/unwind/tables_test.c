@@ -169,7 +169,8 @@ TEST_F(tables, call_that_never_returns)
 
 static opaque void handler(int signal, siginfo_t *info, void *context)
 {
-	unsigned int depth = enter_frame((void *)((ucontext_t *)context)->uc_mcontext.gregs[REG_IP]);
+	greg_t *regs = ((ucontext_t *)context)->uc_mcontext.gregs;
+	unsigned int depth = enter_frame((void *)regs[REG_IP]);
 
 	{
 		FRAME();

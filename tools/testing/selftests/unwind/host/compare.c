@@ -170,7 +170,7 @@ static unsigned int split(char *line, char **words)
 	unsigned int nr = 0;
 	char *word;
 
-	while (nr < MAX_COLUMNS && (word = strtok(nr ? NULL : line, " \n"))) {
+	while (nr < MAX_COLUMNS && (word = strtok(nr ? NULL : line, "\n "))) {
 		if (sframe || word[0] != '(')
 			words[nr++] = word;
 	}

@@ -63,7 +63,8 @@ bool unwind_code_rule(struct unwind_walk *w, unsigned long addr, struct unwind_r
 			break;
 	}
 	memo.nr_codes += code == memo.codes + memo.nr_codes;
-	*code = (struct unwind_code) { (uintptr_t)id.object, id.size, 0, unwind_cache_file_key(&id) };
+	*code = (struct unwind_code) { (uintptr_t)id.object, id.size };
+	code->key = unwind_cache_file_key(&id);
 
 	bytes = mmap(NULL, id.size, PROT_READ, MAP_PRIVATE, fd, 0);
 	memory_image_init(&file, bytes, id.size, 8);

@@ -18,6 +18,7 @@
 #define __read_mostly
 #define PAGE_SIZE		4096
 #define HZ			250
+#define time_before(a, b)	((a) < (b))
 #define jiffies			0UL
 #define current			NULL
 #define BIT(n)			(1UL << (n))

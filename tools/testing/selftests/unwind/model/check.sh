@@ -10,8 +10,8 @@ cd "$work"
 
 # Prints SPIN's verdict on the model with these macros.
 verify() {
-	spin "$@" -a "$model" >/dev/null && cc -O1 -w -DSAFETY -DCOLLAPSE -o pan pan.c &&
-		./pan -m100000 -w24
+	spin "$@" -a "$model" >/dev/null && cc -O1 -w -DSAFETY -DCOLLAPSE -o verifier pan.c &&
+		./verifier -m100000 -w24
 }
 
 mapfile -t guards < <(grep -o 'NO_[A-Z][A-Z_]*' "$model" | sort -u)
