@@ -1,22 +1,37 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Get the binutils that emit SFrame 2 and 3, which Debian lacks, in build/binutils/{2,3}/bin.
+# Get binutils that emit SFrame 2 and 3, in build/binutils/{2,3}/bin: fixed versions from
+# conda-forge where there is micromamba, and else what newer Debian suites have.
 . "$(dirname "$0")/lib.sh"
+. "$HARNESS/debian.sh"
 
-dir=$BUILD/binutils
+declare -A conda=([2]=2.45.1 [3]=2.46.1) suite=([2]=trixie [3]=forky)
+tools=(as ld objdump)
 
-fetch() {
-	micromamba create -y -q -r "$dir/mamba" -p "$dir/conda-$1" --override-channels \
-		-c conda-forge "binutils_impl_linux-64=$2" || return
-	mkdir -p "$dir/$1/bin"
-	for tool in as ld objdump; do
-		ln -sf "$dir/conda-$1/bin/x86_64-conda-linux-gnu-$tool" "$dir/$1/bin/$tool"
+from_conda() {
+	micromamba create -y -q -r "$BUILD/binutils/mamba" -p "$dir/root" --override-channels \
+		-c conda-forge "binutils_impl_linux-64=${conda[$1]}" || return
+	for tool in "${tools[@]}"; do
+		ln -sf "$dir/root/bin/x86_64-conda-linux-gnu-$tool" "$dir/bin/$tool"
 	done
 }
 
-for pair in 2=2.45.1 3=2.46.1; do
-	[[ ! -x $dir/${pair%=*}/bin/objdump ]] || continue
-	command -v micromamba >/dev/null ||
-		die "the SFrame tests need micromamba, to get binutils ${pair#*=} from conda-forge"
-	step "binutils-${pair%=*}" "Fetching binutils ${pair#*=}" fetch "${pair%=*}" "${pair#*=}"
+from_debian() {
+	extract "$dir/root" binutils-x86-64-linux-gnu "${suite[$1]}" || return
+	for tool in "${tools[@]}"; do
+		wrap "$dir/root" "x86_64-linux-gnu-$tool" "$dir/bin/$tool"
+	done
+}
+
+for version in 2 3; do
+	dir=$BUILD/binutils/$version
+	[[ ! -x $dir/bin/objdump ]] || continue
+	rm -rf "$dir"
+	mkdir -p "$dir/bin"
+	from=from_conda
+	if ! command -v micromamba >/dev/null; then
+		"$HARNESS/deps.sh" peer
+		from=from_debian
+	fi
+	step "binutils-$version" "Fetching binutils for SFrame $version" $from $version
 done

@@ -45,3 +45,26 @@ source_tarball() {
 		tar -x --strip-components=3 --wildcards './usr/src/linux-source-*.tar.xz' &&
 		rm ./*.deb)
 }
+
+# extract DIR PACKAGES SUITE...: unpack packages and all that they need, without installing.
+extract() {
+	local suite lines=()
+
+	for suite in "${@:3}"; do
+		lines+=("$(source_line "$suite")")
+	done
+	rm -rf "$1"
+	# It does not read apt's settings for reaching the mirror, such as a proxy, by itself.
+	mmdebstrap --variant=extract --mode=chrootless --include="$2" \
+		--aptopt="$(apt-config dump | grep -iE '^Acquire::(Check-|https?::)' || echo '#')" \
+		"$3" "$1" "${lines[@]}"
+}
+
+# wrap DIR PROGRAM SCRIPT: write a script that runs a program of DIR with DIR's own libraries.
+wrap() {
+	local lib=$1/usr/lib/x86_64-linux-gnu
+
+	printf '#!/bin/sh\nexec %s --library-path %s %s "$@"\n' \
+		"$lib/ld-linux-x86-64.so.2" "$lib" "$1/usr/bin/$2" >"$3"
+	chmod +x "$3"
+}

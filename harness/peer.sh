@@ -8,16 +8,8 @@ dir=$BUILD/mainline
 mkdir -p "$dir"
 
 get_perf() {
-	rm -rf "$dir/root"
-	mmdebstrap --variant=extract --mode=chrootless \
-		--include=linux-perf/trixie-backports trixie "$dir/root" \
-		"$(source_line trixie)" "$(source_line trixie-backports)" || return
-	cat >"$dir/perf" <<-END
-		#!/bin/sh
-		lib=$dir/root/usr/lib/x86_64-linux-gnu
-		exec \$lib/ld-linux-x86-64.so.2 --library-path \$lib $dir/root/usr/bin/perf "\$@"
-	END
-	chmod +x "$dir/perf"
+	extract "$dir/root" linux-perf/trixie-backports trixie trixie-backports &&
+		wrap "$dir/root" perf "$dir/perf"
 }
 
 get_kernel() {

@@ -18,11 +18,15 @@ in_tools+='|INCLUDE_LINUX|IS_ENABLED_CONFIG|MACRO_[A-Z_]*|MULTISTATEMENT_MACRO_U
 in_tools+='|PREFER_DEFINED_ATTRIBUTE_MACRO|STATIC_CONST_CHAR_ARRAY|STRCPY'
 
 # perf test takes the second line of a script for its description, so the licence is the third.
+# The names of ELF's types are not ours.
 checkpatch() {
+	# It keeps a cache in its working directory.
+	mkdir -p "$BUILD/checkpatch" && cd "$BUILD/checkpatch" || return
 	{
-		scripts/checkpatch.pl --strict --terse --no-summary --showfile --show-types \
-			--no-signoff --ignore $ignored "$1" 2>&1 || true
+		"$TREE/scripts/checkpatch.pl" --root "$TREE" --strict --terse --no-summary \
+			--showfile --show-types --no-signoff --ignore $ignored "$1" 2>&1 || true
 	} | sed -E -e "/^tools[^ ]* [A-Z]*:($in_tools):/d" \
+		-e '/CAMELCASE: .*<(Elf(32|64)_##type|[EPS]hdr)>/d' \
 		-e '/^tools.perf.tests.shell[^ ]* WARNING:SPDX_LICENSE_TAG/d'
 }
 for patch in "$BUILD"/series/*.patch; do

@@ -94,7 +94,8 @@ static bool listens_to(struct perf_event *event, struct task_struct *task)
 		return true;
 
 	guard(rcu)();
-	ctx = rcu_dereference(task->perf_event_ctxp);
+	/* Pairs with the RCU_INIT_POINTER()s in core.c. The field has no __rcu. */
+	ctx = READ_ONCE(task->perf_event_ctxp);
 	if (!ctx)
 		return false;
 	list_for_each_entry_rcu(own, &ctx->event_list, event_entry) {

@@ -169,11 +169,11 @@ out:
  * Return:
  * * 0       - the callback is queued
  * * 1       - it is already queued, or has already run, for this cookie
- * * -EINVAL - @work is not registered, or the task has no user stack that can
+ * * %-EINVAL - @work is not registered, or the task has no user stack that can
  *   be walked
- * * -EBUSY  - the user registers have changed, and the cookie for the old ones
+ * * %-EBUSY  - the user registers have changed, and the cookie for the old ones
  *   is not answered yet; or the machine cannot interrupt itself to answer in time
- * * -ESRCH  - the task is exiting, or is between two programs
+ * * %-ESRCH  - the task is exiting, or is between two programs
  */
 int unwind_deferred_request(struct unwind_work *work, u64 *cookie)
 {

@@ -107,19 +107,20 @@ static void fetch_page(struct work_struct *work)
 static bool admit(struct fetch *fetch)
 {
 	unsigned int total = 0, alike = 0;
+	bool refused = false;
 	struct fetch *other;
 
-	guard(spinlock)(&fetches_lock);
+	spin_lock(&fetches_lock);
 	list_for_each_entry(other, &fetches, node) {
-		if (++total >= MAX_FETCHES)
-			return false;
-		if (file_inode(other->file)->i_sb != file_inode(fetch->file)->i_sb)
-			continue;
-		if (++alike >= MAX_FETCHES_PER_SB || time_after_eq(jiffies, other->overdue))
-			return false;
+		refused |= ++total >= MAX_FETCHES;
+		if (file_inode(other->file)->i_sb == file_inode(fetch->file)->i_sb)
+			refused |= ++alike >= MAX_FETCHES_PER_SB ||
+				   time_after_eq(jiffies, other->overdue);
 	}
-	list_add(&fetch->node, &fetches);
-	return true;
+	if (!refused)
+		list_add(&fetch->node, &fetches);
+	spin_unlock(&fetches_lock);
+	return !refused;
 }
 
 static void fetch_and_wait(struct file *file, pgoff_t index, unsigned long deadline)

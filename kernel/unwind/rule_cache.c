@@ -78,12 +78,13 @@ void unwind_cache_insert(u64 key, const struct unwind_rule *rule)
 	static unsigned int turn;
 	unsigned int i;
 
-	guard(spinlock)(&rules_lock);
+	spin_lock(&rules_lock);
 	for (i = 0; i < UNWIND_CACHE_WAYS; i++) {
 		if (!ways[i].key || ways[i].key == key)
 			break;
 	}
 	replace(&ways[i < UNWIND_CACHE_WAYS ? i : turn++ % UNWIND_CACHE_WAYS], key, rule);
+	spin_unlock(&rules_lock);
 }
 
 static u64 find_file(const struct known_file *ways, const struct unwind_file_id *id)
@@ -106,11 +107,12 @@ static void forget_all(struct cache *cache)
 	memset(cache->files, 0, sizeof(cache->files));
 	next_key = 1;
 
-	guard(spinlock)(&rules_lock);
+	spin_lock(&rules_lock);
 	for (set = 0; set < NR_SETS; set++) {
 		for (way = 0; way < UNWIND_CACHE_WAYS; way++)
 			replace(&cache->sets[set].ways[way], 0, &none);
 	}
+	spin_unlock(&rules_lock);
 }
 
 /**

@@ -5,10 +5,10 @@
 #include <linux/hw_breakpoint.h>
 #include <linux/irq_work.h>
 #include <linux/module.h>
+#include <linux/nmi.h>
 #include <linux/slab.h>
 #include <linux/unwind_deferred.h>
 #include <asm/apic.h>
-#include <asm/nmi.h>
 
 #include "test_unwind.h"
 

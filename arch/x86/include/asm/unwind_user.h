@@ -66,6 +66,8 @@ static inline bool arch_unwind_user_at_entry(struct pt_regs *regs)
 	return false;
 }
 
+#define X86_UNWIND_OR_ZERO	_ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_ZERO_REG, %0)
+
 /**
  * arch_unwind_user_peek - load a stack slot, in one instruction
  * @slot: its address, inside a user access window, with page faults disabled
@@ -79,13 +81,11 @@ static __always_inline unsigned long arch_unwind_user_peek(const void __user *sl
 	unsigned long word;
 
 	if (word_size == 8)
-		asm volatile("1: movq %1, %[word]\n2:\n"
-			     _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_ZERO_REG, %[word])
-			     : [word] "=r" (word) : "m" (*(const u64 __force *)slot));
+		asm volatile("1: movq %1, %0\n2:\n" X86_UNWIND_OR_ZERO
+			     : "=r" (word) : "m" (*(const u64 __force *)slot));
 	else
-		asm volatile("1: movl %1, %k[word]\n2:\n"
-			     _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_ZERO_REG, %[word])
-			     : [word] "=r" (word) : "m" (*(const u32 __force *)slot));
+		asm volatile("1: movl %1, %k0\n2:\n" X86_UNWIND_OR_ZERO
+			     : "=r" (word) : "m" (*(const u32 __force *)slot));
 	return word;
 }
 
