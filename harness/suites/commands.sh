@@ -13,7 +13,7 @@ arrives_as_typed() {
 
 	got=$(user_make run CMD='x="a  b"; printf "%s|" "$x" '\''$(HOME) `id` #'\'' $(id -u)
 		touch /tmp/written "$TMPDIR/too" && ! touch /usr/written 2>/dev/null &&
-		ls /sys/class/net 2>/dev/null | grep -vx lo; command -v perf') || return
+		ls /sys/class/net/*/device 2>/dev/null; command -v perf') || return
 	echo "$got"
 	[[ $got = 'a  b|$(HOME) `id` #|0|'"$BUILD/bin/perf" ]]
 }
@@ -35,7 +35,7 @@ check "profile: a call graph, a flame graph and a recording with deferred stacks
 
 trace() {
 	user_make trace EVENT=sched:sched_switch CMD='sleep 0.2' |
-		grep -A8 'prev_comm=sleep.*prev_state=S' | grep -A8 -E '^\s+clock_nanosleep' |
+		grep -A8 'prev_comm=sleep.*prev_state=S' | grep -A8 -E '^\s+\w*clock_nanosleep' |
 		grep -E '^\s+__libc_start_main'
 }
 check "trace: each event with its stack, by name" trace

@@ -381,7 +381,9 @@ static opaque long stepped(size_t size)
 	asm volatile("" : : "r"(getuid));
 	getuid();
 	clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
-	qsort(three, 3, sizeof(three[0]), leaf);
+	/* The 32-bit one calls a memcpy() whose table omits a push. */
+	if (sizeof(long) == 8)
+		qsort(three, 3, sizeof(three[0]), leaf);
 	return getpgrp() + three[0];
 }
 
