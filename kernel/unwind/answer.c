@@ -107,8 +107,6 @@ void unwind_deferred_cancel(struct unwind_work *work)
 
 	/* After this, no request sets the pending bit. */
 	synchronize_rcu();
-	/* After this, no callback runs. */
-	synchronize_srcu(&callback_srcu);
 
 	/* A task can still move its bit from pending to served, so clear both at once. */
 	bits = pending | UNWIND_SERVED(pending);
@@ -118,7 +116,7 @@ void unwind_deferred_cancel(struct unwind_work *work)
 				atomic_long_andnot(bits, &thread->unwind_info.state);
 		}
 	}
-	/* A task that took the bit before that must not take the next owner for its own. */
+	/* Wait for tasks that took the bit before that: in its callback, or on their way there. */
 	synchronize_srcu(&callback_srcu);
 
 	guard(mutex)(&requestors_mutex);
