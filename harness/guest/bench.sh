@@ -4,7 +4,10 @@
 # It needs only root, so it runs on real hardware as it does in the guest.
 set -euo pipefail
 
-bench=$1
+# A new file, of which no rule is cached, and one that a process can start without any I/O.
+bench=$(mktemp -p /dev/shm)
+install "$1" "$bench"
+sleep 1
 tables=/proc/sys/kernel/unwind_user_tables
 max_stack=/proc/sys/kernel/perf_event_max_stack
 
@@ -32,7 +35,8 @@ by_tables() {
 all() { both "$@"; by_tables "$@"; }
 
 saved=$(cat $max_stack; cat $tables 2>/dev/null || true)
-trap 'sed -n 1p <<<"$saved" >$max_stack; [[ ! -e $tables ]] || sed -n 2p <<<"$saved" >$tables' EXIT
+trap 'rm "$bench"; sed -n 1p <<<"$saved" >$max_stack
+	[[ ! -e $tables ]] || sed -n 2p <<<"$saved" >$tables' EXIT
 
 # Before anything has cached a rule of this file.
 by_tables 'depth 32, first walk of a file' cold=1

@@ -18,7 +18,7 @@ in_tools+='|INCLUDE_LINUX|IS_ENABLED_CONFIG|MACRO_[A-Z_]*|MULTISTATEMENT_MACRO_U
 in_tools+='|PREFER_DEFINED_ATTRIBUTE_MACRO|STATIC_CONST_CHAR_ARRAY|STRCPY'
 
 # perf test takes the second line of a script for its description, so the licence is the third.
-# The names of ELF's types are not ours.
+# The names of ELF's types are not ours, and an assembly operand is no remainder.
 checkpatch() {
 	# It keeps a cache in its working directory.
 	mkdir -p "$BUILD/checkpatch" && cd "$BUILD/checkpatch" || return
@@ -26,6 +26,7 @@ checkpatch() {
 		"$TREE/scripts/checkpatch.pl" --root "$TREE" --strict --terse --no-summary \
 			--showfile --show-types --no-signoff --ignore $ignored "$1" 2>&1 || true
 	} | sed -E -e "/^tools[^ ]* [A-Z]*:($in_tools):/d" \
+		-e "/^arch.*SPACING: spaces preferred around that '%'/d" \
 		-e '/CAMELCASE: .*<(Elf(32|64)_##type|[EPS]hdr)>/d' \
 		-e '/^tools.perf.tests.shell[^ ]* WARNING:SPDX_LICENSE_TAG/d'
 }

@@ -32,11 +32,16 @@ void unwind_task_come_back(void);
 static __always_inline void unwind_task_return_to_user(void)
 {
 	atomic_long_t *state = &current->unwind_info.state;
-	long old = raw_atomic_long_read(state);
+	long old;
 
-	if (likely(!old))
+	/*
+	 * All of this races with a request from NMI, and with a cancel. The first
+	 * look is not volatile, so that it can be one comparison with memory.
+	 */
+	barrier();
+	if (likely(!state->counter))
 		return;
-	/* Races with a request from NMI, and with unwind_deferred_cancel(). */
+	old = raw_atomic_long_read(state);
 	while (!(old & UNWIND_QUEUED)) {
 		if (raw_atomic_long_try_cmpxchg(state, &old, 0))
 			return;

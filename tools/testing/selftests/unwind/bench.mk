@@ -9,6 +9,6 @@ $(OUTPUT)/obj/chain.o: chain.S
 	$(Q)$(CC) -c $< -o $@
 
 $(OUTPUT)/bench: $(OUTPUT)/obj/chain.o $(call objects,64,bench.c $(LIBRARY))
-	$(call link)
+	$(call link,-static)
 endef
 RULES += bench_rules

@@ -34,6 +34,8 @@
 #define DEFINE_MUTEX(name)	int name __attribute__((__unused__))
 #define DEFINE_SPINLOCK(name)	DEFINE_MUTEX(name)
 #define DEFINE_SEQLOCK(name)	DEFINE_MUTEX(name)
+#define spin_lock(lock)		((void)(lock))
+#define spin_unlock(lock)	((void)(lock))
 #define write_seqlock		NOTHING
 #define write_sequnlock		NOTHING
 #define read_seqbegin(lock)	0
