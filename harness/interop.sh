@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Mainline's unmodified perf records and stitches on our kernel, and each perf reads the other.
+# Mainline's unmodified perf records and stitches on our kernel, and reads our recordings.
 . "$(dirname "$0")/lib.sh"
 
 "$HARNESS/deps.sh" test

@@ -46,7 +46,7 @@ for depth in 8 32 112; do
 done
 all 'depth 32, 16 samples in an entry' samples=16
 all 'depth 32, sample in user mode' user=1
-all 'depth 32, in a new process' spawn=1 entries=10
+all 'depth 32, in a new process' spawn=1 entries=40
 all 'depth 32, 2000 threads' threads=2000
 all 'depth 32, 500 libraries' libraries=500
 figure immediate 'depth 32, --call-graph dwarf' mode=dwarf

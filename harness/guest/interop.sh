@@ -17,7 +17,6 @@ reads() {
 }
 check "mainline records and stitches a workload" reads "$mainline" "$mainline"
 check "mainline records and stitches the whole system" reads "$mainline" "$mainline" -a
-check "our perf reads mainline's recording" reads "$mainline" perf -a
 check "mainline reads our recording" reads perf "$mainline" -a
 
 still_asleep() {

@@ -26,6 +26,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "chain.h"
@@ -59,12 +60,24 @@ static opaque long one_entry(void)
 	return raw_syscall(SYS_getppid, 0, 0, 0) <= 0;
 }
 
+/* A new process may wait for I/O, so only its time on the CPU counts. */
+static uint64_t clock_now(void)
+{
+	struct rusage usage;
+
+	if (!spawn)
+		return now();
+	getrusage(RUSAGE_CHILDREN, &usage);
+	return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1000000000ULL +
+	       (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000ULL;
+}
+
 static opaque long measure(void)
 {
 	uint64_t least = UINT64_MAX;
 
 	for (unsigned int run = 0; run < runs; run++) {
-		uint64_t start = now(), took;
+		uint64_t start = clock_now(), took;
 
 		for (unsigned int i = 0; i < entries; i++) {
 			if (spawn)
@@ -74,7 +87,7 @@ static opaque long measure(void)
 			else
 				raw_syscall(SYS_getppid, 0, 0, 0);
 		}
-		took = now() - start;
+		took = clock_now() - start;
 		least = took < least ? took : least;
 	}
 	return (least + entries / 2) / entries;
