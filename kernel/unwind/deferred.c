@@ -105,6 +105,10 @@ static __always_inline int open_cookie(struct unwind_task_info *info, unsigned l
 			atomic_long_cmpxchg(&info->state, old, 0);
 			continue;
 		} else if (old & done) {
+			/* The registers may match only because a nested request has saved them. */
+			barrier();
+			if (READ_ONCE(info->cookie) != retired)
+				continue;
 			*before = old;
 			return 0;
 		}

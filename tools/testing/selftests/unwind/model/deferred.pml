@@ -82,7 +82,13 @@ inline request(w, late) {
 #endif
 			:: else -> STEP(if :: state == old -> state = 0 :: else fi; old = -2)
 			fi
-		:: saved_regs == regs && (old & (PENDING(w) | SERVED(w))) -> old = -1; break
+		:: saved_regs == regs && (old & (PENDING(w) | SERVED(w))) ->
+#ifndef NO_COOKIE_RECHECK
+			STEP(done = (cookie == retired));
+#else
+			done = true;
+#endif
+			if :: done -> old = -1; break :: else -> old = -2 fi
 #else
 		:: old & (PENDING(w) | SERVED(w)) -> old = -1; break
 #endif
