@@ -41,6 +41,9 @@ static void ftrace_start(struct recording *r, const struct options *o)
 	instance_make(r);
 	instance_set(r, "options/userstacktrace_delay", "1");
 	for (i = 0; i < 2 && o->events[i].name; i++) {
+		/* With CONFIG_DEBUG_PREEMPT, 6.12 warns of any uprobe under a PID filter. */
+		if (!strncmp(o->events[i].name, "unwind/", 7))
+			instance_set(r, "set_event_pid", "\n");
 		if (o->events[i].filter)
 			instance_set(r, text("events/%s/filter", o->events[i].name),
 				     o->events[i].filter);
