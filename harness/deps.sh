@@ -28,6 +28,8 @@ debian=
 if grep -qsx 'ID=debian' /etc/os-release && grep -qsE '^VERSION_ID="1[23]"' /etc/os-release; then
 	debian=yes
 fi
+# Debian 13 has gold in a package of its own.
+! grep -qs '^VERSION_ID="13"' /etc/os-release || needs[test]+=' binutils-gold:ld.gold'
 
 present() {
 	local package=${1%%:*} what=${1#*:}
