@@ -9,7 +9,7 @@ MAKEOVERRIDES :=
 
 .NOTPARALLEL:
 .PHONY: help tree save series kernel perf selftests run shell profile trace test lint soak \
-	fuzz interop bench clean
+	fuzz interop bench dist deb check-series check-builds check-deb clean
 
 define HELP
 make profile [CMD='...']     record CMD with deferred call chains; report and flame graph
@@ -23,7 +23,14 @@ make soak [SAMPLES=n SEED=n] the long self-checking soak
 make fuzz [MINUTES=n]        fuzz both table parsers
 make interop                 mainline's perf on our kernel
 make bench                   the figures of docs/performance.md
-make series                  write build/series/*.patch, for git am
+make series [SIGNOFF=1]      write build/series/*.patch, for git am, and the cover letter
+make dist                    a tarball of the series, in build/dist
+make deb [CONFIG=file]       kernel, header and perf packages, in build/deb
+make check-series [ONLY=regex]
+                             compile at each patch; boot and test at the stops that match
+make check-builds [ONLY=regex]
+                             compile in other configurations, with clang, and for arm64
+make check-deb               install those packages into a fresh Debian, and boot it
 make tree                    assemble build/linux: the base with the series applied
 make save [PATCH=name]       bring edits in build/linux back into the repository
 make kernel, perf, selftests build just that
@@ -43,7 +50,7 @@ help:
 tree:
 	@harness/assemble.sh
 
-save series:
+save series dist check-deb:
 	@harness/$@.sh
 
 kernel: tree
@@ -64,14 +71,15 @@ profile trace interop: kernel perf
 soak: kernel selftests
 	@harness/soak.sh
 
-test fuzz bench: tree
+test fuzz bench deb check-series check-builds: tree
 	@harness/$@.sh
 
 lint: tree
 	@ONLY=^lint harness/test.sh
 
 clean:
-	rm -rf $(addprefix build/,obj perf bin selftests host out log series)
+	rm -rf $(addprefix build/,obj perf perf-base perf-deb bin selftests host out log series \
+		check deb dist)
 
 ifneq ($(filter run,$(MAKECMDGOALS)),)
 $(if $(CMD),,$(error make run needs CMD='a command'))

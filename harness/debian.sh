@@ -46,6 +46,9 @@ source_tarball() {
 		rm ./*.deb)
 }
 
+# mmdebstrap does not read apt's settings for reaching the mirror, such as a proxy, by itself.
+apt_network_settings() { apt-config dump | grep -iE '^Acquire::(Check-|https?::)' || echo '#'; }
+
 # extract DIR PACKAGES SUITE...: unpack packages and all that they need, without installing.
 extract() {
 	local suite lines=()
@@ -54,10 +57,8 @@ extract() {
 		lines+=("$(source_line "$suite")")
 	done
 	rm -rf "$1"
-	# It does not read apt's settings for reaching the mirror, such as a proxy, by itself.
 	mmdebstrap --variant=extract --mode=chrootless --include="$2" \
-		--aptopt="$(apt-config dump | grep -iE '^Acquire::(Check-|https?::)' || echo '#')" \
-		"$3" "$1" "${lines[@]}"
+		--aptopt="$(apt_network_settings)" "$3" "$1" "${lines[@]}"
 }
 
 # wrap DIR PROGRAM SCRIPT: write a script that runs a program of DIR with DIR's own libraries.

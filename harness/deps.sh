@@ -21,6 +21,10 @@ declare -A needs=(
 		python3-yaml:/usr/lib/python3/dist-packages/yaml'
 	[bench]='gnuplot-nox:gnuplot time:/usr/bin/time
 		libunwind8:/usr/lib/x86_64-linux-gnu/libunwind.so.8'
+	[builds]='clang binutils-aarch64-linux-gnu:aarch64-linux-gnu-ld'
+	[debian-config]='linux-config-6.12:/usr/src/linux-config-6.12'
+	[full-kernel]='libssl-dev:openssl/evp.h openssl pahole python3 zstd xz-utils:xz kmod:depmod'
+	[deb]='build-essential:dpkg-buildpackage debhelper:dh rsync cpio libslang2-dev:slang.h'
 	[peer]='mmdebstrap debian-archive-keyring:/usr/share/keyrings/debian-archive-keyring.gpg'
 )
 
@@ -59,6 +63,7 @@ if [[ ! $debian ]]; then
 		say "  ${need#*:} (Debian package ${need%%:*})"
 	done
 	[[ $* != *source* ]] || say "or name a Linux 6.12.y tree or tarball with KSRC=."
+	[[ $* != *debian-config* ]] || say "or, for make deb, name a configuration with CONFIG=."
 	exit 1
 fi
 

@@ -16,32 +16,8 @@ base | mainline) fragments='guest tracing' ;;
 	;;
 esac
 obj=$BUILD/obj/$flavour
-
-# The last word on each option, from all the fragments.
-wanted=$(for name in $fragments; do cat "$HARNESS/config/$name.config"; done |
-	awk -F'[ =]' '/^CONFIG_/ { o[$1] = $0 } /^# CONFIG_/ { o[$2] = $0 }
-		END { for (n in o) print o[n] }' | sort)
-
-configure() {
-	kmake "$flavour" tinyconfig &&
-		(cd "$obj" && "$BASE/scripts/kconfig/merge_config.sh" -m .config wanted.new) &&
-		kmake "$flavour" olddefconfig
-}
-
-"$HARNESS/deps.sh" kernel
-mkdir -p "$obj"
-if [[ ! -f $obj/wanted || $(<"$obj/wanted") != "$wanted" ]]; then
-	printf '%s\n' "$wanted" >"$obj/wanted.new"
-	step "config-$flavour" "Configuring the $flavour kernel" configure
-	# Kconfig drops an option whose dependencies are not met, and only warns.
-	dropped=$(grep '^CONFIG_' "$obj/wanted.new" | grep -vxFf "$obj/.config" || true)
-	if [[ $dropped && $flavour = mainline ]]; then
-		say "mainline has no: $dropped"
-	elif [[ $dropped ]]; then
-		die "the $flavour kernel's configuration lost: $dropped"
-	fi
-	mv "$obj/wanted.new" "$obj/wanted"
-fi
+# shellcheck disable=SC2086
+"$HARNESS/configure.sh" "$flavour" $fragments
 
 targets=(bzImage)
 ! grep -q '=m$' "$obj/wanted" || targets+=(modules)

@@ -17,7 +17,8 @@ if [[ ! -e $TOP/build && $TOP = *[!A-Za-z0-9_./+-]* ]]; then
 	ln -sfn "$BUILD" "$TOP/build"
 fi
 mkdir -p "$TOP/build/log"
-BUILD=$(cd "$TOP/build" && pwd -P)
+# check-series.sh builds and boots a tree of its own, in a directory that is laid out alike.
+BUILD=${UNWIND_BUILD:-$(cd "$TOP/build" && pwd -P)}
 
 BASE=$BUILD/base	# pristine 6.12.y
 STACK=$BUILD/stack	# the series as git commits, over only the files that it touches
@@ -52,7 +53,7 @@ step() {
 }
 
 # The names in patches/series, in order.
-patch_names() { sed -e 's/#.*//' -e '/^\s*$/d' "$TOP/patches/series"; }
+patch_names() { sed -e 's/\s*#.*//' -e '/^\s*$/d' "$TOP/patches/series"; }
 
 # The files of this repository that patch NAME brings in.
 files_of() { sed -n -e '/^diff --git /q' -e '/^---$/,$s/^New: //p' "$TOP/patches/$1.patch"; }
@@ -65,6 +66,9 @@ new_files() {
 		files_of "$name"
 	done
 }
+
+# The version of the base, such as 6.12.50.
+base_version() { awk '$1 == "SUBLEVEL" { print "6.12." $3; exit }' "$BASE/Makefile"; }
 
 # git in the stack. Its commits are by this repository's identity, as MAINTAINERS has it.
 stack_git() {
@@ -85,5 +89,14 @@ kmake() {
 	esac
 	CCACHE_BASEDIR=$BUILD KBUILD_BUILD_TIMESTAMP=2025-01-01 KBUILD_BUILD_VERSION=1 \
 		KBUILD_BUILD_USER=builder KBUILD_BUILD_HOST=builder \
-		make -C "$source" O="$BUILD/obj/$flavour" CC='ccache gcc' -j"$JOBS" "$@"
+		make -C "$source" O="$BUILD/obj/$flavour" CC="ccache ${KERNEL_CC:-gcc}" \
+		-j"$JOBS" "$@"
+}
+
+# perf_make DIRECTORY ARGS...: perf's make, which leaves its output there.
+perf_make() {
+	mkdir -p "$1"
+	CCACHE_BASEDIR=$BUILD PYTHONDONTWRITEBYTECODE=1 PATH=/usr/lib/ccache:$PATH \
+		make -C "$TREE/tools/perf" -f Makefile.perf -j"$JOBS" O="$1/" \
+		PYTHON=/usr/bin/python3 WERROR=0 NO_SHELLCHECK=1 "${@:2}"
 }

@@ -1,0 +1,60 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Compile what the series touches in other configurations, or in those that match ONLY.
+. "$(dirname "$0")/lib.sh"
+. "$HARNESS/touched.sh"
+
+walker='CONFIG_UNWIND_USER=y CONFIG_UNWIND_USER_SFRAME=y CONFIG_UNWIND_USER_EH_FRAME=y'
+tracers='CONFIG_FTRACE=y CONFIG_FUNCTION_TRACER=y CONFIG_PERF_EVENTS=y CONFIG_UPROBE_EVENTS=y'
+
+# Each name, and its fragments. x86 cannot do without perf, so that one is for arm64.
+builds=(
+	'feature-off guest tracing'
+	"no-tracing guest CONFIG_MODULES=y $walker"
+	"no-modules guest $tracers $walker CONFIG_USER_UNWIND_TRACE=y"
+	'no-compat guest tracing unwind CONFIG_IA32_EMULATION=n'
+	"tiny-linked CONFIG_64BIT=y $walker"
+	"i386 $tracers"
+	'clang guest tracing unwind'
+	"arm64 CONFIG_MMU=y $tracers"
+	'arm64-no-perf CONFIG_MMU=y CONFIG_FTRACE=y CONFIG_FUNCTION_TRACER=y CONFIG_PERF_EVENTS=n'
+	'debian'
+)
+
+touched=$(stack_git diff --name-only base | objects_of)
+
+build() {
+	local name=$1 flavour=other-$1 patterns=$touched
+	local -x ARCH=x86 CROSS_COMPILE='' KERNEL_CC=gcc
+	shift
+
+	case $name in
+	clang) KERNEL_CC=clang ;;
+	# Debian's cross gcc cannot be installed beside gcc-multilib.
+	arm64*) ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu- KERNEL_CC=clang ;;
+	esac
+
+	rm -rf "${BUILD:?}/obj/$flavour"
+	if [[ $name = debian ]]; then
+		"$HARNESS/full-config.sh" "$flavour"
+		# The whole of each directory.
+		patterns=$(sed -E 's|[^/]*$|[^/]*|' <<<"$touched")
+	else
+		"$HARNESS/configure.sh" "$flavour" "$@"
+	fi
+	step "$flavour" "Compiling for $name" compile "$flavour" "$patterns"
+	compiled=$(tail -n 1 "$BUILD/log/$flavour.log")
+	[[ $compiled != '0 objects' ]] || die "nothing was compiled for $name"
+	if [[ $name = *-linked ]]; then
+		step "$flavour" "Linking $name" kmake "$flavour" KCFLAGS=-Werror vmlinux
+	fi
+	echo "ok - $name: $compiled"
+}
+
+"$HARNESS/deps.sh" kernel builds
+compiled=
+for line in "${builds[@]}"; do
+	read -ra words <<<"$line"
+	[[ ! ${words[0]} =~ ${ONLY:-.} ]] || build "${words[@]}"
+done
+[[ $compiled ]] || die "ONLY=$ONLY matches none of: ${builds[*]%% *}"

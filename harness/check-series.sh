@@ -1,0 +1,76 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Apply the mails to a pristine tree one by one, and compile at each. At the stops that
+# patches/series marks, or at those that match ONLY, boot and run the tests that are there by then.
+. "$(dirname "$0")/lib.sh"
+. "$HARNESS/touched.sh"
+
+"$HARNESS/series.sh"
+"$HARNESS/configure.sh" default guest tracing unwind
+"$HARNESS/binutils.sh"
+mails=("$BUILD"/series/*.patch)
+mapfile -t names < <(patch_names)
+config=$BUILD/obj/default/.config
+tested=$TREE
+
+# From here on, every script works in build/check.
+export UNWIND_BUILD=$BUILD/check
+rm -rf "$UNWIND_BUILD"
+mkdir -p "$UNWIND_BUILD"/{log,obj/default}
+ln -s ../binutils "$UNWIND_BUILD"
+BUILD=$UNWIND_BUILD
+TREE=$BUILD/linux
+
+tree_git() { stack_git -C "$TREE" "$@"; }
+
+# git replaces a file and never writes into one, so links to the base will do.
+pristine() {
+	cp -al "$BASE" "$TREE" && tree_git init -q &&
+		stack_git ls-tree -r --name-only base | tree_git add -f --pathspec-from-file=- &&
+		tree_git commit -qm base && tree_git tag base
+}
+
+# All that the series has touched so far, because a header reaches more than its own patch.
+apply_and_compile() {
+	tree_git am "$1" && cp "$config" "$BUILD/obj/default/.config" &&
+		kmake default olddefconfig &&
+		compile default "$(tree_git diff --name-only base | objects_of)"
+}
+
+compile_tools() {
+	local files
+
+	files=$(tree_git diff --name-only HEAD^)
+	! grep -qE '^tools/(perf|lib|include)/' <<<"$files" || "$HARNESS/perf.sh"
+	if grep -q "^$SELFTESTS/" <<<"$files"; then
+		"$HARNESS/selftests.sh"
+	fi
+	if grep -qE "^$SELFTESTS/host/" <<<"$files"; then
+		"$HARNESS/host.sh"
+	fi
+}
+
+boot_and_test() {
+	local log=$BUILD/log/tests-$1.log
+
+	step "kernel-$1" "Building the kernel of the $1 stop" \
+		kmake default KCFLAGS=-Werror bzImage modules
+	KERNEL=default NAME=$1 TIMEOUT=${TIMEOUT:-3000} step "tests-$1" "Testing the $1 stop" \
+		"$HARNESS/guest.sh" 'harness/guest/all.sh perf-test ftrace selftests'
+	! grep -aE '^not ok|^ok.*# SKIP' "$log" || die "the $1 stop fails its tests: see $log"
+	echo "ok - the $1 stop boots, and passes $(grep -ac '^ok' "$log") tests"
+}
+
+step pristine "Copying Linux $(base_version)" pristine
+for n in "${!names[@]}"; do
+	name=${names[n]}
+	step "patch-$name" "Patch $((n + 1)) of ${#names[@]}: $name" apply_and_compile "${mails[n]}"
+	compile_tools
+	echo "ok - $name applies and compiles: $(tail -n 1 "$BUILD/log/patch-$name.log")"
+	stop=$(sed -n "s/^$name\s*# stop: //p" "$TOP/patches/series")
+	[[ ! $stop || ! $stop =~ ${ONLY:-.} ]] || boot_and_test "$stop"
+done
+
+diff -rq --no-dereference -x .git "$TREE" "$tested" || die "git am gives another tree than make tree"
+cmp "$BUILD/obj/default/.config" "$config"
+echo "ok - on Linux $(base_version), the result is the tree that is tested"

@@ -1,0 +1,38 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# configure.sh FLAVOUR FRAGMENT...: configure build/obj/FLAVOUR as tinyconfig plus these files of
+# harness/config. A fragment may also be a line, such as CONFIG_MODULES=n. The last word counts.
+. "$(dirname "$0")/lib.sh"
+
+flavour=$1
+shift
+obj=$BUILD/obj/$flavour
+
+wanted=$(for fragment; do
+	case $fragment in
+	CONFIG_*=n) echo "# ${fragment%=n} is not set" ;;
+	CONFIG_*) echo "$fragment" ;;
+	*) cat "$HARNESS/config/$fragment.config" ;;
+	esac
+done | awk -F'[ =]' '/^CONFIG_/ { o[$1] = $0 } /^# CONFIG_/ { o[$2] = $0 }
+	END { for (n in o) print o[n] }' | sort)
+
+configure() {
+	kmake "$flavour" tinyconfig &&
+		(cd "$obj" && "$BASE/scripts/kconfig/merge_config.sh" -m .config wanted.new) &&
+		kmake "$flavour" olddefconfig
+}
+
+"$HARNESS/deps.sh" kernel
+[[ ! -f $obj/wanted || $(<"$obj/wanted") != "$wanted" ]] || exit 0
+mkdir -p "$obj"
+printf '%s\n' "$wanted" >"$obj/wanted.new"
+step "config-$flavour" "Configuring the $flavour kernel" configure
+# Kconfig drops an option whose dependencies are not met, and only warns.
+dropped=$(grep '^CONFIG_' "$obj/wanted.new" | grep -vxFf "$obj/.config" || true)
+if [[ $dropped && $flavour = mainline ]]; then
+	say "mainline has no: $dropped"
+elif [[ $dropped ]]; then
+	die "the $flavour kernel's configuration lost: $dropped"
+fi
+mv "$obj/wanted.new" "$obj/wanted"

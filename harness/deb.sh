@@ -1,0 +1,63 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Build Debian packages of the kernel, its headers and perf, in build/deb.
+. "$(dirname "$0")/lib.sh"
+
+"$HARNESS/full-config.sh" deb "${CONFIG:-}"
+"$HARNESS/deps.sh" deb perf
+[[ ${CONFIG:-} ]] || say "Debian's configuration takes some ten hours of CPU time, and 40 GB."
+
+# A later build upgrades an earlier one.
+version=$(base_version)-$(date -u +%Y%m%d.%H%M%S)
+maintainer="${DEBFULLNAME:-$(id -un)} <${DEBEMAIL:-$(id -un)@$(uname -n)}>"
+prefix=/usr/lib/linux-perf-unwind
+stage=$BUILD/perf-deb/package
+
+kernel() {
+	rm -f "$BUILD"/obj/*.{deb,buildinfo,changes}
+	kmake deb LOCALVERSION=-unwind KDEB_PKGVERSION="$version" KDEB_SOURCENAME=linux-unwind \
+		KBUILD_BUILD_TIMESTAMP="$(date)" KBUILD_BUILD_USER="$(id -un)" \
+		KBUILD_BUILD_HOST="$(uname -n)" bindeb-pkg
+}
+
+# Unlike the perf of the tests, this one has every feature whose library is on this machine.
+perf() {
+	local root=$stage/debian/linux-perf-unwind
+
+	rm -rf "$stage"
+	mkdir -p "$root"/{DEBIAN,usr/bin,usr/share/doc/linux-perf-unwind} &&
+		perf_make "$BUILD/perf-deb" prefix=$prefix DESTDIR="$root" NO_JVMTI=1 install-bin &&
+		cp "$TREE/COPYING" "$root/usr/share/doc/linux-perf-unwind/copyright" &&
+		rm "$root$prefix/bin/trace" && strip "$root$prefix/bin/perf" || return
+	# It would take the name perf-unwind for the command "unwind".
+	ln -s "../${prefix#/usr/}/bin/perf" "$root/usr/bin/perf_unwind"
+	# Its scripts call "perf", and look here first.
+	ln -s ../../bin/perf "$root$prefix/libexec/perf-core/perf"
+
+	cd "$stage" || return
+	cat >debian/control <<-EOT
+		Source: linux-unwind
+		Section: devel
+		Priority: optional
+		Maintainer: $maintainer
+
+		Package: linux-perf-unwind
+		Architecture: amd64
+		Depends: \${shlibs:Depends}
+		Recommends: python3, binutils
+		Description: perf with deferred user call chains
+		 Linux 6.12's perf, with --call-graph fp,defer. The command is perf_unwind.
+	EOT
+	cp "$BUILD/obj/deb/debian/changelog" debian &&
+		dpkg-shlibdeps "$root$prefix/bin/perf" && dpkg-gencontrol -P"$root" &&
+		dpkg-deb --root-owner-group --build "$root" "$BUILD/obj"
+}
+
+step deb-kernel "Building the kernel's packages" kernel
+step deb-perf "Building perf's package" perf
+
+# Not linux-libc-dev, which would replace Debian's.
+rm -rf "$BUILD/deb"
+mkdir "$BUILD/deb"
+mv "$BUILD"/obj/linux-*-unwind*_"$version"_amd64.deb "$BUILD/deb"
+ls "$BUILD"/deb/*.deb

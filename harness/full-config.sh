@@ -1,0 +1,45 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# full-config.sh FLAVOUR [FILE]: configure build/obj/FLAVOUR from a whole configuration, which is
+# Debian's own by default, and turn the series on.
+. "$(dirname "$0")/lib.sh"
+
+flavour=$1
+file=${2:-}
+config=$BUILD/obj/$flavour/.config
+
+if [[ ! $file ]]; then
+	"$HARNESS/deps.sh" debian-config
+	file=/usr/src/linux-config-6.12/config.amd64_none_amd64.xz
+fi
+[[ -f $file && -r $file ]] || die "CONFIG: cannot read the file $file"
+# Kconfig would pass over a line that has a byte order mark or an indent.
+text=$(gzip -dcf <"$file" | xz -dcf | tr -d '\0' |
+	sed -E -e '1s/^\xef\xbb\xbf//' -e 's/^\s+|\s+$//g') || die "CONFIG: cannot unpack $file"
+grep -q '^CONFIG_.*=' <<<"$text" || die "CONFIG: $file is not a kernel configuration"
+stray=$(grep -nvE -m1 '^(#|$|CONFIG_\w+=)' <<<"$text") &&
+	die "CONFIG: $file has a line that is no option: $stray"
+! grep -qE '^(CONFIG_(ARM64|PPC|RISCV|S390|X86_32)=y|# CONFIG_64BIT is not set)$' <<<"$text" ||
+	die "CONFIG: $file is not for x86-64"
+
+"$HARNESS/deps.sh" kernel full-kernel
+mkdir -p "${config%/*}"
+printf '%s\n' "$text" >"$config"
+edit() { "$BASE/scripts/config" --file "$config" "$@"; }
+
+# The user's word stands on any of the parts.
+for option in UNWIND_USER_SFRAME UNWIND_USER_EH_FRAME USER_UNWIND_TRACE; do
+	[[ $(edit --state $option) != undef ]] || edit --enable $option
+done
+edit --enable UNWIND_USER --disable LOCALVERSION_AUTO
+# A distribution's configuration names key files that only its builders have.
+for option in MODULE_SIG_KEY SYSTEM_TRUSTED_KEYS SYSTEM_REVOCATION_KEYS; do
+	key=$(edit --state $option)
+	if [[ $key != undef && $key && $key != certs/signing_key.pem && $key != pkcs11:* &&
+		($key != /* || ! -e $key) ]]; then
+		say "CONFIG_$option names $key, which is not here: using the kernel's default"
+		edit --undefine $option
+	fi
+done
+step "config-$flavour" "Configuring the $flavour kernel" kmake "$flavour" olddefconfig
+grep -qx CONFIG_UNWIND_USER=y "$config" || die "CONFIG: $file does not allow CONFIG_UNWIND_USER"

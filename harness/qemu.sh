@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034
+# The virtual machine, and the verdict on what ran in it. It heeds TIMEOUT, ACCEL and BOOT.
+
+# /dev/kvm may be there and yet run no kernel. So boot IMAGE, once for each boot of the host.
+best_accel() {
+	local verdict
+
+	verdict=$BUILD/accel-$(</proc/sys/kernel/random/boot_id)
+	if [[ ! -s $verdict ]]; then
+		[[ -w /dev/kvm ]] && timeout 10 qemu-system-x86_64 -accel kvm -cpu host -smp 2 \
+			-nodefaults -display none -no-reboot -serial stdio -kernel "$1" \
+			-append 'console=ttyS0 panic=-1' </dev/null 2>&1 |
+			grep -aE 'Unable to mount root|No working init' >/dev/null &&
+			echo kvm >"$verdict" || echo tcg >"$verdict"
+	fi
+	cat "$verdict"
+}
+
+# prepare_qemu NAME IMAGE: set the arrays limit and qemu, and cmdline, console and qemu_log.
+prepare_qemu() {
+	local cpu=qemu64,+smap,+smep,+svm,+npt,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdtscp accel
+
+	timeout=${TIMEOUT:-600}
+	[[ $timeout =~ ^[1-9][0-9]{0,6}$ ]] || die "TIMEOUT=$timeout is not a number of seconds"
+	limit=(timeout --foreground -k 5 "$timeout")
+	console=$BUILD/log/console-$1.log
+	qemu_log=$BUILD/log/qemu-$1.log
+	cmdline="console=ttyS0 panic=-1 oops=panic tsc=reliable no_timer_check ${BOOT:-}"
+	rm -f "$console"
+
+	"$HARNESS/deps.sh" guest
+	qemu=(qemu-system-x86_64 -M q35 -m 2G -nodefaults -display none -no-reboot -nic none
+		-kernel "$2" -serial "file:$console")
+	accel=${ACCEL:-$(best_accel "$2")}
+	case $accel in
+	kvm) qemu+=(-accel kvm -cpu host -smp 2) ;;
+	# One thread: patching kernel text can crash QEMU's parallel emulation, on any kernel.
+	tcg) qemu+=(-accel 'tcg,thread=single' -cpu "$cpu" -smp 2) ;;
+	mttcg) qemu+=(-accel 'tcg,thread=multi' -cpu "$cpu" -smp 2) ;;
+	icount) qemu+=(-accel 'tcg,thread=single' -icount 'shift=0,sleep=off' -cpu "$cpu" -smp 1) ;;
+	*) die "ACCEL=$accel is none of: kvm tcg mttcg icount" ;;
+	esac
+}
+
+fail() { die "$1; the console log is $console"; }
+show() { grep -a -m1 -A25 -E "$1" "$console" >&2; }
+
+# verdict QEMU'S-STATUS COMMAND'S-STATUS: the second is empty if the command did not end.
+verdict() {
+	local warning='WARNING:|BUG:|Oops|UBSAN:|INFO: |rcu.*stall|unreferenced object|cut here'
+
+	if grep -aqs 'Kernel panic' "$console"; then
+		show "$warning|Kernel panic"
+		fail "the kernel panicked"
+	elif (($1 == 124 || $1 == 137)); then
+		fail "the guest timed out after $timeout seconds"
+	elif (($1)); then
+		die "QEMU failed: $(<"$qemu_log")"
+	elif grep -aE "$warning" "$console" | grep -av 'NMI handler.*took too long' >/dev/null; then
+		show "$warning"
+		fail "the kernel warned"
+	elif [[ ! $2 ]]; then
+		fail "the guest stopped before the command ended"
+	elif [[ $2 != 0 ]]; then
+		fail "the command failed with status $2"
+	fi
+}

@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Compiling only what the series touches.
+
+# Reads file names. Prints a pattern for the objects of each that is the kernel's.
+objects_of() {
+	sed -nE -e '/^tools\//d' -e 's/\.c$/\\.o/p' -e 's|^(arch/.*/)Makefile$|\1.*|p' \
+		-e 's|^include/linux/entry-common\.h$|kernel/entry/common\\.o|p'
+}
+
+# compile FLAVOUR PATTERNS: compile the objects that match, that this configuration has, and
+# that are not up to date. A warning is an error. The last line says how many there were.
+compile() {
+	local commands objects
+
+	kmake "$1" KCFLAGS=-Werror prepare || return
+	# Kbuild would compile any file that it is asked for, so ask what it would by itself.
+	commands=$(kmake "$1" KCFLAGS=-Werror -n -k fs/ kernel/ \
+		$(grep -qx CONFIG_SAMPLES=y "$BUILD/obj/$1/.config" && echo samples/) \
+		$(grep -qx CONFIG_X86=y "$BUILD/obj/$1/.config" && echo arch/x86/entry/)) || true
+	mapfile -t objects < <(grep -oP ' -c -o \K\S+\.o' <<<"$commands" | grep -xE -e "$2" | sort -u)
+	((!${#objects[@]})) || kmake "$1" KCFLAGS=-Werror "${objects[@]}" || return
+	echo "${#objects[@]} objects"
+}
