@@ -3,7 +3,11 @@
 #define _LINUX_UNWIND_USER_H
 
 #include <linux/errno.h>
+#include <linux/gfp_types.h>
 #include <linux/unwind_user_types.h>
+
+/* Being traced must not get the task, or anyone else, killed for lack of memory. */
+#define UNWIND_GFP	(GFP_KERNEL_ACCOUNT | __GFP_NORETRY | __GFP_NOWARN)
 
 #ifdef CONFIG_UNWIND_USER
 

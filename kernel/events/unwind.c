@@ -40,7 +40,10 @@ void perf_unwind_event_init(struct perf_event *event)
 	if (event->attr.defer_callchain && event->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
 		unwind_deferred_limit(&perf_unwind_work, sysctl_perf_event_max_stack);
 
-	/* The perf tool's tracking event sets exclude_kernel even if its samples do not. */
+	/*
+	 * The perf tool's tracking event sets exclude_kernel even if its samples
+	 * do not. The arguments of perf_allow_kernel() differ between point releases.
+	 */
 	if (event->attr.defer_output)
 		event->unwind_sees_kernel = !event->attr.exclude_kernel ||
 					    sysctl_perf_event_paranoid <= 1 || perfmon_capable();
@@ -173,7 +176,10 @@ void perf_unwind_output(struct perf_event *event, struct task_struct *task, u64 
 	struct deferred_record record;
 	u64 time;
 
-	/* That a privileged tracer sampled in the kernel is none of its business. */
+	/*
+	 * That a privileged tracer sampled in the kernel is none of its business.
+	 * Pairs with request_stack().
+	 */
 	if (!event->unwind_sees_kernel && READ_ONCE(task->perf_unwind_public) != cookie)
 		return;
 

@@ -84,24 +84,38 @@ static void deliver(struct remote_answer *a)
 	}
 }
 
+/* As perf_cgroup_match(), for a task that need not be running. */
+static bool in_cgroup_of(struct perf_event *event, struct task_struct *task)
+{
+#ifdef CONFIG_CGROUP_PERF
+	if (event->cgrp)
+		return cgroup_is_descendant(perf_cgroup_from_task(task, NULL)->css.cgroup,
+					    event->cgrp->css.cgroup);
+#endif
+	return true;
+}
+
 /* Would @event get the record if @task answered on the right CPU? */
 static bool listens_to(struct perf_event *event, struct task_struct *task)
 {
 	struct perf_event_context *ctx;
 	struct perf_event *own;
 
-	if (!(event->attach_state & PERF_ATTACH_TASK))
-		return true;
-
 	guard(rcu)();
+	if (!(event->attach_state & PERF_ATTACH_TASK))
+		return in_cgroup_of(event, task);
+
 	/* Pairs with the RCU_INIT_POINTER()s in core.c. The field has no __rcu. */
 	ctx = READ_ONCE(task->perf_event_ctxp);
 	if (!ctx)
 		return false;
 	list_for_each_entry_rcu(own, &ctx->event_list, event_entry) {
-		/* An inherited event that waits for an exec has seen nothing yet. */
+		/*
+		 * An event that still waits for an exec has seen nothing. The time
+		 * pairs with perf_event_update_time(), at the task's last switch.
+		 */
 		if ((own->parent ?: own) == event)
-			return !own->attr.enable_on_exec;
+			return !own->attr.enable_on_exec || READ_ONCE(own->total_time_enabled);
 	}
 	return false;
 }
@@ -163,6 +177,7 @@ static struct task_struct *only_task(struct perf_event *event)
 	if (!list_empty(&event->child_list))
 		return NULL;
 	guard(rcu)();
+	/* Pairs with perf_event_exit_task_context(), which leaves the tombstone. */
 	task = READ_ONCE(READ_ONCE(event->ctx)->task);
 	return task == TASK_TOMBSTONE || !task ? NULL : get_task_struct(task);
 }
@@ -197,7 +212,10 @@ static void add_event(struct perf_unwind_stop *stop, struct perf_event *event)
 	if (!event->attr.defer_output)
 		return;
 
-	/* Its children can be on while it is off itself, or gone. */
+	/*
+	 * Its children can be on while it is off itself, or gone. The state pairs
+	 * with perf_event_set_state().
+	 */
 	scoped_guard(mutex, &event->child_mutex) {
 		if (READ_ONCE(event->state) < PERF_EVENT_STATE_INACTIVE &&
 		    list_empty(&event->child_list))

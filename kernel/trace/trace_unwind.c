@@ -11,6 +11,7 @@
 #include <linux/vmalloc.h>
 
 #include "trace_unwind.h"
+#include "trace_unwind_events.h"
 
 /**
  * struct trace_unwind - an instance that has used deferred stacks

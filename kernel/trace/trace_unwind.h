@@ -3,8 +3,6 @@
 #ifndef _TRACE_UNWIND_H
 #define _TRACE_UNWIND_H
 
-#include <linux/unwind_user_types.h>
-
 #include "trace.h"
 
 #ifdef CONFIG_USER_UNWIND_TRACE
@@ -25,24 +23,6 @@ static inline int trace_unwind_set_flag(struct trace_array *tr, unsigned int mas
 {
 	return mask == TRACE_ITER_USERSTACKTRACE_DELAY && enabled ? trace_unwind_enable(tr) : 0;
 }
-
-/**
- * struct trace_unwind_stack - a stack, ready to be written to any instance
- * @trace: its addresses
- * @cookie: its name
- * @parts: one for each event; together they hold the first frames, or all
- */
-struct trace_unwind_stack {
-	const struct unwind_stacktrace	*trace;
-	u64				cookie;
-	struct list_head		parts;
-};
-
-/* trace_unwind_events.c */
-void trace_unwind_write_cookie(struct trace_array *tr, unsigned int trace_ctx, u64 cookie);
-void trace_unwind_stack_prepare(struct trace_unwind_stack *stack);
-void trace_unwind_stack_write(struct trace_array *tr, const struct trace_unwind_stack *stack);
-void trace_unwind_stack_free(struct trace_unwind_stack *stack);
 
 #else
 

@@ -37,7 +37,8 @@ static struct requestor *requestor_of(unsigned long pending)
  * @func: what to call with each stack
  *
  * Context: Process context; it may sleep.
- * Return: 0; -EINVAL without @func; or -EBUSY if too many works are registered.
+ * Return: 0; -EINVAL without @func; -EBUSY if too many works are registered; or
+ * -ENOSYS without CONFIG_UNWIND_USER.
  */
 int unwind_deferred_init(struct unwind_work *work, unwind_callback_t func)
 {
@@ -76,9 +77,12 @@ EXPORT_SYMBOL_GPL(unwind_deferred_init);
  */
 void unwind_deferred_limit(struct unwind_work *work, unsigned int max_entries)
 {
+	/* Pairs with unwind_deferred_init(). */
+	unsigned long pending = READ_ONCE(work->pending);
+
 	/* Pairs with wanted_depth(), for which the old number is as good. */
-	if (work->pending)
-		WRITE_ONCE(requestor_of(work->pending)->depth,
+	if (pending)
+		WRITE_ONCE(requestor_of(pending)->depth,
 			   clamp(max_entries, 1U, UNWIND_USER_MAX_ENTRIES));
 }
 EXPORT_SYMBOL_GPL(unwind_deferred_limit);

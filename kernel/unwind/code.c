@@ -155,9 +155,12 @@ static void describe(struct unwind_walk *w, struct vm_area_struct *vma, unsigned
 	    (code.inode && (!code.stamp || changed_just_now(code.inode, id.ctime))))
 		return;
 
+	code.key = unwind_cache_file_key(&id);
+	if (!code.key)
+		return;
+	code.key += first;
 	/* The keys beyond the end of this file are another's. */
 	code.size = min_t(u64, code.size, cached - first);
-	code.key = unwind_cache_file_key(&id) + first;
 	src->key = code.key + (addr - vma->vm_start);
 	remember(w->memo, &code);
 }
@@ -194,7 +197,9 @@ bool unwind_code_rule(struct unwind_walk *w, unsigned long addr, struct unwind_r
 	struct unwind_vma held;
 	bool cached;
 
-	if (!unwind_cache_allocate() || !unwind_vma_lock(&held, w->mm, addr, w->deadline))
+	/* Without memory, do not try again for every frame. */
+	w->tables = unwind_cache_allocate();
+	if (!w->tables || !unwind_vma_lock(&held, w->mm, addr, w->deadline))
 		return false;
 	describe(w, held.vma, addr, &src);
 	cached = src.key && unwind_cache_find(unwind_rule_cache, src.key, rule);

@@ -75,7 +75,8 @@ static __always_inline bool may_be_late(void)
  * unless one of @done is set. Returns the state before, or a negative errno.
  *
  * A request that interrupts this finds the same registers, so it saves the same
- * values. Only the cookie has to be agreed on.
+ * values. Only the cookie has to be agreed on. The barriers, and the reads and
+ * exchanges of the cookie and the state, all pair with those of such a request.
  */
 static __always_inline int open_cookie(struct unwind_task_info *info, unsigned long pending,
 				       unsigned long done, unsigned long *before)
@@ -178,6 +179,7 @@ out:
  * * %-EBUSY  - the user registers have changed, and the cookie for the old ones
  *   is not answered yet; or the machine cannot interrupt itself to answer in time
  * * %-ESRCH  - the task is exiting, or is between two programs
+ * * %-ENOSYS - the kernel has no CONFIG_UNWIND_USER
  */
 int unwind_deferred_request(struct unwind_work *work, u64 *cookie)
 {
@@ -216,7 +218,8 @@ int unwind_deferred_peek(struct unwind_work *work, struct unwind_stacktrace *tra
 	struct unwind_task_info *info = &current->unwind_info;
 	unsigned long state = atomic_long_read(&info->state);
 
-	if (state & work->pending)
+	/* Pairs with unwind_deferred_cancel(). */
+	if (state & READ_ONCE(work->pending))
 		return -EINPROGRESS;
 	if (!(state & UNWIND_CACHED))
 		return -EBUSY;
@@ -256,7 +259,7 @@ bool unwind_deferred_can_sample(struct pt_regs *regs)
  *
  * Context: Process context. It may sleep as a page fault would: not with
  * mmap_lock held.
- * Return: 0, with at least one entry; or -EINVAL, -EBUSY or -ESRCH, as
+ * Return: 0, with at least one entry; or -EINVAL, -EBUSY, -ESRCH or -ENOSYS, as
  * unwind_deferred_request().
  */
 int unwind_user_faultable(struct unwind_stacktrace *trace)

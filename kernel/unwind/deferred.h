@@ -3,8 +3,7 @@
  * The state machine of deferred unwinding: one word, unwind_task_info::state.
  *
  * Every change is one atomic operation, because a request may interrupt the
- * task, or another request, between any two instructions.
- * tools/testing/selftests/unwind/model/deferred.pml checks these rules:
+ * task, or another request, between any two instructions. The rules are:
  *
  *  - OPEN says that the cookie and the saved registers belong together. They are
  *    written only while it is clear.

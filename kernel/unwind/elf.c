@@ -3,6 +3,7 @@
 #include <linux/elf.h>
 #include <linux/minmax.h>
 #include <linux/stddef.h>
+#include <asm/unwind_user_plt.h>
 
 #include "image.h"
 

@@ -12,6 +12,7 @@
 #include <linux/secretmem.h>
 #include <linux/shmem_fs.h>
 #include <linux/slab.h>
+#include <linux/unwind_user.h>
 #include <linux/workqueue.h>
 
 #include "file.h"
@@ -26,7 +27,7 @@
  * struct fetch - a page that is being read
  * @work: runs fetch_page()
  * @node: in @fetches until the read is over
- * @refs: one for the worker and one for the task
+ * @refs: one for the worker, and one for each task that waits
  * @done: the read is over, for better or worse
  * @file: the file, pinned until then
  * @index: the page
@@ -99,58 +100,71 @@ static void fetch_page(struct work_struct *work)
 	mem_cgroup_put(fetch->memcg);
 	/* The task has a reference of its own while it waits, so this delays no unmount. */
 	fput(fetch->file);
-	complete(&fetch->done);
+	complete_all(&fetch->done);
 	put_fetch(fetch);
 }
 
-/* List @fetch, unless its file system is not answering or too much is under way. */
-static bool admit(struct fetch *fetch)
+/*
+ * Returns the fetch to wait for, with a reference: @new, which is then listed, or
+ * one for the same page. NULL if the file system does not answer, or too much is
+ * under way.
+ */
+static struct fetch *admit(struct fetch *new)
 {
+	struct fetch *other, *same = NULL;
 	unsigned int total = 0, alike = 0;
-	bool refused = false;
-	struct fetch *other;
 
-	spin_lock(&fetches_lock);
+	guard(spinlock)(&fetches_lock);
 	list_for_each_entry(other, &fetches, node) {
-		refused |= ++total >= MAX_FETCHES;
-		if (file_inode(other->file)->i_sb == file_inode(fetch->file)->i_sb)
-			refused |= ++alike >= MAX_FETCHES_PER_SB ||
-				   time_after_eq(jiffies, other->overdue);
+		total++;
+		if (file_inode(other->file)->i_sb != file_inode(new->file)->i_sb)
+			continue;
+		if (time_after_eq(jiffies, other->overdue))
+			return NULL;
+		alike++;
+		if (other->file->f_mapping == new->file->f_mapping && other->index == new->index)
+			same = other;
 	}
-	if (!refused)
-		list_add(&fetch->node, &fetches);
-	spin_unlock(&fetches_lock);
-	return !refused;
+	if (same) {
+		refcount_inc(&same->refs);
+		return same;
+	}
+	if (total >= MAX_FETCHES || alike >= MAX_FETCHES_PER_SB)
+		return NULL;
+	list_add(&new->node, &fetches);
+	return new;
 }
 
 static void fetch_and_wait(struct file *file, pgoff_t index, unsigned long deadline)
 {
 	long patience = deadline - jiffies;
-	struct fetch *fetch;
+	struct fetch *new, *fetch;
 
-	if (patience <= 0 || !fetch_wq)
+	if (patience <= 0 || !fetch_wq || !unwind_may_wait())
 		return;
-	fetch = kmalloc(sizeof(*fetch), GFP_KERNEL_ACCOUNT | __GFP_NORETRY | __GFP_NOWARN);
-	if (!fetch)
+	new = kmalloc(sizeof(*new), UNWIND_GFP);
+	if (!new)
 		return;
 
-	fetch->file = file;
-	fetch->index = index;
-	fetch->overdue = deadline;
-	if (!admit(fetch)) {
-		kfree(fetch);
-		return;
+	new->file = file;
+	new->index = index;
+	new->overdue = jiffies + UNWIND_PATIENCE;
+	refcount_set(&new->refs, 2);
+	init_completion(&new->done);
+
+	fetch = admit(new);
+	if (fetch == new) {
+		get_file(file);
+		new->memcg = get_mem_cgroup_from_mm(current->mm);
+		INIT_WORK(&new->work, fetch_page);
+		queue_work(fetch_wq, &new->work);
+	} else {
+		kfree(new);
 	}
-
-	get_file(file);
-	fetch->memcg = get_mem_cgroup_from_mm(current->mm);
-	refcount_set(&fetch->refs, 2);
-	init_completion(&fetch->done);
-	INIT_WORK(&fetch->work, fetch_page);
-	queue_work(fetch_wq, &fetch->work);
-
-	wait_for_completion_killable_timeout(&fetch->done, patience);
-	put_fetch(fetch);
+	if (fetch) {
+		wait_for_completion_killable_timeout(&fetch->done, patience);
+		put_fetch(fetch);
+	}
 }
 
 static struct folio *cached_folio(struct address_space *mapping, pgoff_t index)

@@ -45,7 +45,8 @@ static struct file *describe(unsigned long addr, struct unwind_location *loc,
  *
  * Context: Process context, such as a callback. It may sleep as a page fault
  * would.
- * Return: 0; -ENOENT if no file is mapped there; or -ENAMETOOLONG.
+ * Return: 0; -ENOENT if no file is mapped there, or if that could not be found
+ * out by @deadline; -ENAMETOOLONG; or -ENOSYS without CONFIG_UNWIND_USER.
  */
 int unwind_user_locate(unsigned long addr, struct unwind_location *loc, char *buf, int size,
 		       unsigned long deadline)

@@ -6,6 +6,19 @@
 #include "mapping.h"
 
 /**
+ * unwind_may_wait - may the current task wait for a lock or a page?
+ *
+ * Return: false if it has been killed. By the time that it exits the signal is
+ * no longer pending, and no other could end the wait.
+ */
+bool unwind_may_wait(void)
+{
+	/* Written under the signal lock before this task took the signal, and not again. */
+	return !fatal_signal_pending(current) &&
+	       !(current->flags & PF_SIGNALED && current->signal->group_exit_code == SIGKILL);
+}
+
+/**
  * unwind_mmap_lock - take mmap_lock for reading, or give up
  * @mm: the address space
  * @deadline: when to give up, in jiffies
@@ -18,7 +31,7 @@
 bool unwind_mmap_lock(struct mm_struct *mm, unsigned long deadline)
 {
 	while (!mmap_read_trylock(mm)) {
-		if (time_after(jiffies, deadline) || fatal_signal_pending(current))
+		if (time_after(jiffies, deadline) || !unwind_may_wait())
 			return false;
 		schedule_timeout_killable(1);
 	}
@@ -42,7 +55,8 @@ bool unwind_vma_lock(struct unwind_vma *held, struct mm_struct *mm, unsigned lon
 	if (held->vma)
 		return true;
 
-	if (!unwind_mmap_lock(mm, deadline))
+	/* Walks often end at a wild address. That is no reason to wait for a writer. */
+	if (!mtree_load(&mm->mm_mt, addr) || !unwind_mmap_lock(mm, deadline))
 		return false;
 	held->vma = vma_lookup(mm, addr);
 	if (!held->vma)

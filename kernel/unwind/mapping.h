@@ -42,7 +42,8 @@ struct unwind_code {
  * @codes: mappings of code
  *
  * With it a warm walk takes no lock, and writes nothing that another CPU reads.
- * All zeroes is an empty memo.
+ * Without CONFIG_PER_VMA_LOCK nothing counts the changes, so each walk starts
+ * afresh. All zeroes is an empty memo.
  */
 struct unwind_memo {
 	unsigned int		seq;
@@ -92,6 +93,7 @@ struct unwind_vma {
 	bool			mmap_locked;
 };
 
+bool unwind_may_wait(void);
 bool unwind_mmap_lock(struct mm_struct *mm, unsigned long deadline);
 bool unwind_vma_lock(struct unwind_vma *held, struct mm_struct *mm, unsigned long addr,
 		     unsigned long deadline);

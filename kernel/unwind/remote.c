@@ -25,7 +25,8 @@
 u64 unwind_deferred_owed(struct unwind_work *work, struct task_struct *task)
 {
 	struct unwind_task_info *info = &task->unwind_info;
-	unsigned long state;
+	/* Pairs with unwind_deferred_cancel(). */
+	unsigned long pending = READ_ONCE(work->pending), state;
 	u64 cookie;
 
 	/*
@@ -39,9 +40,9 @@ u64 unwind_deferred_owed(struct unwind_work *work, struct task_struct *task)
 	if (READ_ONCE(info->cookie) != cookie)
 		return 0;
 
-	if (state & work->pending)
+	if (state & pending)
 		return cookie;
-	return state & UNWIND_ANSWERING && state & UNWIND_SERVED(work->pending) ? cookie : 0;
+	return state & UNWIND_ANSWERING && state & UNWIND_SERVED(pending) ? cookie : 0;
 }
 
 /**

@@ -49,7 +49,7 @@ bool unwind_cache_allocate(void)
 	guard(mutex)(&allocating);
 	if (unwind_rule_cache)
 		return true;
-	cache = __vmalloc(sizeof(*cache), GFP_KERNEL | __GFP_ZERO | __GFP_NORETRY | __GFP_NOWARN);
+	cache = __vmalloc(sizeof(*cache), GFP_KERNEL | __GFP_ZERO | __GFP_NOWARN);
 	if (cache)
 		smp_store_release(&unwind_rule_cache, cache->sets);	/* for the acquire above */
 	return cache;
@@ -98,30 +98,14 @@ static u64 find_file(const struct known_file *ways, const struct unwind_file_id 
 	return 0;
 }
 
-/* Four thousand million versions of the biggest files use the keys up. Start afresh. */
-static void forget_all(struct cache *cache)
-{
-	static const struct unwind_rule none;
-	unsigned int set, way;
-
-	memset(cache->files, 0, sizeof(cache->files));
-	next_key = 1;
-
-	spin_lock(&rules_lock);
-	for (set = 0; set < NR_SETS; set++) {
-		for (way = 0; way < UNWIND_CACHE_WAYS; way++)
-			replace(&cache->sets[set].ways[way], 0, &none);
-	}
-	spin_unlock(&rules_lock);
-}
-
 /**
  * unwind_cache_file_key - get the keys of a file
  * @id: the file
  *
  * Context: After unwind_cache_allocate(). It does not sleep.
- * Return: The key of its first byte, never 0. The keys after it are the file's,
- * up to its size or UNWIND_CACHE_MAX_SIZE.
+ * Return: The key of its first byte. The keys after it are the file's, up to its
+ * size or UNWIND_CACHE_MAX_SIZE. 0 once four thousand million versions of the
+ * biggest files have used the keys up.
  */
 u64 unwind_cache_file_key(const struct unwind_file_id *id)
 {
@@ -139,9 +123,7 @@ u64 unwind_cache_file_key(const struct unwind_file_id *id)
 
 	write_seqlock(&files_lock);
 	key = find_file(ways, id);
-	if (!key) {
-		if (next_key > U64_MAX - 2 * UNWIND_CACHE_MAX_SIZE)
-			forget_all(cache);
+	if (!key && next_key < U64_MAX - 2 * UNWIND_CACHE_MAX_SIZE) {
 		for (i = 1; i < UNWIND_CACHE_WAYS; i++) {
 			if (ways[i].key < oldest->key)
 				oldest = &ways[i];

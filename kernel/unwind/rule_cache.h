@@ -77,7 +77,9 @@ static __always_inline bool unwind_cache_find(const struct unwind_cache_set *cac
 	const struct unwind_cached_rule *way = cache[hash_64(key, UNWIND_CACHE_BITS)].ways;
 	unsigned int i;
 
+#if __GNUC__ >= 8
 #pragma GCC unroll 4
+#endif
 	for (i = 0; i < UNWIND_CACHE_WAYS; i++, way++) {
 		/* These three pair with the barriers in replace(). */
 		u32 version = READ_ONCE(way->version);

@@ -91,6 +91,8 @@ static struct page *mapped_page(struct mm_struct *mm, unsigned long addr, unsign
 {
 	struct page *page;
 
+	if (!(flags & FOLL_NOFAULT) && !unwind_may_wait())
+		return NULL;
 	return get_user_pages_remote(mm, addr, 1, flags, &page, NULL) == 1 ? page : NULL;
 }
 

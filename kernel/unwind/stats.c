@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Counters that tell a user why stacks are short. */
 #include <linux/debugfs.h>
-#include <linux/export.h>
 #include <linux/seq_file.h>
 #include <linux/unwind_user.h>
 
@@ -34,7 +33,6 @@ const char *unwind_user_end_name(enum unwind_user_end end)
 {
 	return end < UNWIND_NR_ENDS ? stat_names[end] : "unknown";
 }
-EXPORT_SYMBOL_GPL(unwind_user_end_name);
 
 static unsigned long stat_sum(unsigned int stat)
 {

@@ -9,19 +9,16 @@
 /* Enough for perf's default depth. A bigger buffer is kept only while stacks need it. */
 #define SMALL_CAPACITY	128U
 
-/* Being traced must not get the task, or anyone else, killed for lack of memory. */
-#define UNWIND_GFP	(GFP_KERNEL_ACCOUNT | __GFP_NORETRY | __GFP_NOWARN)
-
 /* Change to a buffer of @capacity entries, and keep the first @nr. */
 static bool resize(struct unwind_task_info *info, unsigned int capacity, unsigned int nr)
 {
-	unsigned long *buffer = kvmalloc_array(capacity, sizeof(*buffer), UNWIND_GFP);
+	unsigned long *buffer = kmalloc_array(capacity, sizeof(*buffer), UNWIND_GFP);
 
 	if (!buffer)
 		return false;
 	if (nr)
 		memcpy(buffer, info->buffer, nr * sizeof(*buffer));
-	kvfree(info->buffer);
+	kfree(info->buffer);
 	info->buffer = buffer;
 	info->capacity = capacity;
 	return true;
@@ -93,7 +90,7 @@ void unwind_cache_fill(struct unwind_task_info *info, unsigned long state, unsig
  */
 void unwind_cache_free(struct unwind_task_info *info)
 {
-	kvfree(info->buffer);
+	kfree(info->buffer);
 	kfree(info->memo);
 	info->buffer = NULL;
 	info->capacity = 0;

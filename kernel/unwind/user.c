@@ -16,10 +16,11 @@
  *
  * Context: Process context, where it may sleep as a page fault would: not with
  * mmap_lock held. With page faults or interrupts disabled it does not sleep,
- * and follows frame pointers through present pages only.
+ * and follows frame pointers through present pages only. It then cannot tell a
+ * device from memory; nor, in an interrupt, see through a uretprobe.
  *
- * Return: 0, with at least one entry; or -EINVAL if @max_entries is 0 or the
- * task has no user stack that can be walked.
+ * Return: 0, with at least one entry; -EINVAL if @max_entries is 0 or the task
+ * has no user stack that can be walked; or -ENOSYS without CONFIG_UNWIND_USER.
  */
 int unwind_user(struct unwind_stacktrace *trace, unsigned int max_entries)
 {
@@ -38,6 +39,9 @@ int unwind_user(struct unwind_stacktrace *trace, unsigned int max_entries)
 	if (atomic) {
 		memo.stack_size = nmi_uaccess_okay() ? TASK_SIZE_MAX : 0;
 		w.memo = &memo;
+		/* The task may be in the middle of changing its list of probed returns. */
+		if (!in_task())
+			w.trampoline = 0;
 	}
 	trace->end = unwind_walk_run(&w, trace->entries, min(max_entries, UNWIND_USER_MAX_ENTRIES));
 	trace->nr = w.nr;

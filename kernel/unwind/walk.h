@@ -3,7 +3,6 @@
 #ifndef _UNWIND_WALK_H
 #define _UNWIND_WALK_H
 
-#include <linux/bitops.h>
 #include <linux/nospec.h>
 #include <linux/uaccess.h>
 #include <asm/unwind_user.h>
@@ -138,7 +137,10 @@ static __always_inline void unwind_sprint_end(void)
 static __always_inline unsigned long unwind_sprint_slot(unsigned long start, unsigned long addr,
 							unsigned int word_size)
 {
-	return ror64(addr - start, word_size == 8 ? 3 : 2);
+	unsigned int shift = word_size == 8 ? 3 : 2;
+
+	/* Not ror64(), which may be a call. */
+	return (addr - start) >> shift | (addr - start) << (64 - shift);
 }
 
 /* Word @slot of the window, or 0 if its page is absent. */

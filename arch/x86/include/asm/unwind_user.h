@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* All that kernel/unwind/ knows about x86-64 and its 32-bit compat mode. */
+/* What the user stack walker needs of x86-64 and its 32-bit compat mode. */
 #ifndef _ASM_X86_UNWIND_USER_H
 #define _ASM_X86_UNWIND_USER_H
 
@@ -66,7 +66,7 @@ static inline bool arch_unwind_user_at_entry(struct pt_regs *regs)
 	return false;
 }
 
-#define X86_UNWIND_OR_ZERO	_ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_ZERO_REG, %0)
+#define X86_UNWIND_OR_ZERO	_ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_ZERO_REG, %[word])
 
 /**
  * arch_unwind_user_peek - load a stack slot, in one instruction
@@ -82,10 +82,10 @@ static __always_inline unsigned long arch_unwind_user_peek(const void __user *sl
 
 	if (word_size == 8)
 		asm volatile("1: movq %1, %0\n2:\n" X86_UNWIND_OR_ZERO
-			     : "=r" (word) : "m" (*(const u64 __force *)slot));
+			     : [word] "=r" (word) : "m" (*(const u64 __force *)slot));
 	else
 		asm volatile("1: movl %1, %k0\n2:\n" X86_UNWIND_OR_ZERO
-			     : "=r" (word) : "m" (*(const u32 __force *)slot));
+			     : [word] "=r" (word) : "m" (*(const u32 __force *)slot));
 	return word;
 }
 

@@ -4,14 +4,10 @@
 #define _ASM_X86_UNWIND_USER_ABI_H
 
 #include <linux/elf-em.h>
-#include <linux/string.h>
 #include <linux/unwind_user_types.h>
 
 /* The number of words that a call instruction pushes. */
 #define ARCH_UNWIND_USER_CALL_WORDS	1
-
-/* A PLT is made of aligned slots of this size. */
-#define ARCH_UNWIND_USER_PLT_SLOT	16
 
 /**
  * arch_unwind_user_abi - describe the ABI with this word size
@@ -31,53 +27,6 @@ static inline const struct unwind_user_abi *arch_unwind_user_abi(unsigned int wo
 	};
 
 	return word_size == 8 ? &wide : &narrow;
-}
-
-static inline const u8 *x86_plt_skip_bnd(const u8 *insn)
-{
-	return *insn == 0xf2 ? insn + 1 : insn;
-}
-
-/* A jump through the GOT, by address or by %ebx: six bytes. */
-static inline bool x86_plt_jump(const u8 *insn)
-{
-	return insn[0] == 0xff && (insn[1] == 0x25 || insn[1] == 0xa3);
-}
-
-/**
- * arch_unwind_user_plt_depth - recognise a PLT slot that no table describes
- * @slot: the ARCH_UNWIND_USER_PLT_SLOT bytes of code around an address
- * @at: the position of that address in @slot
- *
- * lld writes no unwind information for its PLT, nor ld for a static program's.
- *
- * Return: The number of words pushed since the call, or -1 if this is no PLT.
- */
-static inline int arch_unwind_user_plt_depth(const u8 *slot, unsigned int at)
-{
-	const u8 *half = slot + (at & 8);
-
-	/* push GOT[1]; jmp *GOT[2], with or without a bnd prefix */
-	if (slot[0] == 0xff && (slot[1] == 0x35 || slot[1] == 0xb3) &&
-	    x86_plt_jump(x86_plt_skip_bnd(slot + 6)))
-		return at < 6 ? 1 : 2;
-	/* jmp *GOT[n]; push n; jmp first */
-	if (x86_plt_jump(slot) && slot[6] == 0x68 && slot[11] == 0xe9)
-		return at >= 11;
-	/* jmp *GOT[n]; nop, in half a slot */
-	if (x86_plt_jump(half) && half[6] == 0x66 && half[7] == 0x90)
-		return 0;
-	/* mov (%esp), %reg; ret: the start-up files' __x86.get_pc_thunk has no table either */
-	if (at < 4 && slot[0] == 0x8b && (slot[1] & 0xc7) == 0x04 && slot[2] == 0x24 &&
-	    slot[3] == 0xc3)
-		return 0;
-
-	/* With IBT each slot starts with endbr64 or endbr32. */
-	if (memcmp(slot, "\xf3\x0f\x1e", 3) || (slot[3] & 0xfe) != 0xfa)
-		return -1;
-	if (slot[4] == 0x68 && *x86_plt_skip_bnd(slot + 9) == 0xe9)
-		return at >= 9;
-	return x86_plt_jump(x86_plt_skip_bnd(slot + 4)) ? 0 : -1;
 }
 
 #endif /* _ASM_X86_UNWIND_USER_ABI_H */
