@@ -51,12 +51,13 @@ compile_tools() {
 }
 
 boot_and_test() {
-	local log=$BUILD/log/tests-$1.log
+	local log=$BUILD/log/tests-$1.log scripts='perf-test selftests'
 
+	[[ ! -e $TREE/kernel/trace/trace_unwind.c ]] || scripts+=' ftrace'
 	step "kernel-$1" "Building the kernel of the $1 stop" \
 		kmake default KCFLAGS=-Werror bzImage modules
 	KERNEL=default NAME=$1 TIMEOUT=${TIMEOUT:-3000} step "tests-$1" "Testing the $1 stop" \
-		"$HARNESS/guest.sh" 'harness/guest/all.sh perf-test ftrace selftests'
+		"$HARNESS/guest.sh" "harness/guest/all.sh $scripts"
 	! grep -aE '^not ok|^ok.*# SKIP' "$log" || die "the $1 stop fails its tests: see $log"
 	echo "ok - the $1 stop boots, and passes $(grep -ac '^ok' "$log") tests"
 }

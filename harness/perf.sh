@@ -12,5 +12,14 @@ step "$name" "Building $name" perf_make "$BUILD/$name" NO_JEVENTS=1 NO_LIBPERL=1
 	NO_LIBUNWIND=1 NO_LIBBPF=1 NO_LIBLLVM=1 NO_JVMTI=1 NO_LIBNUMA=1 NO_LIBAUDIT=1 \
 	NO_CAPSTONE=1 NO_LIBPFM4=1 NO_LIBBABELTRACE=1 NO_LIBDEBUGINFOD=1 NO_SDT=1 NO_LZMA=1 \
 	NO_LIBCAP=1 NO_LIBCRYPTO=1 "$BUILD/$name/perf"
+[[ $name = perf ]] || exit 0
+
+# perf is usually built with -Werror. That is off here, because the base may not be clean.
+for file in $(new_files | sed -n 's|^tools/perf/\(.*\)\.c$|\1|p'); do
+	if grep "^$file\.c:.* warning: " "$BUILD/log/perf.log" >&2; then
+		rm "$BUILD/perf/$file.o"
+		die "the compiler warns about tools/perf/$file.c"
+	fi
+done
 mkdir -p "$BUILD/bin"
 ln -sf ../perf/perf "$BUILD/bin/perf"

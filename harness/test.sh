@@ -6,7 +6,7 @@
 # The longest first. Behind each, what has to be built for it.
 suites=(
 	'debug debug selftests'
-	'perf default off perf'
+	'perf default off perf perf-base'
 	'default default selftests perf'
 	'lint default'
 	'commands default perf'
@@ -24,6 +24,7 @@ for suite in "${suites[@]}"; do
 		[[ ! ${built[$need]:-} ]] || continue
 		case $need in
 		perf | selftests) "$HARNESS/$need.sh" ;;
+		perf-base) "$HARNESS/perf.sh" base ;;
 		*) "$HARNESS/kernel.sh" "$need" ;;
 		esac
 		built[$need]=yes

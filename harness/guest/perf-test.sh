@@ -12,3 +12,4 @@ perf test -vv "${numbers[@]}" 2>&1 | sed -E \
 	-e 's/^ *[0-9.]+: (.*[^ ]) *: FAILED!$/not ok - perf test: \1/; t' \
 	-e 's/^ *[0-9.]+: (.*[^ ]) *: Skip.*/ok # SKIP perf test: \1/; t' \
 	-e 's/^/# /'
+exit "${PIPESTATUS[0]}"

@@ -8,6 +8,7 @@ status=0
 sed -n 's/^ \+\(\(not \)\?ok [0-9]*\) /\1 kunit./p' /sys/kernel/debug/kunit/unwind_user/results |
 	grep . || status=1
 
+shopt -s nullglob
 for test in *_test *_test_* soak; do
 	[[ $test != failslab_test || -d /sys/kernel/debug/failslab ]] || continue
 	# The checkers are slow, and these differ only in what the parsers are given.

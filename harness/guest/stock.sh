@@ -1,9 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# In the guest: stock.sh PERF. Are 99% of the stacks of Debian's own programs whole?
+# In the guest: stock.sh [PERF]. Are 99% of the stacks of Debian's own programs whole?
 . "$(dirname "$0")/../tap.sh"
 
-perf=$1
+perf=${1:-perf}
 data=$TMPDIR/stock.data
 loader_entry=$(readelf -h /lib64/ld-linux-x86-64.so.2 | awk '/Entry point/ { print $4 }')
 

@@ -39,5 +39,10 @@ trace() {
 		grep -E '^\s+__libc_start_main'
 }
 check "trace: each event with its stack, by name" trace
+at_boot() {
+	user_make run BOOT=trace_trigger=sched_process_exec.userstacktrace \
+		CMD='cat /sys/kernel/tracing/trace' | grep 'user_unwind_stack' >/dev/null
+}
+check "the userstacktrace trigger works from the kernel's command line" at_boot
 check "trace: an event that does not exist" refuses 'no event sched:nothing' \
 	user_make trace EVENT=sched:nothing CMD=true

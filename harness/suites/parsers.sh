@@ -13,13 +13,13 @@ compare() { "${@:3}" "$2" | ./compare "$1" "$2"; }
 libraries=(libc.so.6 libm.so.6 libstdc++.so.6 libcrypto.so.3 libsqlite3.so.0 ld-linux-x86-64.so.2)
 for file in "${libraries[@]/#//usr/lib/x86_64-linux-gnu/}" /usr/bin/{python3,perl,bash} \
 	/usr/lib32/{libc.so.6,libm.so.6} seeds/eh_frame/* \
-	"$BUILD"/selftests/tables_test_{static,gold,lld}; do
+	"$BUILD"/selftests/libc_test_{static,gold,lld}; do
 	check ".eh_frame of ${file##*/} is as readelf has it" \
 		compare eh_frame "$file" readelf --debug-dump=no-follow-links,frames-interp
 done
 
 for version in 2 3; do
-	for file in "seeds/sframe/v$version" "$BUILD/selftests/tables_test_sframe$version"; do
+	for file in "seeds/sframe/v$version" "$BUILD"/selftests/*_test_sframe"$version"; do
 		check "SFrame $version of ${file##*/} is as objdump has it" \
 			compare sframe "$file" "$BUILD/binutils/$version/bin/objdump" --sframe
 	done

@@ -18,4 +18,4 @@ without_the_feature() {
 check "a kernel without the feature gets plain fp, and one line" without_the_feature
 
 KERNEL=default NAME=perf TIMEOUT=2000 "$HARNESS/guest.sh" \
-	'harness/guest/perf-test.sh; harness/guest/stock.sh perf'
+	'harness/guest/all.sh perf-test old-perf stock'

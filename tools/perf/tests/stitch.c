@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <linux/kernel.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "debug.h"
@@ -56,7 +57,10 @@ static int begin(struct stitch_test *t, u64 wait, u16 max_stack)
 	};
 	struct evsel *evsel = evsel__new(&attr);
 
-	*t = (struct stitch_test) { evlist__new(), stitcher__new(on_event, t, wait) };
+	*t = (struct stitch_test) {
+		.evlist = evlist__new(),
+		.stitcher = stitcher__new(on_event, t, wait),
+	};
 	if (!evsel || !t->evlist || !t->stitcher)
 		return -ENOMEM;
 	evlist__add(t->evlist, evsel);
@@ -69,15 +73,16 @@ static int end(struct stitch_test *t)
 
 	stitcher__delete(t->stitcher);
 	evlist__delete(t->evlist);
-	return err ?: t->wrong;
+	return err ?: (int)t->wrong;
 }
 
-static int push(struct stitch_test *t, u32 type, u64 *words, size_t size)
+static int push(struct stitch_test *t, u32 type, const u64 *words, size_t size)
 {
-	union perf_event *event = (void *)words;
+	union perf_event event;
 
-	event->header = (struct perf_event_header) { type, PERF_RECORD_MISC_USER, size };
-	return stitcher__push(t->stitcher, t->evlist, event, t->now, NULL);
+	memcpy(&event, words, size);
+	event.header = (struct perf_event_header) { type, PERF_RECORD_MISC_USER, size };
+	return stitcher__push(t->stitcher, t->evlist, &event, t->now, NULL);
 }
 
 static int sample(struct stitch_test *t, u64 tid, u64 n)
@@ -139,6 +144,37 @@ static int test__bound(struct test_suite *test __maybe_unused, int subtest __may
 	return TEST_OK;
 }
 
+static int test__no_disk(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	const char *dir = getenv("TMPDIR");
+	struct stitch_test t;
+	int err;
+
+	TEST_ASSERT_EQUAL("begin", begin(&t, STITCH_WAIT_FILE, 0), 0);
+	setenv("TMPDIR", "/dev/null", 1);
+	err = with_a_sleeper(&t, 30000);
+	setenv("TMPDIR", dir ?: "", 1);
+	if (!dir)
+		unsetenv("TMPDIR");
+	TEST_ASSERT_EQUAL("push", err, 0);
+	TEST_ASSERT_EQUAL("whole", t.whole, 30002);
+	TEST_ASSERT_EQUAL("late", t.late, 2);
+	TEST_ASSERT_EQUAL("end", end(&t), 0);
+	return TEST_OK;
+}
+
+static int test__early(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
+{
+	struct stitch_test t;
+
+	TEST_ASSERT_EQUAL("begin", begin(&t, STITCH_WAIT_LIVE, 0), 0);
+	TEST_ASSERT_EQUAL("push", answer(&t, 1, 1) ?: sample(&t, 1, 1) ?: sample(&t, 1, 2), 0);
+	TEST_ASSERT_EQUAL("end", end(&t), 0);
+	TEST_ASSERT_EQUAL("delivered", t.delivered, 2);
+	TEST_ASSERT_EQUAL("whole", t.whole, 1);
+	return TEST_OK;
+}
+
 static int test__lost(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
 	struct stitch_test t;
@@ -186,6 +222,8 @@ static int test__corrupt(struct test_suite *test __maybe_unused, int subtest __m
 static struct test_case tests__stitch[] = {
 	TEST_CASE("Keep the order behind a sleeping thread", order),
 	TEST_CASE("Deliver a sleeper late where events cannot wait", bound),
+	TEST_CASE("Deliver a sleeper late without a temporary file", no_disk),
+	TEST_CASE("Use an answer that a live command reads too early", early),
 	TEST_CASE("Keep the kernel frames when an answer is lost", lost),
 	TEST_CASE("Keep to the sample's depth", depth),
 	TEST_CASE("Refuse a corrupt record", corrupt),

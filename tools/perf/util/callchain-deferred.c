@@ -1,126 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
-#include "../perf-sys.h"
-#include "callchain.h"
 #include "callchain-deferred.h"
 #include "debug.h"
 #include "event.h"
 #include "evlist.h"
 #include "evsel.h"
-#include "util.h"
-
-/**
- * parse_callchain_fp_options - parse what follows "fp": a depth and "defer", in any order
- * @saveptr: the state of strtok_r(), after "fp"
- * @param: where to put them
- *
- * Return: 0, or -1 after a message.
- */
-int parse_callchain_fp_options(char **saveptr, struct callchain_param *param)
-{
-	char *word, *end;
-
-	while ((word = strtok_r(NULL, ",", saveptr))) {
-		unsigned long depth = strtoul(word, &end, 0);
-
-		if (!strcmp(word, "defer")) {
-			param->defer = true;
-		} else if (*end || *word == '-') {
-			pr_err("callchain: '%s' after fp is neither a depth nor 'defer'\n", word);
-			return -1;
-		} else if (depth < (unsigned int)sysctl__max_stack()) {
-			param->max_stack = depth;
-		}
-	}
-	return 0;
-}
-
-static bool kernel_can_defer(void)
-{
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_DUMMY,
-		.disabled = 1,
-		.exclude_kernel = 1,
-		.defer_callchain = 1,
-	};
-	int fd = sys_perf_event_open(&attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-
-	/* Any other error will come again, and be explained, when the events are opened. */
-	if (fd < 0)
-		return errno != EINVAL;
-	close(fd);
-	return true;
-}
-
-static unsigned int depth_of(const struct evsel *evsel)
-{
-	return evsel->core.attr.sample_max_stack ?: sysctl__max_stack();
-}
-
-/**
- * evlist__config_deferred_callchains - choose the event that receives the stacks
- * @evlist: events that evsel__config() has seen
- *
- * On a kernel without the feature, say so and record ordinary call chains.
- */
-void evlist__config_deferred_callchains(struct evlist *evlist)
-{
-	struct evsel *evsel, *deepest = NULL, *receiver = NULL;
-
-	evlist__for_each_entry(evlist, evsel) {
-		if (evsel->core.attr.defer_callchain &&
-		    (!deepest || depth_of(evsel) > depth_of(deepest)))
-			deepest = evsel;
-		if (evsel->tracking)
-			receiver = evsel;
-	}
-	if (!deepest)
-		return;
-
-	if (!kernel_can_defer()) {
-		pr_warning("This kernel cannot defer call chains: using plain fp.\n");
-		evlist__for_each_entry(evlist, evsel)
-			evsel->core.attr.defer_callchain = 0;
-		return;
-	}
-
-	/* The receiver's own limit cuts every stack. */
-	if (receiver && !evsel__has_callchain(receiver))
-		receiver->core.attr.sample_max_stack = deepest->core.attr.sample_max_stack;
-	else if (!receiver || depth_of(receiver) < depth_of(deepest))
-		receiver = deepest;
-	receiver->core.attr.defer_output = 1;
-
-	/* Samples find their stacks by thread, in the order of time. */
-	evlist__for_each_entry(evlist, evsel) {
-		evsel__set_sample_bit(evsel, TID);
-		evsel__set_sample_bit(evsel, TIME);
-	}
-}
-
-/**
- * evlist__has_deferred_callchains - does any event receive deferred stacks?
- * @evlist: the events
- *
- * Return: true if one does.
- */
-bool evlist__has_deferred_callchains(struct evlist *evlist)
-{
-	struct evsel *evsel;
-
-	evlist__for_each_entry(evlist, evsel) {
-		if (evsel->core.attr.defer_output)
-			return true;
-	}
-	return false;
-}
 
 /**
  * perf_event__check_callchain_deferred - make sure that a record holds what it says
@@ -144,8 +29,8 @@ int perf_event__check_callchain_deferred(struct evlist *evlist, union perf_event
 	if (evsel && evsel->core.attr.sample_id_all)
 		fixed += evsel__id_hdr_size(evsel);
 	if (size < fixed || record->nr > (size - fixed) / sizeof(u64)) {
-		pr_err("Corrupt deferred call chain: %" PRIu64 " frames in a record of %zu bytes\n",
-		       (u64)record->nr, size);
+		pr_err("Corrupt deferred call chain: %llu frames in a record of %zu bytes\n",
+		       (unsigned long long)record->nr, size);
 		return -EINVAL;
 	}
 	return 0;
@@ -161,13 +46,12 @@ int perf_event__check_callchain_deferred(struct evlist *evlist, union perf_event
 size_t perf_event__fprintf_callchain_deferred(union perf_event *event, FILE *fp)
 {
 	const struct perf_record_callchain_deferred *record = &event->callchain_deferred;
+	unsigned int i, nr = record->nr;
 	size_t printed;
-	u64 i;
 
-	printed = fprintf(fp, " cookie: %" PRIx64 " nr: %" PRIu64 "\n",
-			  (u64)record->cookie, (u64)record->nr);
-	for (i = 0; i < record->nr; i++)
-		printed += fprintf(fp, "..... %2" PRIu64 ": %016" PRIx64 "\n", i,
-				   (u64)record->ips[i]);
+	printed = fprintf(fp, " cookie: %llx nr: %u\n", (unsigned long long)record->cookie, nr);
+	for (i = 0; i < nr; i++)
+		printed += fprintf(fp, "..... %2u: %016llx\n", i,
+				   (unsigned long long)record->ips[i]);
 	return printed;
 }

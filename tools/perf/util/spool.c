@@ -10,8 +10,6 @@
 #include "debug.h"
 #include "spool.h"
 
-#define SPOOL_MEMORY	(4 << 20)
-
 /**
  * spool__init - make an empty spool, which holds no memory yet
  * @spool: the spool
@@ -97,6 +95,27 @@ static int make_room(struct spool *spool)
 }
 
 /**
+ * spool__reserve - make sure that appending cannot fail
+ * @spool: the spool
+ * @size: for how many bytes, up to a megabyte
+ *
+ * Return: 0, or a negative errno. The spool is then as it was.
+ */
+int spool__reserve(struct spool *spool, size_t size)
+{
+	if (!spool->memory)
+		spool->memory = malloc(SPOOL_MEMORY);
+	if (!spool->memory)
+		return -ENOMEM;
+
+	if (spool->head == spool->tail) {
+		spool->in_memory = spool->tail;
+		spool->in_file = spool->tail;
+	}
+	return spool->tail - spool->in_memory + size > SPOOL_MEMORY ? make_room(spool) : 0;
+}
+
+/**
  * spool__append - add two pieces, of no more than a megabyte together
  * @spool: the spool
  * @first: one piece
@@ -109,24 +128,11 @@ static int make_room(struct spool *spool)
 int spool__append(struct spool *spool, const void *first, size_t first_size,
 		  const void *second, size_t second_size)
 {
+	int err = spool__reserve(spool, first_size + second_size);
 	char *to;
 
-	if (!spool->memory)
-		spool->memory = malloc(SPOOL_MEMORY);
-	if (!spool->memory)
-		return -ENOMEM;
-
-	if (spool->head == spool->tail) {
-		spool->in_memory = spool->tail;
-		spool->in_file = spool->tail;
-	}
-	if (spool->tail - spool->in_memory + first_size + second_size > SPOOL_MEMORY) {
-		int err = make_room(spool);
-
-		if (err)
-			return err;
-	}
-
+	if (err)
+		return err;
 	to = spool->memory + (spool->tail - spool->in_memory);
 	memcpy(to, first, first_size);
 	memcpy(to + first_size, second, second_size);

@@ -5,6 +5,9 @@
 #include <linux/types.h>
 #include <stddef.h>
 
+/* A spool that holds no more than half of this needs no file. */
+#define SPOOL_MEMORY	(4 << 20)
+
 /**
  * struct spool - a queue of bytes that moves to a temporary file when it grows
  * @head: the position of the oldest byte that is still wanted; the user moves it
@@ -27,6 +30,7 @@ struct spool {
 
 void spool__init(struct spool *spool);
 void spool__exit(struct spool *spool);
+int spool__reserve(struct spool *spool, size_t size);
 int spool__append(struct spool *spool, const void *first, size_t first_size,
 		  const void *second, size_t second_size);
 int spool__read(struct spool *spool, u64 pos, void *data, size_t size);

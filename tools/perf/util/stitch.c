@@ -11,10 +11,12 @@
  * instead, and comes out late but whole.
  */
 #include <errno.h>
-#include <inttypes.h>
 #include <linux/bitops.h>
+#include <linux/hash.h>
 #include <linux/kernel.h>
 #include <linux/list.h>
+#include <linux/log2.h>
+#include <linux/string.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,6 +33,9 @@
 
 /* With more than this parked, a sample goes without its user frames. */
 #define MAX_PARKED_BYTES	(64 << 20)
+
+/* How many answers a live command keeps, for samples that it reads after them. */
+#define RECENT_ANSWERS		256
 
 #define NOWHERE			(~0ULL)
 
@@ -93,6 +98,7 @@ struct event_buffer {
  * @blocked: the oldest of them is known to be HELD_WAITING
  * @refused: the last delivery failed, so nothing is to be flushed after it
  * @waiters: by waiter_key()
+ * @recent: with STITCH_WAIT_LIVE, copies of the last answers, by recent_slot()
  * @parked_bytes: the size of all parked samples
  * @unanswered: how many samples came out without user frames
  * @event: the event that is leaving the spool
@@ -108,8 +114,9 @@ struct stitcher {
 	bool			blocked;
 	bool			refused;
 	struct hashmap		waiters;
+	union perf_event	*recent[RECENT_ANSWERS];
 	u64			parked_bytes;
-	u64			unanswered;
+	unsigned long		unanswered;
 	struct event_buffer	event, answer, whole;
 };
 
@@ -327,6 +334,12 @@ static int drain(struct stitcher *s)
 	return err;
 }
 
+/* A live command sorts only what it has read in one go, and a task may change CPUs. */
+static union perf_event **recent_slot(struct stitcher *s, u64 cookie)
+{
+	return &s->recent[hash_64(cookie, ilog2(RECENT_ANSWERS))];
+}
+
 static int push_answer(struct stitcher *s, union perf_event *event)
 {
 	struct perf_sample sample = {};
@@ -340,6 +353,13 @@ static int push_answer(struct stitcher *s, union perf_event *event)
 		return err;
 	key = waiter_key(sample.tid, event->callchain_deferred.cookie);
 
+	if (s->wait == STITCH_WAIT_LIVE) {
+		union perf_event **slot = recent_slot(s, event->callchain_deferred.cookie);
+
+		free(*slot);
+		*slot = memdup(event, event->header.size);
+	}
+
 	/* Another recording may have asked for it, or it is a duplicate. */
 	if (!hashmap__find(&s->waiters, key, &waiter) ||
 	    waiter->cookie != event->callchain_deferred.cookie)
@@ -350,8 +370,12 @@ static int push_answer(struct stitcher *s, union perf_event *event)
 static int push_waiting(struct stitcher *s, union perf_event *event, struct held *held, long key,
 			u64 cookie)
 {
+	union perf_event *recent = *recent_slot(s, cookie);
 	struct waiter *waiter = NULL;
 	int err;
+
+	if (recent && recent->callchain_deferred.cookie == cookie)
+		return deliver_whole(s, held, event, &recent->callchain_deferred);
 
 	/* The thread has moved on, so the answer to its last cookie was lost. */
 	if (hashmap__find(&s->waiters, key, &waiter) && waiter->cookie != cookie) {
@@ -379,6 +403,18 @@ static int push_waiting(struct stitcher *s, union perf_event *event, struct held
 	return err;
 }
 
+/* Make room for one more event. If the disk has none, let sleepers be late instead. */
+static int reserve(struct stitcher *s)
+{
+	if (s->spool.head == s->spool.tail ||
+	    !spool__reserve(&s->spool, sizeof(struct held) + PERF_SAMPLE_MAX_SIZE))
+		return 0;
+
+	pr_warning("The samples of threads that sleep for long will be out of order.\n");
+	s->wait = min_t(u64, s->wait, SPOOL_MEMORY / 4);
+	return drain(s);
+}
+
 /**
  * stitcher__push - take the next event, and deliver all that is ready
  * @s: the stitcher
@@ -403,6 +439,10 @@ int stitcher__push(struct stitcher *s, struct evlist *evlist, union perf_event *
 	int err;
 
 	s->evlist = evlist;
+	err = reserve(s);
+	if (err)
+		return err;
+
 	if (event->header.type == PERF_RECORD_CALLCHAIN_DEFERRED)
 		return push_answer(s, event) ?: drain(s);
 
@@ -447,7 +487,7 @@ int stitcher__flush(struct stitcher *s)
 void stitcher__warn(const struct stitcher *s)
 {
 	if (s && s->unanswered)
-		ui__warning("%" PRIu64 " samples have no user stack: its record is missing.\n\n",
+		ui__warning("%lu samples have no user stack: its record was lost, or too late.\n\n",
 			    s->unanswered);
 }
 
@@ -493,6 +533,8 @@ void stitcher__delete(struct stitcher *s)
 		free(waiter);
 	}
 	hashmap__clear(&s->waiters);
+	for (bucket = 0; bucket < RECENT_ANSWERS; bucket++)
+		free(s->recent[bucket]);
 	spool__exit(&s->spool);
 	free(s);
 }

@@ -16,12 +16,25 @@ spin=(perf test -w noploop 1)
 
 record() { perf record -q -B -N "${defer[@]}" "$@"; }
 
-if ! record "${clock[@]}" -o spin.data -- "${spin[@]}" ||
-   ! perf evlist -v -i spin.data | grep -q defer_output ||
-   ! record -a "${switch[@]}" -o asleep.data -- sleep 0.1; then
-	echo "deferred call chains [Skipped: needs them in the kernel, and root]"
-	exit 2
+# Why a test cannot run here, if it cannot. Plain call chains tell if perf may record at all.
+unable=
+if ! perf record -q -B -N -g -a "${switch[@]}" -o plain.data -- true; then
+	unable='needs root, and tracepoints'
+elif perf record "${clock[@]}" "${defer[@]}" -- true 2>&1 | grep -q 'cannot defer'; then
+	unable='needs CONFIG_UNWIND_USER'
+else
+	record "${clock[@]}" -o spin.data -- "${spin[@]}"
 fi
+obstacle() {
+	case $1 in
+	stored_format | unanswered_and_corrupt | misspelt) return ;;
+	*compressed) perf check -q feature zstd || echo 'needs zstd' ;;
+	python) perf check -q feature libpython || echo 'needs libpython' ;;
+	annotate) command -v objdump >/dev/null || echo 'needs objdump' ;;
+	inject_jit) [[ $(command -v python3) && $(uname -m) = x86_64 ]] || echo 'needs python3, x86' ;;
+	esac
+	echo "$unable"
+}
 
 # Reads perf script. At least 20 samples are in the workload, and all of them are whole.
 whole() {
@@ -79,9 +92,13 @@ test_overwrite() { record "${clock[@]}" --overwrite -- "${spin[@]}" && script | 
 
 test_switch_output() {
 	record "${clock[@]}" --switch-output=1s -o switched -- perf test -w noploop 2 || return
-	# A sample may be the last thing in one file, and its stack the first in the next.
-	for file in switched.*; do script -i "$file"; done | grep -c cmd_test |
-		awk '{ exit $1 < 20 }' && [ "$(find . -name 'switched.*' | wc -l)" -ge 2 ]
+	local files=(switched.*)
+
+	# A switch may part one sample from its stack, and exec and exit have no user frames.
+	for file in "${files[@]}"; do script -i "$file" 2>/dev/null; done |
+		awk -v RS= -v files=${#files[@]} '{ n++; whole += / noploop.* cmd_test.* main/ }
+			{ cut += !/(^|\n)[\t ]*[0-9a-f]{1,12} / }
+			END { print whole, cut; exit files < 2 || whole < 20 || cut >= files + 2 }'
 }
 
 test_one_cpu() { record "${clock[@]}" -C 0 -- taskset -c 0 "${spin[@]}" && script | whole; }
@@ -137,6 +154,68 @@ test_inject_merge() {
 	script -i merged --no-merge-callchains | whole &&
 	record "${clock[@]}" -o - -- "${spin[@]}" | perf inject --merge-callchains |
 		script -i - --no-merge-callchains | whole
+}
+
+test_inject_merge_compressed() {
+	record "${clock[@]}" -z -- "${spin[@]}" &&
+		perf inject --merge-callchains -i perf.data -o merged && ! records merged &&
+		script -i merged --no-merge-callchains | whole
+}
+
+# A JIT with one function, which counts down. Its caller can only come from the deferred stack.
+test_inject_jit() {
+	record "${clock[@]}" -k mono -- python3 -c 'import ctypes, mmap, os, struct, time
+code = bytes.fromhex("554889e5" "48ffcf75fb" "5dc3")
+memory = mmap.mmap(-1, 4096, mmap.MAP_PRIVATE, prot=7)
+memory.write(code)
+at = ctypes.addressof(ctypes.c_char.from_buffer(memory))
+pid, body = os.getpid(), b"jitted\0" + code
+with open(f"jit-{pid}.dump", "w+b", buffering=0) as dump:
+    dump.write(struct.pack("6I2Q", 0x4a695444, 1, 40, 62, 0, pid, time.monotonic_ns(), 0))
+    marker = mmap.mmap(dump.fileno(), 0, mmap.MAP_PRIVATE, prot=5)
+    dump.write(struct.pack("2IQ2I4Q", 0, 56 + len(body), time.monotonic_ns(), pid, pid,
+                           at, at, len(code), 0) + body)
+end = time.time() + 1
+while time.time() < end:
+    ctypes.CFUNCTYPE(None, ctypes.c_long)(at)(5000000)' &&
+		perf inject --jit -i perf.data -o injected &&
+		perf script -F ip,sym,dso -i injected |
+		awk -v RS= '/ jitted / { n++; whole += / jitted .*ffi/ }
+			END { print whole " of " n; exit n < 20 || whole != n }'
+}
+
+# Everything waits behind a thread that does not wake.
+test_pipe_interrupted() {
+	local reader
+
+	mkfifo pipe
+	perf script -F ip,sym -i pipe >shown &
+	reader=$!
+	record "${switch[@]}" -e cpu-clock/freq=200/ -m 8 -o - -- \
+		bash -c "sleep 100 >/dev/null & echo \$! >pid; ${spin[*]}; ${spin[*]}
+			kill -INT $reader; ${spin[*]}" >pipe
+	wait $reader
+	kill "$(cat pid)"
+	whole <shown
+}
+
+test_trace_max_events() {
+	perf trace -e close,openat --max-events 2 "${defer[@]}" -o traced -- ls >/dev/null &&
+		[ "$(grep -cE '(close|openat)\(' traced)" = 2 ]
+}
+
+# The call is shown while the tracee is idle, and a sleeper is answered for at the end.
+test_trace_idle() {
+	local seen=0
+
+	perf trace -e clock_nanosleep,sched:sched_switch "${defer[@]}" -- \
+		bash -c 'sleep 0.1; echo $$ >pid; exec sleep 100' 2>traced &
+	until grep -q 'clock_nanosleep(.*= 0' traced || ((++seen == 60)); do sleep 0.5; done
+	sleep 3
+	kill -INT $!
+	wait $!
+	kill "$(cat pid)"
+	((seen < 60)) && ! grep 'have no user stack' traced
 }
 
 test_trace() {
@@ -197,7 +276,10 @@ test_unanswered_and_corrupt() {
 err=0
 for test in $(compgen -A function test_); do
 	rm -rf perf.data
-	if $test >output 2>&1 </dev/null; then
+	why=$(obstacle "${test#test_}" | head -n 1)
+	if [ "$why" ]; then
+		echo "${test#test_} [Skipped: $why]"
+	elif $test >output 2>&1 </dev/null; then
 		echo "${test#test_} [Success]"
 	else
 		tail -n 20 output

@@ -2,7 +2,7 @@
 /* Whichever allocation of a walk fails, the answer still comes. Needs CONFIG_FAILSLAB. */
 #include <fcntl.h>
 
-#include "fixture.h"
+#include "variants.h"
 
 #define FAILSLAB	DEBUGFS "/failslab"
 #define ALLOCATIONS	8

@@ -11,10 +11,12 @@
 #include <sys/uio.h>
 
 #include "fixture.h"
+#include "ftrace.h"
 
 RECORDING_FIXTURE(files)
 RECORDING_VARIANT(files, perf, perf, true);
-WITH_FTRACE(RECORDING_FIXTURE(both) RECORDING_VARIANT(both, ftrace, ftrace, true);)
+RECORDING_FIXTURE(both)
+RECORDING_VARIANT(both, ftrace, ftrace, true);
 
 typedef long (*through_t)(step_t leaf, void *arg, void **return_address);
 
@@ -110,12 +112,10 @@ static void expect_whole(struct __test_metadata *_metadata, struct recording *r,
 
 #define EXPECT_WHOLE(through)	expect_whole(_metadata, &self->r, through)
 
-#ifdef HAVE_FTRACE
 TEST_F(both, ftrace_gets_the_same_stacks)
 {
 	EXPECT_WHOLE(dlsym(dlopen(beside_program("plugin_big.so"), RTLD_NOW), "through"));
 }
-#endif
 
 TEST_F(files, another_library_at_the_same_address)
 {
@@ -123,24 +123,25 @@ TEST_F(files, another_library_at_the_same_address)
 	through_t first = dlsym(small, "through");
 
 	EXPECT_WHOLE(first);
-	dlclose(small);
 	self->r.tracer->close(&self->r);
+	dlclose(small);
 	big = dlopen(beside_program("plugin_big.so"), RTLD_NOW);
-	EXPECT_WHOLE(dlsym(big, "through"));
+	ASSERT_EQ((void *)first, dlsym(big, "through"));
+	EXPECT_WHOLE(first);
 }
 
 /* Nothing but the one mmap() comes between the two walks. */
 TEST_F(files, mapped_over)
 {
 	struct plugin small = load("small"), big = load("big");
-	char *paths[] = { strdup(beside_program("plugin_small.so")),
-			  strdup(beside_program("plugin_big.so")) };
-	char *base = (char *)map_plugin(paths[0], &small, NULL) - small.function;
+	char *first = strdup(beside_program("plugin_small.so"));
+	char *second = strdup(beside_program("plugin_big.so"));
+	char *base = (char *)map_plugin(first, &small, NULL) - small.function;
 
 	ASSERT_EQ(small.function, big.function);
 	RECORD(&self->r, { ON_ENTER(SYS_getppid) }, ONE_TASK);
 	for (int round = 0; round < 4; round++) {
-		descend(10, call_plugin, map_plugin(paths[round % 2], &small, base));
+		descend(10, call_plugin, map_plugin(round % 2 ? second : first, &small, base));
 		asm volatile("" : "+r"(round));
 	}
 	STOP(&self->r);
@@ -170,13 +171,19 @@ TEST_F(files, moved_and_forked)
 TEST_F(files, deleted_and_out_of_the_page_cache)
 {
 	struct plugin p = load("big");
+	unsigned char cached;
 	through_t through;
+	char *whole;
 	int fd;
 
 	write_plugin(temporary("so"), &p, p.size);
 	fd = open(temporary("so"), O_RDONLY);
 	fsync(fd);
 	posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+	whole = mmap(NULL, p.size, PROT_READ, MAP_SHARED, fd, 0);
+	ASSERT_EQ(0, mincore(whole + p.tables / PAGE * PAGE, PAGE, &cached));
+	if (cached & 1)
+		SKIP(unlink(temporary("so")); return, "needs a TMPDIR that is on a disk");
 	through = map_plugin(temporary("so"), &p, NULL);
 	madvise((char *)through - p.function, 2 * PAGE, MADV_RANDOM);
 	unlink(temporary("so"));
@@ -351,7 +358,7 @@ static void serve(int fuse, const struct plugin *p)
 		} else if (in->opcode == FUSE_OPEN) {
 			parts[1].iov_len = sizeof(reply.open);
 		} else if (in->opcode != FUSE_READ) {
-			out.error = -ENOSYS;
+			out.error = -EOPNOTSUPP;
 		} else if (range->offset + range->size <= 8 * PAGE) {
 			parts[1] = (struct iovec){ p->bytes + range->offset, range->size };
 		} else {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The fixtures: "perf" and, for what applies to both tracers, "traced". */
+/* A fixture whose tests make a recording. */
 #ifndef FIXTURE_H
 #define FIXTURE_H
 
@@ -19,7 +19,7 @@ static inline const char *prepare(struct recording *r, const struct tracer *trac
 	if (access(TRACEFS "/events", F_OK) || access(DEBUGFS "/unwind_stats", F_OK))
 		return "needs tracefs, debugfs and CONFIG_UNWIND_USER";
 	if (!change_setting(SYSCTL_TABLES, tables) && tables)
-		return "needs CONFIG_UNWIND_USER_EH_FRAME";
+		return "needs unwind tables";
 	return NULL;
 }
 
@@ -44,27 +44,5 @@ static inline const char *prepare(struct recording *r, const struct tracer *trac
 
 #define RECORDING_VARIANT(name, variant, tracer, tables) \
 	FIXTURE_VARIANT_ADD(name, variant) { &tracer##_tracer, tables }
-
-#ifdef HAVE_TABLES
-#define WITH_TABLES(x)	x
-#else
-#define WITH_TABLES(x)
-#endif
-
-#ifdef HAVE_FTRACE
-#include "ftrace.h"
-#define WITH_FTRACE(x)	x
-#else
-#define WITH_FTRACE(x)
-#endif
-
-#define PERF_FIXTURE(name)							\
-	RECORDING_FIXTURE(name)							\
-	WITH_TABLES(RECORDING_VARIANT(name, perf_tables, perf, true);)		\
-	RECORDING_VARIANT(name, perf_fp, perf, false)
-
-#define TRACED_FIXTURE(name)							\
-	PERF_FIXTURE(name);							\
-	WITH_FTRACE(RECORDING_VARIANT(name, ftrace_fp, ftrace, false);)
 
 #endif /* FIXTURE_H */

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "fixture.h"
+#include "ftrace.h"
 
 #define GETPPID		"events/syscalls/sys_enter_getppid/"
 
@@ -54,15 +55,6 @@ TEST_F(ftrace, only_the_instance_that_asked)
 	EXPECT_EQ(0, occurrences(other.trace, "user_unwind"));
 }
 
-static opaque long signal_self(void *unused)
-{
-	FRAME();
-	pid_t pid = getpid();
-
-	NOTE();
-	return raw_syscall(SYS_kill, pid, SIGUSR1, 0);
-}
-
 static void ignore(int signal)
 {
 }
@@ -75,7 +67,7 @@ TEST_F(ftrace, instance_that_asks_late)
 	signal(SIGUSR1, ignore);
 	RECORD(&self->r, { ON_ENTER(SYS_kill) });
 	RECORD(&late, { { "signal/signal_deliver" } });
-	descend(20, signal_self, NULL);
+	descend(20, signal_self, (void *)SIGUSR1);
 	STOP(&late);
 	late.tracer->close(&late);
 	STOP(&self->r);

@@ -9,6 +9,7 @@
 
 #include "../../../../kernel/unwind/test_unwind.h"
 #include "fixture.h"
+#include "ftrace.h"
 
 #define WORK(n)		(1ULL << (n))
 
@@ -32,11 +33,28 @@ static struct test_unwind_call ask(unsigned long command, struct test_unwind_cal
 #define AT_DEPTH(depth, command, call) \
 	SYSCALL_AT(depth, SYS_ioctl, module, TEST_UNWIND_##command, (long)(call))
 
+/* Load a module from the build directory KBUILD_OUTPUT, or else from where it is installed. */
+static int load(const char *directory, const char *name, const char *parameters)
+{
+	const char *build = getenv("KBUILD_OUTPUT");
+	int fd = build ? open(text("%s/%s/%s.ko", build, directory, name), O_RDONLY) : -1;
+
+	if (fd >= 0)
+		return syscall(SYS_finit_module, fd, parameters, 0) ? -errno : 0;
+	if (system(text("modprobe -qn %s", name)))
+		return -ENODEV;
+	return system(text("modprobe -q %s %s", name, parameters)) ? -ENOENT : 0;
+}
+
+#define load_sample(parameters)	load("samples/unwind", "whocalls", parameters)
+
 FIXTURE_SETUP(api)
 {
+	if (access(DEBUGFS "/test_unwind", F_OK))
+		load("kernel/unwind", "test_unwind", "");
 	module = open(DEBUGFS "/test_unwind", O_RDONLY);
 	if (module < 0)
-		SKIP(return, "needs root, and test_unwind.ko loaded");
+		SKIP(return, "needs root, and CONFIG_UNWIND_USER_TEST_MODULE");
 	ASSERT_EQ(0, ASK(INIT, WORK(0)).ret);
 	ASSERT_EQ(0, ASK(INIT, WORK(1)).ret);
 	self->call.works = WORK(0);
@@ -274,14 +292,6 @@ TEST_F(api, ftrace_from_nmi)
 	EXPECT_LE(1, count_with(&r, 0, 1, noted));
 }
 
-static int load_sample(const char *parameters)
-{
-	int fd = open(text("%s/samples/unwind/whocalls.ko", getenv("KBUILD_OUTPUT") ?: "."),
-		      O_RDONLY);
-
-	return fd < 0 ? -ENODEV : syscall(SYS_finit_module, fd, parameters, 0) ? -errno : 0;
-}
-
 static char *kernel_log(void)
 {
 	char *log = calloc(1, 1 << 20);
@@ -297,7 +307,7 @@ TEST_F(api, sample_module_prints_the_stack)
 	unsigned int i;
 
 	if (err == -ENODEV)
-		SKIP(return, "needs KBUILD_OUTPUT with samples/unwind/whocalls.ko");
+		SKIP(return, "needs CONFIG_SAMPLE_UNWIND");
 	ASSERT_EQ(0, err);
 	SYSCALL_AT(10, SYS_mkdir, (long)"/");
 	ASSERT_EQ(0, syscall(SYS_delete_module, "whocalls", 0));
@@ -316,10 +326,11 @@ TEST_F(api, sample_module_prints_the_stack)
 TEST_F(api, unload_with_requests_pending)
 {
 	int err = load_sample("func=__do_sys_pause"), cpu;
+	long long requests = counter("requests");
 	pid_t pids[2];
 
 	if (err == -ENODEV)
-		SKIP(return, "needs KBUILD_OUTPUT with samples/unwind/whocalls.ko");
+		SKIP(return, "needs CONFIG_SAMPLE_UNWIND");
 	ASSERT_EQ(0, err);
 	for (cpu = 0; cpu < 2; cpu++) {
 		pids[cpu] = fork();
@@ -329,6 +340,7 @@ TEST_F(api, unload_with_requests_pending)
 		}
 		wait_until_in(pids[cpu], SYS_pause);
 	}
+	EXPECT_LE(requests + 2, counter("requests"));
 	ASSERT_EQ(0, syscall(SYS_delete_module, "whocalls", 0));
 	for (cpu = 0; cpu < 2; cpu++) {
 		kill(pids[cpu], SIGKILL);

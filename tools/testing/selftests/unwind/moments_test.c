@@ -6,7 +6,7 @@
 #include <signal.h>
 #include <sys/mman.h>
 
-#include "fixture.h"
+#include "variants.h"
 
 TRACED_FIXTURE(moment)
 
@@ -109,15 +109,6 @@ TEST_F(moment, exit_group)
 	EXPECT_EQ(0, in_child(noted_syscall, &(struct call){ SYS_exit_group }));
 	STOP(&self->r);
 	EXPECT_TRUE(all_whole(&self->r, 1));
-}
-
-static opaque long signal_self(void *signal)
-{
-	FRAME();
-	pid_t pid = getpid();
-
-	NOTE();
-	return raw_syscall(SYS_kill, pid, (long)signal, 0);
 }
 
 TEST_F(moment, fatal_signal)
@@ -308,6 +299,26 @@ TEST_F(moment, child_has_its_own_cookie)
 		EXPECT_EQ(self->r.samples[i].tid == child,
 			  self->r.samples[i].cookie != self->r.samples[0].cookie);
 	}
+}
+
+static void *do_nothing(void *unused)
+{
+	return NULL;
+}
+
+TEST_F(moment, thread_has_its_own_cookie)
+{
+	pthread_t thread;
+
+	RECORD(&self->r, { { "raw_syscalls/sys_exit",
+			     "id == " NUMBER(SYS_clone) " || id == " NUMBER(SYS_clone3) } });
+	ASSERT_EQ(0, pthread_create(&thread, NULL, do_nothing, NULL));
+	pthread_join(thread, NULL);
+	STOP(&self->r);
+	ASSERT_EQ(2, self->r.nr_samples);
+	EXPECT_NE(self->r.samples[0].tid, self->r.samples[1].tid);
+	EXPECT_NE(self->r.samples[0].cookie, self->r.samples[1].cookie);
+	EXPECT_TRUE(self->r.samples[0].answered && self->r.samples[1].answered);
 }
 
 /* A thread's first walk allocates. */

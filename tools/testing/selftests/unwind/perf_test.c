@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
-#include "fixture.h"
+#include "variants.h"
 
 PERF_FIXTURE(perf);
 
@@ -120,6 +120,7 @@ TEST_F(perf, other_session_gets_no_cookie)
 	STOP(&self->r);
 	STOP(&plain);
 	ASSERT_LT(0, self->r.nr_answers);
+	ASSERT_LT(0, plain.nr_samples);
 	for (i = 0; i < plain.nr_samples; i++)
 		ASSERT_EQ(0, plain.samples[i].cookie);
 }
@@ -166,9 +167,9 @@ TEST_F(perf, record_fits_its_16_bit_size)
 }
 
 static void sleeper_is_answered(struct __test_metadata *_metadata, struct recording *r,
-				enum scope scope)
+				enum scope scope, bool on_exec)
 {
-	struct options options = { { ON_ENTER(SYS_pause) }, scope };
+	struct options options = { { ON_ENTER(SYS_pause) }, scope, .enable_on_exec = on_exec };
 	const char *status;
 	long long wakes;
 	pid_t pid;
@@ -200,17 +201,23 @@ static void sleeper_is_answered(struct __test_metadata *_metadata, struct record
 
 TEST_F(perf, asleep_with_its_own_event)
 {
-	sleeper_is_answered(_metadata, &self->r, ONE_TASK);
+	sleeper_is_answered(_metadata, &self->r, ONE_TASK, false);
 }
 
 TEST_F(perf, asleep_with_an_inherited_event)
 {
-	sleeper_is_answered(_metadata, &self->r, THIS_FAMILY);
+	sleeper_is_answered(_metadata, &self->r, THIS_FAMILY, false);
+}
+
+/* The bit stays set in an event that was enabled in another way, and in its children. */
+TEST_F(perf, asleep_with_an_event_that_awaited_an_exec)
+{
+	sleeper_is_answered(_metadata, &self->r, THIS_FAMILY, true);
 }
 
 TEST_F(perf, asleep_under_a_cpu_wide_event)
 {
-	sleeper_is_answered(_metadata, &self->r, ALL_TASKS);
+	sleeper_is_answered(_metadata, &self->r, ALL_TASKS, false);
 }
 
 TEST_F(perf, the_call_that_stops_is_answered)
@@ -456,7 +463,13 @@ static int listen_unprivileged(void)
 	STOP(&r);
 	if (r.nr_samples != 1 || !r.samples[0].answered)
 		return 3;
-	return r.nr_answers == 1 ? 0 : 4;
+	if (r.samples[0].nr_kernel)
+		return 4;
+	for (unsigned int i = 0; i < r.samples[0].stack->nr; i++) {
+		if (r.samples[0].stack->ips[i] >> 63)
+			return 5;
+	}
+	return r.nr_answers == 1 ? 0 : 6;
 }
 
 TEST_F(perf, unprivileged_listener_learns_nothing_of_the_kernel)

@@ -80,6 +80,7 @@ static int add_event(struct recording *r, const struct options *o, struct perf_e
 	int fd;
 
 	attr->inherit = o->scope == THIS_FAMILY;
+	attr->enable_on_exec = o->enable_on_exec;
 	attr->exclude_kernel = o->exclude_kernel;
 	attr->exclude_callchain_kernel = o->exclude_kernel;
 	attr->sample_max_stack = o->max_stack;

@@ -32,6 +32,7 @@ struct options {
 	const void	*watch;		/* a data breakpoint in place of the first event */
 	bool		immediate;
 	bool		exclude_kernel;
+	bool		enable_on_exec;
 	unsigned int	max_stack;
 	unsigned int	pages;
 	int		bpf_program;

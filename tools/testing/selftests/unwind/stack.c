@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "stack.h"
 
@@ -90,6 +91,15 @@ opaque long noted_syscall(void *arg)
 
 	NOTE();
 	return raw_syscall(call->nr, call->a, call->b, call->c);
+}
+
+opaque long signal_self(void *signal)
+{
+	FRAME();
+	pid_t pid = getpid();
+
+	NOTE();
+	return raw_syscall(SYS_kill, pid, (long)signal, 0);
 }
 
 bool has_frames(const struct stack *got, unsigned int from, const struct stack *want)

@@ -77,6 +77,9 @@ long noted_syscall(void *call);
 /* The same from @depth frames down. */
 #define SYSCALL_AT(depth, ...)	descend(depth, noted_syscall, &(struct call){ __VA_ARGS__ })
 
+/* Note the callers, and send this signal to the process. */
+long signal_self(void *signal);
+
 /* Does @got have all of @want, in order and without a gap, from its frame @from on? */
 bool has_frames(const struct stack *got, unsigned int from, const struct stack *want);
 

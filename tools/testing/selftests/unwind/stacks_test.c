@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <time.h>
 
-#include "fixture.h"
+#include "variants.h"
 
 #define STACK_SIZE	(64 * PAGE)
 
@@ -29,6 +29,7 @@ struct coroutine {
 	step_t	leaf;
 	int	advice;
 	bool	absent;
+	int	signal;
 };
 
 static opaque long coroutine_main(void *arg)
@@ -61,6 +62,8 @@ static opaque long evict_and_call(void *arg)
 		co->absent = !page_is_present(outer + 8 * PAGE);
 	}
 	NOTE();
+	if (co->signal)
+		return co->absent ? raw_syscall(SYS_kill, getpid(), co->signal, 0) : 0;
 	return raw_syscall(SYS_getppid, 0, 0, 0);
 }
 
@@ -94,6 +97,31 @@ TEST_F(stack, shared_and_dropped_from_the_page_table)
 	absent_pages(_metadata, &self->r, MAP_SHARED, MADV_DONTNEED);
 }
 
+/* Whatever else is fatal gets its whole stack. SIGKILL waits for no disk. */
+TEST_F(stack, killed_while_swapped_out)
+{
+	struct coroutine co = { map(NULL, STACK_SIZE, MAP_PRIVATE), evict_and_call, MADV_PAGEOUT };
+
+	if (read_number("/proc/meminfo", "SwapFree:") <= 0)
+		SKIP(return, "needs swap");
+	ASSERT_TRUE(pin_to_cpu(0));
+	RECORD(&self->r, { { "signal/signal_deliver", "sig == 9" } });
+	for (int round = 0; round < 2; round++) {
+		pid_t pid;
+
+		co.signal = round ? SIGKILL : SIGTERM;
+		pid = fork();
+		if (!pid)
+			_exit(descend(5, run_coroutine, &co));
+		ASSERT_EQ(co.signal, wait_for(pid));
+		asm volatile("" : "+r"(round));
+	}
+	STOP(&self->r);
+	ASSERT_EQ(2, self->r.nr_answers);
+	EXPECT_TRUE(whole(self->r.samples[0].stack));
+	EXPECT_GT(noted->nr, self->r.samples[1].stack->nr);
+}
+
 static opaque long just_call(void *unused)
 {
 	FRAME();
@@ -114,7 +142,7 @@ TEST_F(stack, coroutine_below_its_caller)
 
 TEST_F(stack, coroutine_above_its_caller)
 {
-	char above[STACK_SIZE] __attribute__((__aligned__(16)));
+	char above[STACK_SIZE] __aligned(16);
 	struct coroutine co = { above, just_call };
 
 	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
@@ -247,7 +275,7 @@ asm(".text; .p2align 4; nop; getppid_with_fp: push %ebp; mov 8(%esp), %ebp;"
 static void stops(struct __test_metadata *_metadata, struct recording *r, void *fp,
 		  unsigned int nr, const char *end)
 {
-	long long before = read_number(DEBUGFS "/unwind_stats", end);
+	long long before = counter(end);
 
 	RECORD(r, { ON_ENTER(SYS_getppid) });
 	getppid_with_fp(fp);
@@ -255,7 +283,7 @@ static void stops(struct __test_metadata *_metadata, struct recording *r, void *
 	ASSERT_EQ(1, r->nr_samples);
 	EXPECT_TRUE(r->samples[0].answered);
 	EXPECT_EQ(nr, r->samples[0].stack->nr);
-	EXPECT_EQ(before + 1, read_number(DEBUGFS "/unwind_stats", end));
+	EXPECT_EQ(before + 1, counter(end));
 }
 
 TEST_F(stack, loop)

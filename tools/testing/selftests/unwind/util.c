@@ -106,6 +106,15 @@ long long read_number(const char *path, const char *key)
 	return number;
 }
 
+long long counter(const char *name)
+{
+	long long count = read_number(DEBUGFS "/unwind_stats", text("%s ", name));
+
+	if (count < 0)
+		fail("there is no counter %s", name);
+	return count;
+}
+
 static struct {
 	const char	*path;
 	long long	value;

@@ -16,12 +16,14 @@
 #ifndef __printf
 #define __printf(a, b)	__attribute__((__format__(printf, a, b)))
 #endif
+#define __noreturn	__attribute__((__noreturn__))
+#define __aligned(n)	__attribute__((__aligned__(n)))
 
 #define STRING(x)	#x
 #define NUMBER(x)	STRING(x)
 
 /* Ends the test as failed, for a step that is not what it tests. */
-void fail(const char *format, ...) __printf(1, 2) __attribute__((__noreturn__));
+void fail(const char *format, ...) __printf(1, 2) __noreturn;
 
 /* Returns what one of a few buffers holds, which later calls use again. */
 const char *text(const char *format, ...) __printf(1, 2);
@@ -36,7 +38,8 @@ char *read_file(const char *path, size_t *size);
 /* The number after @key at the start of a line, or at the start with ""; -1 if there is none. */
 long long read_number(const char *path, const char *key);
 
-#define counter(name)	read_number(DEBUGFS "/unwind_stats", name " ")
+/* One of unwind_stats, which must be there. */
+long long counter(const char *name);
 
 /* Write a number, and have restore_settings() put the old one back. False if there is none. */
 bool change_setting(const char *path, long long value);

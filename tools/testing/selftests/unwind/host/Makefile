@@ -15,7 +15,7 @@ INCLUDE := $(OUTPUT)/include
 
 PARSERS := $(addprefix $(UNWIND)/,elf.c sframe.c eh_frame.c eh_frame_row.c) memory_image.c
 REAL_HEADERS := $(TOP)/include/linux/unwind_user_types.h \
-		$(TOP)/arch/x86/include/asm/unwind_user_abi.h
+		$(wildcard $(TOP)/arch/x86/include/asm/unwind_user_*.h)
 DEPENDENCIES := $(PARSERS) $(wildcard *.h $(UNWIND)/*.h) $(INCLUDE)/made
 CFLAGS += -O2 -g -Wall -Werror -D_GNU_SOURCE -include shim.h -I$(INCLUDE) -I$(UNWIND)
 SANITIZE := -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
@@ -25,8 +25,8 @@ all: $(addprefix $(OUTPUT)/,compare fuzz_eh_frame fuzz_sframe)
 # shim.h stands in for the kernel's other headers, so those are empty.
 $(INCLUDE)/made: $(REAL_HEADERS)
 	mkdir -p $(INCLUDE)/linux $(INCLUDE)/asm
-	cp $(word 1,$^) $(INCLUDE)/linux
-	cp $(word 2,$^) $(INCLUDE)/asm
+	cp $< $(INCLUDE)/linux
+	cp $(filter-out $<,$^) $(INCLUDE)/asm
 	touch $(patsubst %,$(INCLUDE)/linux/%.h,bitops compiler minmax string) $@
 
 $(OUTPUT)/compare: compare.c $(DEPENDENCIES)

@@ -13,6 +13,8 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include <asm/unwind_user_plt.h>
+
 #include "memory_image.h"
 
 #define MAX_COLUMNS	64

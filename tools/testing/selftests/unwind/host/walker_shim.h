@@ -86,11 +86,6 @@ static inline unsigned long array_index_nospec(unsigned long index, unsigned lon
 	return index & mask;
 }
 
-static inline u64 ror64(u64 word, unsigned int shift)
-{
-	return word >> shift | word << (64 - shift);
-}
-
 static inline u32 hash_64(u64 value, unsigned int bits)
 {
 	return value * 0x61c8864680b583ebULL >> (64 - bits);
