@@ -39,7 +39,7 @@ obstacle() {
 # Reads perf script. At least 20 samples are in the workload, and all of them are whole.
 whole() {
 	awk -v RS= '/ noploop/ { n++; whole += / cmd_test.* main/ }
-		/\n[\t ]*8[0-9a-f]{15} / { n = -1e9 }
+		{ for (i = 1; i <= NF; i++) if ($i ~ /^8[0-9a-f]*$/ && length($i) == 16) n = -1e9 }
 		END { print whole " of " n; exit n < 20 || whole != n }'
 }
 script() { perf script -F ip,sym "$@"; }
@@ -97,7 +97,7 @@ test_switch_output() {
 	# A switch may part one sample from its stack, and exec and exit have no user frames.
 	for file in "${files[@]}"; do script -i "$file" 2>/dev/null; done |
 		awk -v RS= -v files=${#files[@]} '{ n++; whole += / noploop.* cmd_test.* main/ }
-			{ cut += !/(^|\n)[\t ]*[0-9a-f]{1,12} / }
+			{ cut += $(NF - 1) ~ /^ffff/ && length($(NF - 1)) == 16 }
 			END { print whole, cut; exit files < 2 || whole < 20 || cut >= files + 2 }'
 }
 
@@ -189,7 +189,7 @@ test_pipe_interrupted() {
 	local reader
 
 	mkfifo pipe
-	perf script -F ip,sym -i pipe >shown &
+	perf script -F ip,sym -i - <pipe >shown &
 	reader=$!
 	record "${switch[@]}" -e cpu-clock/freq=200/ -m 8 -o - -- \
 		bash -c "sleep 100 >/dev/null & echo \$! >pid; ${spin[*]}; ${spin[*]}
