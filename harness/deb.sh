@@ -5,7 +5,7 @@
 
 "$HARNESS/full-config.sh" deb "${CONFIG:-}"
 "$HARNESS/deps.sh" deb perf
-[[ ${CONFIG:-} ]] || say "Debian's configuration takes some ten hours of CPU time, and 40 GB."
+[[ ${CONFIG:-} ]] || say "Debian's configuration takes hours; docs/install.md has a quicker way."
 
 # A later build upgrades an earlier one.
 version=$(base_version)-$(date -u +%Y%m%d.%H%M%S)

@@ -30,6 +30,44 @@ applies() {
 }
 check "git am applies the series, and gives the tree that is tested" applies
 
+letter() {
+	local letter=$copy/build/series/0000-cover-letter.eml
+
+	grep "^Subject: .PATCH 0*/$(patch_names | wc -l). unwind: " "$letter" &&
+		grep "^- Stacks of Debian's" "$letter" && ! grep -E '^@.*@$|\*\*\* ' "$letter" &&
+		! grep -r '^Signed-off-by' "$copy/build/series"
+}
+check "the cover letter has the README's figures, and nothing is signed" letter
+
+# as_poster CONFIGURATION ARGS...: make, with this for all of git's configuration.
+as_poster() {
+	printf '%b' "$1" >"$work/gitconfig"
+	GIT_CONFIG_GLOBAL=$work/gitconfig GIT_CONFIG_NOSYSTEM=1 copy_make "${@:2}"
+}
+
+signs() {
+	as_poster '[user]\nname = poster\nemail = poster@example.org\n' series SIGNOFF=1 &&
+		silent grep -Lx 'Signed-off-by: poster <poster@example.org>' \
+			"$copy"/build/series/*.patch
+}
+check "SIGNOFF=1 signs every patch as the poster" signs
+check "SIGNOFF=1 needs an identity" refuses 'needs your user.name' as_poster '' series SIGNOFF=1
+check "SIGNOFF is 0 or 1" refuses 'neither 0 nor 1' copy_make series SIGNOFF=no
+
+tarball() {
+	local patches=$work/unwind-deferred-6.12/patches file
+
+	copy_make dist && tar -C "$work" -xf "$copy"/build/dist/*.tar.gz &&
+		cp -r "$work/linux" "$work/quilt" && cd "$work/quilt" || return
+	while read -r file; do
+		patch -s -p1 -F0 <"$patches/$file" || return
+	done < <(grep -o '^[0-9][^[:space:]]*' "$patches/series")
+	for file in $(stack_git ls-files); do
+		cmp "$file" "$TREE/$file" || return
+	done
+}
+check "the tarball gives the same tree with patch alone" tarball
+
 # Every file that is not the repository's own belongs to a patch.
 strays() {
 	(cd "$copy" && find Documentation arch include kernel samples tools -type f) | sort |
@@ -60,3 +98,11 @@ for source in other other.tar.gz; do
 		copy_make series KSRC="$work/$source"
 done
 check "KSRC that is no kernel is refused" refuses 'not a Linux source' copy_make series KSRC=LICENSE
+
+bad_config() { printf '%b' "$1" >"$work/config" && copy_make deb CONFIG="$work/config"; }
+check "CONFIG that is missing is refused" refuses 'cannot read' copy_make deb CONFIG="$work/none"
+check "CONFIG that is no configuration is refused" refuses 'not a kernel conf' bad_config 'text\n'
+check "CONFIG with a stray line is refused" \
+	refuses 'no option: 2:SMP=y' bad_config 'CONFIG_64BIT=y\nSMP=y\n'
+check "CONFIG of another architecture is refused" \
+	refuses 'not for x86-64' bad_config 'CONFIG_ARM64=y\r\n'
