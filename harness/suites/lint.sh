@@ -11,23 +11,23 @@ mapfile -t source < <(new_files | grep -E '\.[ch]$' | grep -vE '^tools/(testing|
 # The sign-off is for whoever posts the series. MAINTAINERS has patterns for the new files,
 # and the stubs must return ENOSYS as those of later kernels do.
 ignored=FILE_PATH_CHANGES,ENOSYS
-# Advice that a program in tools/ cannot take: it lacks the kernel's helpers, it has names from
-# the C library and assembly, and its macros define tests or stand in for the kernel's.
-in_tools='ARCH_DEFINES|ARRAY_SIZE|AVOID_EXTERNS|BIT_MACRO|CAMELCASE|COMPLEX_MACRO|DATA_RACE'
-in_tools+='|INCLUDE_LINUX|IS_ENABLED_CONFIG|MACRO_[A-Z_]*|MULTISTATEMENT_MACRO_USE_DO_WHILE'
-in_tools+='|PREFER_DEFINED_ATTRIBUTE_MACRO|STATIC_CONST_CHAR_ARRAY|STRCPY'
+# Advice that a test in user space cannot take: it has names from the C library and from its own
+# assembly, and its macros define tests or stand in for the kernel's.
+in_tests='AVOID_EXTERNS|CAMELCASE|INCLUDE_LINUX|PREFER_DEFINED_ATTRIBUTE_MACRO'
+in_macros='COMPLEX_MACRO|DATA_RACE|IS_ENABLED_CONFIG|MACRO_[A-Z_]*|MULTISTATEMENT_MACRO_[A-Z_]*'
 
 # perf test takes the second line of a script for its description, so the licence is the third.
-# The names of ELF's types are not ours, and an assembly operand is no remainder.
+# The name PRINT_ATTRf is not ours, and an assembly operand is no remainder.
 checkpatch() {
 	# It keeps a cache in its working directory.
 	mkdir -p "$BUILD/checkpatch" && cd "$BUILD/checkpatch" || return
 	{
 		"$TREE/scripts/checkpatch.pl" --root "$TREE" --strict --terse --no-summary \
 			--showfile --show-types --no-signoff --ignore $ignored "$1" 2>&1 || true
-	} | sed -E -e "/^tools[^ ]* [A-Z]*:($in_tools):/d" \
+	} | sed -E -e "/^tools.testing[^ ]* [A-Z]*:($in_tests):/d" \
+		-e "/^tools.*(fixture.h|variants.h|shim.h|module_test.c):.*:($in_macros):/d" \
 		-e "/^arch.*SPACING: spaces preferred around that '%'/d" \
-		-e '/CAMELCASE: .*<(Elf(32|64)_##type|[EPS]hdr)>/d' \
+		-e '/CAMELCASE: .*<PRINT_ATTRf>/d' \
 		-e '/^tools.perf.tests.shell[^ ]* WARNING:SPDX_LICENSE_TAG/d'
 }
 for patch in "$BUILD"/series/*.patch; do

@@ -32,14 +32,15 @@ static u64 read_field(struct unwind_cursor *c, u64 base, unsigned int offset32,
 	return unwind_get_uint(c, wide ? size64 : size32);
 }
 
-/* A field of the Ehdr, Phdr or Shdr at offset @base, in the file's class. */
+/* A field of the hdr, phdr or shdr at offset @base, in the file's class. */
 #define FIELD(c, base, type, ...)							\
-	read_field(c, base, offsetof(Elf32_##type, __VA_ARGS__),			\
-		   sizeof_field(Elf32_##type, __VA_ARGS__),				\
-		   offsetof(Elf64_##type, __VA_ARGS__), sizeof_field(Elf64_##type, __VA_ARGS__))
+	read_field(c, base, offsetof(struct elf32_##type, __VA_ARGS__),			\
+		   sizeof_field(struct elf32_##type, __VA_ARGS__),			\
+		   offsetof(struct elf64_##type, __VA_ARGS__),				\
+		   sizeof_field(struct elf64_##type, __VA_ARGS__))
 
 #define SIZE(c, type) \
-	((c)->image->address_size == 8 ? sizeof(Elf64_##type) : sizeof(Elf32_##type))
+	((c)->image->address_size == 8 ? sizeof(struct elf64_##type) : sizeof(struct elf32_##type))
 
 static bool next_bytes_are(struct unwind_cursor *c, const char *bytes, unsigned int size)
 {
@@ -62,25 +63,25 @@ static bool read_headers(struct unwind_cursor *file, struct tables *tables)
 	if ((class != ELFCLASS32 && class != ELFCLASS64) || unwind_get_u8(file) != ELFDATA2LSB)
 		return false;
 	image->address_size = class == ELFCLASS64 ? 8 : 4;
-	if (FIELD(file, 0, Ehdr, e_machine) != image->abi->elf_machine ||
-	    FIELD(file, 0, Ehdr, e_phentsize) != SIZE(file, Phdr))
+	if (FIELD(file, 0, hdr, e_machine) != image->abi->elf_machine ||
+	    FIELD(file, 0, hdr, e_phentsize) != SIZE(file, phdr))
 		return false;
 
 	image->nr_loads = 0;
-	phdr = FIELD(file, 0, Ehdr, e_phoff);
-	count = FIELD(file, 0, Ehdr, e_phnum);
-	for (count = min_t(u64, count, UNWIND_MAX_PHDRS); count--; phdr += SIZE(file, Phdr)) {
-		u32 type = FIELD(file, phdr, Phdr, p_type);
+	phdr = FIELD(file, 0, hdr, e_phoff);
+	count = FIELD(file, 0, hdr, e_phnum);
+	for (count = min_t(u64, count, UNWIND_MAX_PHDRS); count--; phdr += SIZE(file, phdr)) {
+		u32 type = FIELD(file, phdr, phdr, p_type);
 
 		if (type == PT_LOAD && image->nr_loads < UNWIND_MAX_LOADS) {
-			image->loads[image->nr_loads].offset = FIELD(file, phdr, Phdr, p_offset);
-			image->loads[image->nr_loads].address = FIELD(file, phdr, Phdr, p_vaddr);
-			image->loads[image->nr_loads++].size = FIELD(file, phdr, Phdr, p_filesz);
+			image->loads[image->nr_loads].offset = FIELD(file, phdr, phdr, p_offset);
+			image->loads[image->nr_loads].address = FIELD(file, phdr, phdr, p_vaddr);
+			image->loads[image->nr_loads++].size = FIELD(file, phdr, phdr, p_filesz);
 		} else if (type == PT_GNU_SFRAME) {
-			tables->sframe = FIELD(file, phdr, Phdr, p_vaddr);
-			tables->sframe_size = FIELD(file, phdr, Phdr, p_filesz);
+			tables->sframe = FIELD(file, phdr, phdr, p_vaddr);
+			tables->sframe_size = FIELD(file, phdr, phdr, p_filesz);
 		} else if (type == PT_GNU_EH_FRAME) {
-			tables->eh_frame_hdr = FIELD(file, phdr, Phdr, p_vaddr);
+			tables->eh_frame_hdr = FIELD(file, phdr, phdr, p_vaddr);
 		}
 	}
 	return !file->failed;
@@ -111,18 +112,18 @@ struct unwind_cursor unwind_cursor_at(struct unwind_image *image, u64 address)
 static struct unwind_cursor find_eh_frame_section(struct unwind_cursor *file)
 {
 	static const char name[] = ".eh_frame";
-	u64 shdr = FIELD(file, 0, Ehdr, e_shoff), count = FIELD(file, 0, Ehdr, e_shnum);
-	u64 strings = shdr + FIELD(file, 0, Ehdr, e_shstrndx) * SIZE(file, Shdr);
+	u64 shdr = FIELD(file, 0, hdr, e_shoff), count = FIELD(file, 0, hdr, e_shnum);
+	u64 strings = shdr + FIELD(file, 0, hdr, e_shstrndx) * SIZE(file, shdr);
 	struct unwind_cursor c = { .image = file->image, .failed = true };
 
-	strings = FIELD(file, strings, Shdr, sh_offset);
-	for (count = min_t(u64, count, UNWIND_MAX_SHDRS); count--; shdr += SIZE(file, Shdr)) {
-		u64 at = strings + FIELD(file, shdr, Shdr, sh_name);
+	strings = FIELD(file, strings, shdr, sh_offset);
+	for (count = min_t(u64, count, UNWIND_MAX_SHDRS); count--; shdr += SIZE(file, shdr)) {
+		u64 at = strings + FIELD(file, shdr, shdr, sh_name);
 
 		file->pos = at;
 		if (next_bytes_are(file, name, sizeof(name))) {
-			c = unwind_cursor_at(file->image, FIELD(file, shdr, Shdr, sh_addr));
-			unwind_narrow(&c, FIELD(file, shdr, Shdr, sh_size));
+			c = unwind_cursor_at(file->image, FIELD(file, shdr, shdr, sh_addr));
+			unwind_narrow(&c, FIELD(file, shdr, shdr, sh_size));
 			break;
 		}
 	}

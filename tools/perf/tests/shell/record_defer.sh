@@ -31,7 +31,7 @@ obstacle() {
 	*compressed) perf check -q feature zstd || echo 'needs zstd' ;;
 	python) perf check -q feature libpython || echo 'needs libpython' ;;
 	annotate) command -v objdump >/dev/null || echo 'needs objdump' ;;
-	inject_jit) [[ $(command -v python3) && $(uname -m) = x86_64 ]] || echo 'needs python3, x86' ;;
+	inject_jit) command -v python3 >/dev/null || echo 'needs python3' ;;
 	esac
 	echo "$unable"
 }

@@ -29,6 +29,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "../kselftest.h"
 #include "chain.h"
 #include "ftrace.h"
 
@@ -229,7 +230,7 @@ static bool parse(const char *arg)
 		show = arg + 5;
 		return strstr(" time bytes memory ", text(" %s ", show));
 	}
-	for (unsigned int i = 0; i < sizeof(numbers) / sizeof(numbers[0]); i++) {
+	for (unsigned int i = 0; i < ARRAY_SIZE(numbers); i++) {
 		unsigned long value;
 
 		if (strncmp(arg, numbers[i].key, strlen(numbers[i].key)))

@@ -7,7 +7,7 @@
 #define FAILSLAB	DEBUGFS "/failslab"
 #define ALLOCATIONS	8
 
-TRACED_FIXTURE(failslab)
+TRACED_FIXTURE(failslab);
 
 /* The write that arms the failure is the call that is sampled. */
 static int fail_nth(unsigned int nth)

@@ -8,7 +8,7 @@
 
 #include "variants.h"
 
-TRACED_FIXTURE(moment)
+TRACED_FIXTURE(moment);
 
 static char *untouched_pages(unsigned int nr)
 {
@@ -308,10 +308,10 @@ static void *do_nothing(void *unused)
 
 TEST_F(moment, thread_has_its_own_cookie)
 {
+	const char *clones = "id == " NUMBER(SYS_clone) " || id == " NUMBER(SYS_clone3);
 	pthread_t thread;
 
-	RECORD(&self->r, { { "raw_syscalls/sys_exit",
-			     "id == " NUMBER(SYS_clone) " || id == " NUMBER(SYS_clone3) } });
+	RECORD(&self->r, { { "raw_syscalls/sys_exit", clones } });
 	ASSERT_EQ(0, pthread_create(&thread, NULL, do_nothing, NULL));
 	pthread_join(thread, NULL);
 	STOP(&self->r);

@@ -12,6 +12,16 @@
 
 static struct stack no_frames;
 
+void start_recording(struct recording *r, const struct options *options)
+{
+	r->tracer->start(r, options);
+}
+
+void stop_recording(struct recording *r)
+{
+	r->tracer->stop(r);
+}
+
 struct stack *new_stack(void)
 {
 	struct stack *stack = malloc(sizeof(*stack));

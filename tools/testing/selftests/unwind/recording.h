@@ -74,9 +74,12 @@ struct recording {
 
 extern const struct tracer perf_tracer;
 
+void start_recording(struct recording *r, const struct options *options);
+void stop_recording(struct recording *r);
+
 /* Start recording with the fields of a struct options. */
-#define RECORD(r, ...)	((r)->tracer->start(r, &(struct options){ __VA_ARGS__ }))
-#define STOP(r)		((r)->tracer->stop(r))
+#define RECORD(r, ...)	start_recording(r, &(struct options){ __VA_ARGS__ })
+#define STOP(r)		stop_recording(r)
 
 /* Take what the buffers have so far, to make room. */
 void perf_collect(struct recording *r);

@@ -32,7 +32,7 @@
 #define DIGITS		8
 #define WORKERS		3
 #define MAX_CPUS	64
-#define MAX_TIDS	(1 << 22)
+#define MAX_TIDS	(4 * 1024 * 1024)
 
 /* The call sites of the path, and its last function, whose bounds the judge must know. */
 long soak_path(unsigned long number, long digits, const struct call *call);
@@ -69,7 +69,7 @@ static void on_signal(int signal)
 
 static void exec_self(void)
 {
-	static char *argv[] = { "soak", "--exit", NULL };
+	static const char * const argv[] = { "soak", "--exit", NULL };
 
 	act(SYS_execve, (long)"/proc/self/exe", (long)argv, 0);
 }

@@ -13,7 +13,7 @@
 
 #define STACK_SIZE	(64 * PAGE)
 
-TRACED_FIXTURE(stack)
+TRACED_FIXTURE(stack);
 
 static char *map(void *where, size_t size, int flags)
 {
@@ -361,7 +361,7 @@ TEST_F(stack, device_is_not_read)
 	stops(_metadata, &self->r, data, 1, "end_unreadable");
 }
 
-#ifdef __i386__
+#ifndef __x86_64__
 static opaque long getppid_on_segment(void *selector)
 {
 	FRAME();

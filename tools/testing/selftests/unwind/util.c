@@ -13,6 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "../kselftest.h"
 #include "util.h"
 
 void fail(const char *format, ...)
@@ -111,7 +112,7 @@ long long counter(const char *name)
 	long long count = read_number(DEBUGFS "/unwind_stats", text("%s ", name));
 
 	if (count < 0)
-		fail("there is no counter %s", name);
+		fail("unwind_stats has no %s", name);
 	return count;
 }
 
@@ -129,7 +130,7 @@ bool change_setting(const char *path, long long value)
 		return false;
 	if (old == value)
 		return true;
-	if (nr_settings == sizeof(settings) / sizeof(settings[0]) ||
+	if (nr_settings == ARRAY_SIZE(settings) ||
 	    write_file(path, text("%lld", value)))
 		fail("cannot set %s", path);
 	settings[nr_settings].path = path;

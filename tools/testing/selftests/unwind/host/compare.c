@@ -65,11 +65,11 @@ static void sframe_text(char *to, u8 base, s32 offset)
 static void column_text(char *to, u8 base, s32 offset)
 {
 	if (base == UNWIND_BASE_NONE)
-		strcpy(to, "u");
+		sprintf(to, "u");
 	else if ((base & ~UNWIND_LOAD) == UNWIND_BASE_CFA)
 		sprintf(to, "%c%+d", base & UNWIND_LOAD ? 'c' : 'v', offset);
 	else if (base & UNWIND_LOAD || offset)
-		strcpy(to, "exp");
+		sprintf(to, "exp");
 	else
 		sprintf(to, "r%u", register_of(base));
 }
@@ -81,7 +81,7 @@ static struct row as_text(const struct unwind_rule *rule, const struct row *want
 
 	if (rule->ra_base == UNWIND_BASE_NONE) {
 		got = *want;
-		strcpy(got.ra, "u");
+		sprintf(got.ra, "u");
 	} else if (sframe) {
 		sframe_text(got.cfa, rule->cfa_base, rule->cfa_offset);
 		sframe_text(got.ra, rule->ra_base, rule->ra_offset);
@@ -90,18 +90,18 @@ static struct row as_text(const struct unwind_rule *rule, const struct row *want
 	} else {
 		/* The PLT's expression comes out as the plain rule that it amounts to. */
 		if (rule->cfa_base & UNWIND_LOAD || !strcmp(want->cfa, "exp"))
-			strcpy(got.cfa, "exp");
+			sprintf(got.cfa, "exp");
 		else
 			sprintf(got.cfa, "%s%+d", register_name(register_of(rule->cfa_base)),
 				rule->cfa_offset);
 		column_text(got.ra, rule->ra_base, rule->ra_offset);
 		/* A value that is given up is not a wrong one. */
 		if (rule->fp_base == UNWIND_BASE_NONE)
-			strcpy(got.fp, want->fp);
+			memcpy(got.fp, want->fp, sizeof(got.fp));
 		else if (!same_fp)
 			column_text(got.fp, rule->fp_base, rule->fp_offset);
 		if (rule->aux_offset == UNWIND_AUX_LOST)
-			strcpy(got.aux, want->aux);
+			memcpy(got.aux, want->aux, sizeof(got.aux));
 		else if (rule->aux_offset)
 			sprintf(got.aux, "c%+d", rule->aux_offset);
 	}
