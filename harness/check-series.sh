@@ -8,7 +8,6 @@
 "$HARNESS/series.sh"
 "$HARNESS/configure.sh" default guest tracing unwind
 "$HARNESS/binutils.sh"
-mails=("$BUILD"/series/*.patch)
 mapfile -t names < <(patch_names)
 config=$BUILD/obj/default/.config
 tested=$TREE
@@ -18,8 +17,10 @@ export UNWIND_BUILD=$BUILD/check
 rm -rf "$UNWIND_BUILD"
 mkdir -p "$UNWIND_BUILD"/{log,obj/default}
 ln -s ../binutils "$UNWIND_BUILD"
+cp -r "$BUILD/series" "$UNWIND_BUILD"
 BUILD=$UNWIND_BUILD
 TREE=$BUILD/linux
+mails=("$BUILD"/series/*.patch)
 
 tree_git() { stack_git -C "$TREE" "$@"; }
 
