@@ -309,9 +309,9 @@ TEST_F(perf, kernel_threads_and_io_workers_are_refused)
 
 	RECORD(&self->r, { { "sched/sched_switch" } }, ALL_TASKS, .pages = 256);
 	ASSERT_LE(0, syscall(SYS_io_uring_setup, 4, &params));
-	usleep(100000);
-	/* This waits for a worker on each CPU. */
-	write_file("/proc/sys/vm/stat_refresh", "1");
+	/* A kernel worker takes a ring down. */
+	close(syscall(SYS_io_uring_setup, 4, &(struct io_uring_params){}));
+	usleep(200000);
 	STOP(&self->r);
 
 	for (i = 0; i < self->r.nr_samples; i++) {
