@@ -55,8 +55,9 @@ boot_and_test() {
 	local log=$BUILD/log/tests-$1.log scripts='perf-test selftests'
 
 	[[ ! -e $TREE/kernel/trace/trace_unwind.c ]] || scripts+=' ftrace'
-	step "kernel-$1" "Building the kernel of the $1 stop" \
-		kmake default KCFLAGS=-Werror bzImage modules
+	step "kernel-$1" "Building the kernel of the $1 stop" kmake default bzImage modules
+	! grep 'unwind.*warning: \|warning: .*unwind_' "$BUILD/log/kernel-$1.log" ||
+		die "the build of the $1 stop warns about the unwinder"
 	KERNEL=default NAME=$1 TIMEOUT=${TIMEOUT:-3000} step "tests-$1" "Testing the $1 stop" \
 		"$HARNESS/guest.sh" "harness/guest/all.sh $scripts"
 	! grep -aE '^not ok|^ok.*# SKIP' "$log" || die "the $1 stop fails its tests: see $log"

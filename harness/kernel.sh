@@ -24,7 +24,7 @@ targets=(bzImage)
 step "kernel-$flavour" "Building the $flavour kernel" kmake "$flavour" "${targets[@]}"
 
 # Only a build of the whole kernel shows what objtool thinks of the user access windows.
-if grep 'objtool: .*unwind_' "$BUILD/log/kernel-$flavour.log" >&2; then
-	rm "$obj/vmlinux.o"
-	die "objtool warns about the unwinder"
+if grep -E 'objtool: .*unwind_|unwind[^ ]*: warning: ' "$BUILD/log/kernel-$flavour.log" >&2; then
+	find "$obj" \( -name vmlinux.o -o -path '*unwind*.o' \) -delete
+	die "the build warns about the unwinder"
 fi

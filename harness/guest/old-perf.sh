@@ -4,15 +4,15 @@
 . "$(dirname "$0")/../tap.sh"
 cd "$TMPDIR" || exit
 
-old() { "$BUILD/perf-base/perf" script -F ip,sym "$@"; }
+old() { "$BUILD/perf-base/perf" script -F ip,sym "$@" 2>&1; }
 merge() { perf inject --merge-callchains "$@"; }
 record() {
 	perf record -q -e cpu-clock -F 200 --call-graph fp,defer "$@" -- perf test -w noploop 1
 }
 
-# Reads the old perf's stacks. They are those that ours finds in the recording itself.
+# Reads all that the old perf says: the stacks that ours finds in the recording, and no warning.
 same_as_in() {
-	diff - <(perf script -F ip,sym -i "$1") &&
+	diff - <(perf script -F ip,sym -i "$1" 2>/dev/null) &&
 		(($(perf script -F ip,sym -i "$1" | grep -c cmd_test) >= 20))
 }
 

@@ -223,7 +223,7 @@ static int act(struct client *client, unsigned int command, struct test_unwind_c
 		fallthrough;
 	case TEST_UNWIND_RESULT:
 		/* Tests poll this while a callback runs. */
-		*call = data_race(first->result);
+		data_race(memcpy(call, &first->result, sizeof(*call)));
 		return 0;
 	case TEST_UNWIND_REQUEST:
 		err = request(client, call);

@@ -57,9 +57,10 @@ test_raw() {
 	perf report -D -i spin.data | grep 'PERF_RECORD_CALLCHAIN_DEFERRED cookie' >/dev/null
 }
 
+mostly_in_cmd_test() { awk '$NF == "cmd_test" && $1 + 0 > 30 { found = 1 } END { exit !found }'; }
+
 test_report_children() {
-	perf report -i spin.data --stdio --children -g none --sort sym |
-		awk '$NF == "cmd_test" && $1 + 0 > 30 { found = 1 } END { exit !found }'
+	perf report -i spin.data --stdio --children -g none --sort sym | mostly_in_cmd_test
 }
 
 test_annotate() {
@@ -72,7 +73,8 @@ test_depth() {
 	for mode in fp,3,defer fp,defer,3; do
 		record "${clock[@]}" --call-graph "$mode" -- "${spin[@]}" && records perf.data &&
 		script |
-		awk -v RS= -F '\n' 'NF > most { most = NF } END { exit most != 3 }' || return
+		awk -v RS= -F '\n' 'NF > most { most = NF } NF == 3 && / noploop/ { n++ }
+			END { exit most != 3 || n < 20 }' || return
 	done
 }
 
@@ -220,7 +222,7 @@ test_trace_idle() {
 
 test_trace() {
 	perf trace -e clock_nanosleep "${defer[@]}" -o traced -- sleep 0.1 &&
-		grep -E ' (__)?clock_nanosleep' traced && ! grep -E '0x8[0-9a-f]{15}' traced
+		grep -E '^ +(__)?clock_nanosleep.*libc' traced && ! grep -E '0x8[0-9a-f]{15}' traced
 }
 
 test_top() {
@@ -229,7 +231,7 @@ test_top() {
 	sleep 9 | timeout 8 perf top --stdio -d 2 -p $! "${clock[@]}" "${defer[@]}" \
 		--children >shown
 	kill $!
-	grep cmd_test shown >/dev/null && ! grep -E '0x8[0-9a-f]{15}' shown
+	mostly_in_cmd_test <shown && ! grep -E '0x8[0-9a-f]{15}' shown
 }
 
 test_json() {
