@@ -17,7 +17,8 @@ fi
 text=$(gzip -dcf <"$file" | xz -dcf | tr -d '\0' |
 	sed -E -e '1s/^\xef\xbb\xbf//' -e 's/^\s+|\s+$//g') || die "CONFIG: cannot unpack $file"
 grep -q '^CONFIG_.*=' <<<"$text" || die "CONFIG: $file is not a kernel configuration"
-stray=$(grep -nvE -m1 '^(#|$|CONFIG_\w+=)' <<<"$text") &&
+known='^(CONFIG_\w+=|# CONFIG_\w+ is not set$|#(?!.*CONFIG_.*not.*set$)|$)'
+stray=$(LC_ALL=C grep -anvP -m1 "$known" <<<"$text") &&
 	die "CONFIG: $file has a line that is no option: $stray"
 ! grep -qE '^(CONFIG_(ARM64|PPC|RISCV|S390|X86_32)=y|# CONFIG_64BIT is not set)$' <<<"$text" ||
 	die "CONFIG: $file is not for x86-64"
