@@ -16,17 +16,22 @@ work=$(mktemp -d /var/tmp/unwind-deb.XXXXXX)
 trap 'rm -rf --one-file-system "$work"' EXIT
 chmod 755 "$work"
 root=$work/root
-cp "${debs[@]}" "$work"
+mkdir "$work/debs"
+cp "${debs[@]}" "$work/debs"
 
-# Debian's own perf is there too, to show that the two do not clash.
+# Ours come last, as on a real machine. Debian's perf is there too, to show that they do not clash.
+# The disk's driver is named, because a small configuration may not be enough for udev.
 make_root() {
 	local suite
 
 	suite=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+	# shellcheck disable=SC2016
 	mmdebstrap --variant=apt --aptopt="$(apt_network_settings)" \
-		--include=initramfs-tools,kmod,busybox,python3,gcc,make,libelf1,libssl-dev,linux-perf \
-		--include="$(printf '%s,' "$work"/*.deb)" "$suite" "$root" \
-		"$(source_line "$suite")" "$(source_line "$suite-security")" &&
+		--include=initramfs-tools,kmod,busybox,python3,gcc,make,libelf1,linux-perf \
+		--customize-hook='echo virtio_blk >>"$1/etc/initramfs-tools/modules"' \
+		--customize-hook="copy-in $work/debs /root" \
+		--customize-hook='chroot "$1" sh -c "apt-get install -y /root/debs/*.deb"' \
+		"$suite" "$root" "$(source_line "$suite")" "$(source_line "$suite-security")" &&
 		mkdir "$root/root/sample" && cp "$TOP"/samples/unwind/* "$root/root/sample" &&
 		cp "$HARNESS"/{tap.sh,guest/installed.sh} "$root/root" &&
 		mke2fs -q -t ext2 -d "$root" "$work/disk" 4G

@@ -6,9 +6,10 @@ export PATH=/usr/sbin:/usr/bin:/sbin:/bin HOME=/root
 cd /root || exit
 
 profile() {
-	perf_unwind record -q -e cpu-clock -F 300 --call-graph fp,defer -- python3 -c 'import json
+	perf_unwind record -q -o perf.data -e cpu-clock -F 300 --call-graph fp,defer -- \
+		python3 -c 'import json
 for n in range(300): json.loads(json.dumps(list(range(5000))))' &&
-		perf_unwind script -F ip,sym,dso | awk -v RS= -F '\n' '
+		perf_unwind script -i perf.data -F ip,sym,dso | awk -v RS= -F '\n' '
 		{ whole += (NF > 1 && $(NF - 1) ~ / __libc_start_main/) || $NF ~ /ld-linux/ }
 		END { print "# " whole " of " NR " are whole"; exit NR < 200 || whole < 0.99 * NR }'
 }
