@@ -93,7 +93,8 @@ test_threads() {
 test_overwrite() { record "${clock[@]}" --overwrite -- "${spin[@]}" && script | whole; }
 
 test_switch_output() {
-	record "${clock[@]}" --switch-output=1s -o switched -- perf test -w noploop 2 || return
+	record "${clock[@]}" --switch-output -o switched -- \
+		bash -c "${spin[*]}; kill -USR2 \$PPID; ${spin[*]}" || return
 	local files=(switched.*)
 
 	# A switch may part one sample from its stack, and exec and exit have no user frames.
