@@ -37,8 +37,8 @@ build() {
 	rm -rf "${BUILD:?}/obj/$flavour"
 	if [[ $name = debian ]]; then
 		"$HARNESS/full-config.sh" "$flavour"
-		# The whole of each directory.
-		patterns=$(sed -E 's|[^/]*$|[^/]*|' <<<"$touched")
+		# The whole of each directory, but for the hundreds of files right in fs/ and kernel/.
+		patterns=$(sed -E 's|^(.*/.*/)[^/]*$|\1[^/]*|' <<<"$touched")
 	else
 		"$HARNESS/configure.sh" "$flavour" "$@"
 	fi

@@ -7,7 +7,9 @@ poster=()
 case ${SIGNOFF:-0} in
 0) ;;
 1)
-	name=$(git -C "$TOP" config user.name) && email=$(git -C "$TOP" config user.email) ||
+	name=$(git -C "$TOP" config user.name || true)
+	email=$(git -C "$TOP" config user.email || true)
+	[[ $name && $email ]] ||
 		die "SIGNOFF=1 needs your user.name and user.email in git's configuration"
 	export GIT_COMMITTER_NAME=$name GIT_COMMITTER_EMAIL=$email
 	poster=(--signoff)

@@ -11,13 +11,13 @@ objects_of() {
 # compile FLAVOUR PATTERNS: compile the objects that match, that this configuration has, and
 # that are not up to date. A warning is an error. The last line says how many there were.
 compile() {
-	local commands objects
+	local config=$BUILD/obj/$1/.config directories=(fs/ kernel/) commands objects
 
+	! grep -qx CONFIG_SAMPLES=y "$config" || directories+=(samples/)
+	! grep -qx CONFIG_X86=y "$config" || directories+=(arch/x86/entry/)
 	kmake "$1" KCFLAGS=-Werror prepare || return
 	# Kbuild would compile any file that it is asked for, so ask what it would by itself.
-	commands=$(kmake "$1" KCFLAGS=-Werror -n -k fs/ kernel/ \
-		$(grep -qx CONFIG_SAMPLES=y "$BUILD/obj/$1/.config" && echo samples/) \
-		$(grep -qx CONFIG_X86=y "$BUILD/obj/$1/.config" && echo arch/x86/entry/)) || true
+	commands=$(kmake "$1" KCFLAGS=-Werror -n -k "${directories[@]}") || true
 	mapfile -t objects < <(grep -oP ' -c -o \K\S+\.o' <<<"$commands" | grep -xE -e "$2" | sort -u)
 	((!${#objects[@]})) || kmake "$1" KCFLAGS=-Werror "${objects[@]}" || return
 	echo "${#objects[@]} objects"

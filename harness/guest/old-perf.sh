@@ -17,7 +17,7 @@ same_as_in() {
 }
 
 from_a_file() { merge -i file.data -o merged.data && old -i merged.data | same_as_in file.data; }
-from_a_pipe() { merge <pipe.data | old -i - | same_as_in pipe.data; }
+from_a_pipe() { merge -i pipe.data | old -i - | same_as_in pipe.data; }
 
 record -o file.data
 record -o - >pipe.data

@@ -114,7 +114,7 @@ static struct fetch *admit(struct fetch *new)
 	struct fetch *other, *same = NULL;
 	unsigned int total = 0, alike = 0;
 
-	guard(spinlock)(&fetches_lock);
+	lockdep_assert_held(&fetches_lock);
 	list_for_each_entry(other, &fetches, node) {
 		total++;
 		if (file_inode(other->file)->i_sb != file_inode(new->file)->i_sb)
@@ -152,7 +152,9 @@ static void fetch_and_wait(struct file *file, pgoff_t index, unsigned long deadl
 	refcount_set(&new->refs, 2);
 	init_completion(&new->done);
 
+	spin_lock(&fetches_lock);
 	fetch = admit(new);
+	spin_unlock(&fetches_lock);
 	if (fetch == new) {
 		get_file(file);
 		new->memcg = get_mem_cgroup_from_mm(current->mm);

@@ -197,7 +197,7 @@ test_pipe_interrupted() {
 	record "${switch[@]}" -e cpu-clock/freq=200/ -m 8 -o - -- \
 		bash -c "sleep 100 >/dev/null & echo \$! >pid; ${spin[*]}; ${spin[*]}
 			kill -INT $reader; ${spin[*]}" >pipe
-	wait $reader
+	wait "$reader"
 	kill "$(cat pid)"
 	whole <shown
 }

@@ -205,7 +205,8 @@ static opaque long stepped(size_t size)
 	/* With its address taken, it is called through .plt.got. */
 	asm volatile("" : : "r"(getuid));
 	getuid();
-	clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+	/* For most clocks the vDSO starts again if a tick comes between, as here one would. */
+	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
 	/* The 32-bit one calls a memcpy() whose table omits a push. */
 	if (sizeof(long) == 8)
 		qsort(three, 3, sizeof(three[0]), leaf);
