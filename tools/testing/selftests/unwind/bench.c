@@ -246,6 +246,9 @@ int main(int argc, char **argv)
 {
 	long (*with)(bool chain), without;
 
+	/* A C library without frame pointers leaves anything in the register. Make it a 1. */
+	__atomic_store_n((long *)__builtin_frame_address(0), 1, __ATOMIC_RELAXED);
+
 	if (argc == 2 && !strncmp(argv[1], "--once", 6))
 		return run_chain(argv[1][6] ? chain_no_fp : chain_fp, depth, one_entry);
 	while (*++argv) {
