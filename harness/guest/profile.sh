@@ -5,8 +5,9 @@ data=$OUT/perf.data
 status=0
 
 perf record -F 997 --call-graph fp,defer -o "$data" -- bash -c -- "$1" || status=$?
-perf report -i "$data" --stdio --no-children --sort comm --call-graph graph,3,caller |
+# The file belongs to the user on the host, who need not be root.
+perf report -f -i "$data" --stdio --no-children --sort comm --call-graph graph,3,caller |
 	grep -v '^#' | cat -s
-perf script -i "$data" -s "$PERF_EXEC_PATH/scripts/python/stackcollapse.py" >"$OUT/folded"
+perf script -f -i "$data" -s "$PERF_EXEC_PATH/scripts/python/stackcollapse.py" >"$OUT/folded"
 [[ -s $OUT/folded ]] || { echo 'error: the command ended before it was sampled' >&2; exit 1; }
 exit $status
