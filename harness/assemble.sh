@@ -30,4 +30,9 @@ done
 rm -rf "$BUILD/applied"
 mkdir "$BUILD/applied"
 stack_git checkout-index -a --prefix="$BUILD/applied/"
+
+# File times move in ticks, and edits.sh would miss an edit in the tick of the stamp.
 touch "$TREE.stamp"
+until touch "$BUILD/applied" && [[ $BUILD/applied -nt $TREE.stamp ]]; do
+	sleep 0.01
+done

@@ -89,6 +89,16 @@ saves() {
 }
 check "an edit is never overwritten, and make save folds it into its patch" saves
 
+quick_edits() {
+	local file=$copy/build/linux/Makefile n
+
+	for n in {1..10}; do
+		"$copy/harness/assemble.sh" && echo "# $n" >>"$file" &&
+			"$copy/harness/edits.sh" | grep -x Makefile && sed -i '$d' "$file" || return
+	done
+}
+KSRC=$work/linux check "an edit right after the tree was assembled is seen" quick_edits
+
 mkdir "$work/other"
 printf 'VERSION = 6\nPATCHLEVEL = 13\nSUBLEVEL = 2\n' >"$work/other/Makefile"
 tar -C "$work" -czf "$work/other.tar.gz" other
