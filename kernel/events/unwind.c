@@ -172,7 +172,7 @@ void perf_unwind_output(struct perf_event *event, struct task_struct *task, u64 
 {
 	unsigned int size = sizeof(struct deferred_record);
 	struct perf_sample_data sample __uninitialized;
-	struct perf_output_handle handle;
+	struct perf_output_handle handle __uninitialized;
 	struct deferred_record record;
 	u64 time;
 

@@ -50,7 +50,7 @@ static __always_inline const struct unwind_code *find_code(const struct unwind_m
 static __always_inline bool warm_rule(const struct unwind_code *code, unsigned long addr,
 				      unsigned int word_size, struct unwind_rule *rule)
 {
-	if (code->key)
+	if (likely(code->key))
 		return unwind_cache_find(unwind_rule_cache, code->key + (addr - code->start), rule);
 	*rule = unwind_rule_fp(word_size);
 	return true;
@@ -76,46 +76,50 @@ static __always_inline unsigned long code_address(const struct unwind_walk *w)
 	return w->ip - (w->nr != w->signal_nr);
 }
 
-/* Is the 0 that was read from this word of the window really there? */
-static __always_inline bool is_zero(unsigned long start, unsigned long slot, unsigned int word_size)
-{
-	unsigned long word;
-
-	if (word_size == 8)
-		unsafe_get_user(word, (u64 __user *)start + slot, absent);
-	else
-		unsafe_get_user(word, (u32 __user *)start + slot, absent);
-	return !word;
-absent:
-	return false;
-}
-
-/* unwind_walk_step(), for as long as the rules are cached and plain, and the frames climb. */
+/*
+ * unwind_walk_step(), for as long as the rules are cached and plain, and the
+ * frames climb. Most functions save the frame pointer only to use its register,
+ * so it stays in memory, at fp_at, until a rule needs it.
+ */
 static __always_inline void sprint(struct unwind_walk *w, const unsigned int word_size)
 {
 	unsigned long *const full = w->entries + w->max, start = w->memo->stack_start;
-	unsigned long addr = code_address(w), sp = w->sp, fp = w->fp, slots;
-	const struct unwind_code *code = find_code(w->memo, addr);
+	unsigned long addr = code_address(w), sp = w->sp, fp = w->fp, fp_at = 0, slots;
 	long out = (long)w->nr - w->max;
+	struct unwind_code code = {};
 	struct unwind_rule rule;
 
-	if (!code)
-		return;
 	slots = unwind_sprint_begin(w, word_size);
 	if (!slots)
 		return;
 	do {
 		unsigned long cfa, slot, ra;
 
-		if (unlikely(addr - code->start >= code->size)) {
-			code = find_code(w->memo, addr);
-			if (!code)
+		if (unlikely(addr - code.start >= code.size)) {
+			const struct unwind_code *found = find_code(w->memo, addr);
+
+			if (!found)
 				break;
+			code = *found;
 		}
-		if (!warm_rule(code, addr, word_size, &rule) || !(rule.flags & UNWIND_RULE_PLAIN))
+		if (!warm_rule(&code, addr, word_size, &rule) || !(rule.flags & UNWIND_RULE_PLAIN))
 			break;
 
-		cfa = (rule.cfa_base == UNWIND_BASE_FP ? fp : sp) + rule.cfa_offset;
+		if (rule.cfa_base == UNWIND_BASE_FP) {
+			if (fp_at) {
+				slot = unwind_sprint_slot(start, fp_at, word_size);
+				if (slot >= slots)
+					break;
+				slot = array_index_nospec(slot, slots);
+				fp = unwind_sprint_peek(start, slot, word_size);
+			}
+			/* A 0 may stand for an absent page. */
+			if (!fp)
+				break;
+			cfa = fp + rule.cfa_offset;
+		} else {
+			cfa = sp + rule.cfa_offset;
+		}
 		slot = unwind_sprint_slot(start, cfa - word_size, word_size);
 		if (cfa <= sp || slot >= slots)
 			break;
@@ -123,18 +127,8 @@ static __always_inline void sprint(struct unwind_walk *w, const unsigned int wor
 		if (!unwind_is_return_address(ra))
 			break;
 
-		if (rule.fp_offset) {
-			unsigned long saved;
-
-			slot = unwind_sprint_slot(start, cfa + rule.fp_offset, word_size);
-			if (slot >= slots)
-				break;
-			slot = array_index_nospec(slot, slots);
-			saved = unwind_sprint_peek(start, slot, word_size);
-			if (unlikely(!saved) && !is_zero(start, slot, word_size))
-				break;
-			fp = saved;
-		}
+		if (rule.fp_offset)
+			fp_at = cfa + rule.fp_offset;
 		if (rule.aux_offset != UNWIND_AUX_SAME)
 			w->aux_at = cfa + rule.aux_offset;
 		full[out] = ra;
@@ -146,7 +140,8 @@ static __always_inline void sprint(struct unwind_walk *w, const unsigned int wor
 	w->nr = w->max + out;
 	w->ip = full[out - 1];
 	w->sp = sp;
-	w->fp = fp;
+	if (fp_at)
+		w->fp = unwind_saved_fp(w, fp_at);
 }
 
 /* Can @base be evaluated in the frame where @w stands? */

@@ -162,16 +162,13 @@ static __always_inline void sprint_fp(struct unwind_walk *w, const unsigned int 
 	} while (++out);
 	unwind_sprint_end();
 
-	/* A 0 may stand for an absent page, so leave that frame for the step. */
-	if (!fp && w->max + out != w->nr) {
-		out--;
-		fp = below;
-		below -= word_size;
-	}
+	if (w->nr == w->max + out)
+		return;
 	w->nr = w->max + out;
 	w->ip = full[out - 1];
 	w->sp = below + 2 * word_size;
-	w->fp = fp;
+	/* A 0 may stand for an absent page. */
+	w->fp = fp ?: unwind_saved_fp(w, below);
 }
 
 /**

@@ -76,6 +76,14 @@ enum unwind_user_end unwind_walk_step(struct unwind_walk *w, const struct unwind
 enum unwind_user_end unwind_stack_read(struct unwind_walk *w, unsigned long addr,
 				       unsigned long *word);
 
+/* The frame pointer that is saved at @addr. If it cannot be read, a caller may do without. */
+static inline unsigned long unwind_saved_fp(struct unwind_walk *w, unsigned long addr)
+{
+	unsigned long fp;
+
+	return unwind_stack_read(w, addr, &fp) == UNWIND_GO_ON ? fp : UNWIND_UNKNOWN;
+}
+
 /* uretprobe.c */
 #ifdef CONFIG_UPROBES
 unsigned long unwind_uretprobe_trampoline(struct task_struct *task, struct mm_struct *mm);

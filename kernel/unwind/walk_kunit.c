@@ -155,6 +155,21 @@ static void says_why_it_stops(struct kunit *test)
 	}
 }
 
+/* Half of the second frame record is on a page that was never touched. */
+static void tells_an_absent_page_from_zero(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+
+	frame(f, 64, f->stack + 2 * PAGE_SIZE - 8, CODE + 1);
+	poke(f, 2 * PAGE_SIZE, CODE + 2);
+	KUNIT_EXPECT_EQ(test, walk(f, MAX_FRAMES), UNWIND_END_BAD_FRAME);
+	expect_frames(f, 3);
+
+	poke(f, 2 * PAGE_SIZE - 8, 0);
+	KUNIT_EXPECT_EQ(test, walk(f, MAX_FRAMES), UNWIND_END_OUTERMOST);
+	expect_frames(f, 3);
+}
+
 static void finds_the_caller_at_entry(struct kunit *test)
 {
 	struct fixture *f = test->priv;
@@ -206,6 +221,7 @@ static struct kunit_case walk_cases[] = {
 	KUNIT_CASE(follows_callers_downwards),
 	KUNIT_CASE(reports_a_loop_once),
 	KUNIT_CASE(says_why_it_stops),
+	KUNIT_CASE(tells_an_absent_page_from_zero),
 	KUNIT_CASE(finds_the_caller_at_entry),
 	KUNIT_CASE(loads_the_frame_address),
 	KUNIT_CASE(knows_registers_only_innermost),

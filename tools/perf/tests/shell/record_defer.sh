@@ -165,6 +165,13 @@ test_inject_merge_compressed() {
 		script -i merged --no-merge-callchains | whole
 }
 
+test_inject_pipe_compressed() {
+	record "${clock[@]}" -z -o - -- "${spin[@]}" >piped &&
+		perf inject --merge-callchains <piped | script -i - --no-merge-callchains | whole &&
+		perf inject -b <piped >injected && script -i - <injected | whole &&
+		perf evlist -v -i - <injected | grep defer_callchain
+}
+
 # A JIT with one function, which counts down. Its caller can only come from the deferred stack.
 test_inject_jit() {
 	record "${clock[@]}" -k mono -- python3 -c 'import ctypes, mmap, os, struct, time

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -116,11 +117,29 @@ long long counter(const char *name)
 	return count;
 }
 
+/* Shared with the first process, which restores at its exit what a crashed test has left. */
 static struct {
-	const char	*path;
-	long long	value;
-} settings[8];
-static unsigned int nr_settings;
+	pid_t		first;
+	unsigned int	nr;
+	const char	*paths[8];
+	long long	values[8];
+} *settings;
+
+static void restore_at_exit(void)
+{
+	if (getpid() == settings->first)
+		restore_settings();
+}
+
+static __attribute__((__constructor__)) void share_settings(void)
+{
+	settings = mmap(NULL, sizeof(*settings), PROT_READ | PROT_WRITE,
+			MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (settings == MAP_FAILED)
+		abort();
+	settings->first = getpid();
+	atexit(restore_at_exit);
+}
 
 bool change_setting(const char *path, long long value)
 {
@@ -130,19 +149,19 @@ bool change_setting(const char *path, long long value)
 		return false;
 	if (old == value)
 		return true;
-	if (nr_settings == ARRAY_SIZE(settings) ||
-	    write_file(path, text("%lld", value)))
+	if (settings->nr == ARRAY_SIZE(settings->paths) || write_file(path, text("%lld", value)))
 		fail("cannot set %s", path);
-	settings[nr_settings].path = path;
-	settings[nr_settings++].value = old;
+	settings->paths[settings->nr] = path;
+	settings->values[settings->nr++] = old;
 	return true;
 }
 
 void restore_settings(void)
 {
-	while (nr_settings) {
-		nr_settings--;
-		write_file(settings[nr_settings].path, text("%lld", settings[nr_settings].value));
+	while (settings->nr) {
+		unsigned int i = --settings->nr;
+
+		write_file(settings->paths[i], text("%lld", settings->values[i]));
 	}
 }
 

@@ -41,7 +41,7 @@ long long read_number(const char *path, const char *key);
 /* One of unwind_stats, which must be there. */
 long long counter(const char *name);
 
-/* Write a number, and have restore_settings() put the old one back. False if there is none. */
+/* Write a number, until restore_settings() or the end of the program. False if there is none. */
 bool change_setting(const char *path, long long value);
 void restore_settings(void);
 
