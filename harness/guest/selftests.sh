@@ -11,6 +11,7 @@ sed -n 's/^ \+\(\(not \)\?ok [0-9]*\) /\1 kunit./p' /sys/kernel/debug/kunit/unwi
 shopt -s nullglob
 for test in *_test *_test_* soak; do
 	[[ $test != failslab_test || -d /sys/kernel/debug/failslab ]] || continue
+	[[ $test != cgroup_test ]] || grep -q ^perf_event /proc/cgroups || continue
 	# The checkers are slow, and these differ only in what the parsers are given.
 	[[ ! -e /sys/kernel/debug/kmemleak || ! $test =~ _(gold|nopie|stripped|sframe1|static32)$ ]] ||
 		continue

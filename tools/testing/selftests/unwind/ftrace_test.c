@@ -2,6 +2,7 @@
 /* What only ftrace has: instances, triggers, and the names of files. */
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/io_uring.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -53,6 +54,25 @@ TEST_F(ftrace, only_the_instance_that_asked)
 	STOP(&self->r);
 	EXPECT_TRUE(all_whole(&self->r, 1));
 	EXPECT_EQ(0, occurrences(other.trace, "user_unwind"));
+}
+
+/* It has an address space and a copy of user registers, but never returns to user mode. */
+TEST_F(ftrace, io_worker_gets_no_cookie)
+{
+	struct io_uring_params params = { .flags = IORING_SETUP_SQPOLL, .sq_thread_idle = 1 };
+	unsigned int tries;
+
+	RECORD(&self->r, { { "sched/sched_switch", "prev_comm ~ \"iou-sqp*\"" } });
+	instance_set(&self->r, "set_event_pid", "\n");
+	ASSERT_LE(0, syscall(SYS_io_uring_setup, 4, &params));
+	for (tries = 0; tries < 300; tries++) {
+		if (strstr(read_file(instance_file(&self->r, "trace"), NULL), "prev_comm=iou-sqp"))
+			break;
+		usleep(100000);
+	}
+	STOP(&self->r);
+	EXPECT_LT(0, occurrences(self->r.trace, "prev_comm=iou-sqp"));
+	EXPECT_EQ(0, occurrences(self->r.trace, "user_unwind"));
 }
 
 static void ignore(int signal)

@@ -7,7 +7,6 @@
 
 #include "fixture.h"
 
-#define CGROUPS		"/sys/fs/cgroup"
 #define THREADS		200
 
 RECORDING_FIXTURE(memory)

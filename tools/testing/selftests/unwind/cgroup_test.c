@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A perf event that is limited to a cgroup. */
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+
+#include "fixture.h"
+
+RECORDING_FIXTURE(cgroup)
+RECORDING_VARIANT(cgroup, perf_fp, perf, false);
+
+static pid_t sleeper_in(const char *cgroup)
+{
+	pid_t pid = fork();
+
+	if (!pid) {
+		if (write_file(text("%s/cgroup.procs", cgroup), "0"))
+			fail("cannot enter %s", cgroup);
+		_exit(SYSCALL_AT(5, SYS_pause));
+	}
+	wait_until_in(pid, SYS_pause);
+	return pid;
+}
+
+/* Both sleepers are owed a stack, because another tracer has sampled them. */
+TEST_F(cgroup, stop_answers_only_for_its_members)
+{
+	char *cgroup = strdup(text(CGROUPS "/unwind-%d", getpid()));
+	struct perf_event_attr attr = event_attr("dummy");
+	struct records records = {};
+	pid_t inside, outside;
+	struct ring ring;
+	int dir, fd;
+
+	if (read_number("/proc/cgroups", "perf_event") < 0 || mkdir(cgroup, 0700))
+		SKIP(return, "needs CONFIG_CGROUP_PERF, and cgroup2");
+	ASSERT_TRUE(pin_to_cpu(0));
+	attr.defer_output = 1;
+	dir = open(cgroup, O_RDONLY);
+	fd = syscall(SYS_perf_event_open, &attr, dir, 0, -1, PERF_FLAG_PID_CGROUP);
+	ASSERT_LE(0, fd);
+	ring_map(&ring, fd, 32);
+	ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_ENABLE, 0));
+
+	RECORD(&self->r, { ON_ENTER(SYS_pause) }, ALL_TASKS);
+	inside = sleeper_in(cgroup);
+	outside = sleeper_in(CGROUPS);
+	EXPECT_EQ(0, ioctl(fd, PERF_EVENT_IOC_DISABLE, 0));
+	ring_read(&ring, &records);
+
+	kill(inside, SIGKILL);
+	kill(outside, SIGKILL);
+	wait_for(inside);
+	wait_for(outside);
+	rmdir(cgroup);
+	ASSERT_EQ(1, records.nr);
+	EXPECT_EQ(PERF_RECORD_CALLCHAIN_DEFERRED, records.all[0]->type);
+	EXPECT_EQ(inside, records.all[0]->tid);
+}
+
+TEST_HARNESS_MAIN
