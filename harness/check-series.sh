@@ -58,8 +58,9 @@ boot_and_test() {
 	step "kernel-$1" "Building the kernel of the $1 stop" kmake default bzImage modules
 	! grep 'unwind.*warning: \|warning: .*unwind_' "$BUILD/log/kernel-$1.log" ||
 		die "the build of the $1 stop warns about the unwinder"
-	KERNEL=default NAME=$1 TIMEOUT=${TIMEOUT:-3000} step "tests-$1" "Testing the $1 stop" \
-		"$HARNESS/guest.sh" "harness/guest/all.sh $scripts"
+	ACCEL=${ACCEL:-tcg} KERNEL=default NAME=$1 TIMEOUT=${TIMEOUT:-3000} \
+		step "tests-$1" "Testing the $1 stop" "$HARNESS/guest.sh" \
+		"harness/guest/all.sh $scripts"
 	! grep -aE '^not ok|^ok.*# SKIP' "$log" || die "the $1 stop fails its tests: see $log"
 	echo "ok - the $1 stop boots, and passes $(grep -ac '^ok' "$log") tests"
 }

@@ -35,6 +35,7 @@ profile() {
 	judge
 }
 
+# Each runs for a time, so that a fast machine gets as many samples as a slow one.
 check python3 profile /usr/bin/python3 -c 'import json, re, time
 end = time.time() + 4
 while time.time() < end:
@@ -43,10 +44,10 @@ while time.time() < end:
 # shellcheck disable=SC2016
 check perl profile /usr/bin/perl -e '$end = time + 5;
 	while (time < $end) { %h = map { $_ => "x$_" =~ s/\d/y/gr } 1..500; @k = sort keys %h }'
-check sqlite3 profile /usr/bin/sqlite3 :memory: "create table t(a, b); create index i on t(b);
-	with recursive n(x) as (select 1 union all select x + 1 from n limit ${ROWS:-60000})
-	insert into t select x, hex(randomblob(8)) from n; select count(distinct b) from t"
-check xz profile /usr/bin/xz -T1 -6 -c /usr/lib/x86_64-linux-gnu/libm.so.6
+check sqlite3 profile timeout 4 /usr/bin/sqlite3 :memory: 'create table t(a, b);
+	create index i on t(b); with recursive n(x) as (select 1 union all select x + 1 from n)
+	insert into t select x, hex(randomblob(8)) from n'
+check xz profile timeout 4 /usr/bin/xz -T1 -6 -cf /usr/bin/{python3,perl,bash,python3,perl}
 # shellcheck disable=SC2016
 check bash profile /usr/bin/bash -c 'f() { s=${s:0:50}$1; [[ $s =~ 7+ ]]; }
 	while ((SECONDS < 5)); do f $((++i * 3)); done'

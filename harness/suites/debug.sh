@@ -1,4 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The selftests under KASAN, UBSAN, lockdep, kmemleak and failslab.
-KERNEL=debug NAME=debug TIMEOUT=3000 exec "$(dirname "$0")/../guest.sh" harness/guest/selftests.sh
+# Emulated, as the default suite is.
+ACCEL=${ACCEL:-tcg} KERNEL=debug NAME=debug TIMEOUT=3000 exec "$(dirname "$0")/../guest.sh" \
+	harness/guest/selftests.sh
