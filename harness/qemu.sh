@@ -19,7 +19,8 @@ best_accel() {
 
 # prepare_qemu NAME IMAGE: set the arrays limit and qemu, and cmdline, console and qemu_log.
 prepare_qemu() {
-	local cpu=qemu64,+smap,+smep,+svm,+npt,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdtscp accel
+	# Without rdrand, the first program that wants random bytes spins for seconds.
+	local cpu=qemu64,+smap,+smep,+svm,+npt,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdtscp,+rdrand accel
 
 	timeout=${TIMEOUT:-600}
 	[[ $timeout =~ ^[1-9][0-9]{0,6}$ ]] || die "TIMEOUT=$timeout is not a number of seconds"

@@ -23,7 +23,7 @@ trace_cmd_shows_every_frame() {
 
 	record && trace-cmd report -i trace.dat >text || return
 	depth=$(grep -o 'depth=[0-9]*' text | cut -d= -f2 | sort -n | tail -n 1)
-	shown=$(grep "depth=$depth " text | grep -o 'offset={[^}]*' | wc -w)
+	shown=$(grep "depth=$depth " text | sed 's/.* offset=//; s/ file=.*//; s/,/ /g' | wc -w)
 	echo "$shown of $depth frames"
 	((depth > 1000 && shown == depth)) && ! grep -i 'fail' text &&
 		grep -E "^#[0-9]+ $(build_id) $program\$" text

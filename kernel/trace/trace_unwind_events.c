@@ -129,7 +129,7 @@ static struct trace_event_fields stack_fields[] = {
 /* For libtraceevent, which cannot join the arrays. */
 #define cookie_format __stringify("cookie=%llx", REC->cookie)
 #define stack_format __stringify(\
-	"cookie=%llx first=%u nr=%u depth=%u end=%s offset={%s} file={%s}%s",		\
+	"cookie=%llx first=%u nr=%u depth=%u end=%s offset=%s file=%s%s",			\
 	REC->cookie, REC->first, REC->nr, REC->depth,					\
 	__print_symbolic(REC->end, {0, "outermost"}, {1, "depth"}, {2, "bad_frame"},	\
 			 {3, "loop"}, {4, "unreadable"}, {5, "no_memory"}, {6, "moved"}), \

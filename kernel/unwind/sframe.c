@@ -234,6 +234,9 @@ bool unwind_sframe_rule(struct unwind_cursor c, u64 pc, struct unwind_rule *rule
 	} else {
 		rule->cfa_base = info & ROW_FROM_SP ? UNWIND_BASE_SP : UNWIND_BASE_FP;
 		rule->cfa_offset = unwind_get_int(&c, size);
+		/* Before 2.45, gas writes this for a return address that was popped. */
+		if (info & ROW_FROM_SP && rule->cfa_offset < -s.ra_offset)
+			return false;
 		if (!s.ra_offset)
 			read_saved(&c, size, &rule->ra_base, &rule->ra_offset);
 		read_saved(&c, size, &rule->fp_base, &rule->fp_offset);

@@ -159,6 +159,21 @@ TEST_F(tables, return_address_in_a_register)
 }
 #endif
 
+#if SFRAME
+long with_an_impossible_row(void *unused);
+asm(".text; with_an_impossible_row: .cfi_startproc; push %rbp; mov %rsp, %rbp;"
+	".cfi_def_cfa_offset 0; movq $0, -8(%rsp); mov $" NUMBER(SYS_getppid) ", %eax; syscall;"
+	"pop %rbp; .cfi_def_cfa_offset 8; ret; .cfi_endproc");
+
+TEST_F(tables, return_address_below_the_stack_is_not_believed)
+{
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
+	descend(10, call_unnoted, &(struct unnoted){ with_an_impossible_row });
+	STOP(&self->r);
+	EXPECT_TRUE(all_whole(&self->r, 1));
+}
+#endif
+
 static opaque long below_jit(void *unused)
 {
 	FRAME();
