@@ -18,8 +18,15 @@ for file in "${libraries[@]/#//usr/lib/x86_64-linux-gnu/}" /usr/bin/{python3,per
 		compare eh_frame "$file" readelf --debug-dump=no-follow-links,frames-interp
 done
 
+# Debian ships nothing with SFrame, so a library from the kernel's tree stands in.
+gcc -O2 -fPIC -S -I"$BASE/tools/include" -I"$BASE/tools/include/uapi" \
+	"$BASE/tools/lib/bpf/libbpf.c"
 for version in 2 3; do
-	for file in "seeds/sframe/v$version" "$BUILD"/selftests/*_test_sframe"$version"; do
+	gcc -B"$BUILD/binutils/$version/bin" -shared -nostartfiles -fno-use-linker-plugin \
+		-Wa,--gsframe -Wl,--no-eh-frame-hdr libbpf.s -o "libbpf-$version.so"
+	objcopy --rename-section .eh_frame=.hidden "libbpf-$version.so"
+	for file in "seeds/sframe/v$version" "libbpf-$version.so" \
+		"$BUILD"/selftests/*_test_sframe"$version"; do
 		check "SFrame $version of ${file##*/} is as objdump has it" \
 			compare sframe "$file" "$BUILD/binutils/$version/bin/objdump" --sframe
 	done

@@ -32,8 +32,10 @@ TEST_F(cgroup, stop_answers_only_for_its_members)
 	struct ring ring;
 	int dir, fd;
 
-	if (read_number("/proc/cgroups", "perf_event") < 0 || mkdir(cgroup, 0700))
-		SKIP(return, "needs CONFIG_CGROUP_PERF, and cgroup2");
+	/* perf's controller has no switch. It comes on with the first other one. */
+	if (read_number("/proc/cgroups", "perf_event") < 0 ||
+	    write_file(CGROUPS "/cgroup.subtree_control", "+memory") || mkdir(cgroup, 0700))
+		SKIP(return, "needs the perf and memory controllers on cgroup2");
 	ASSERT_TRUE(pin_to_cpu(0));
 	attr.defer_output = 1;
 	dir = open(cgroup, O_RDONLY);
