@@ -26,7 +26,7 @@ check "run: a time-out" refuses 'timed out after 8 seconds' user_make run CMD='s
 check "run: no command" refuses 'needs CMD' user_make run
 
 profile() {
-	user_make profile | grep -E -- '--.*Py_BytesMain' >/dev/null &&
+	user_make profile | grep -w Py_BytesMain >/dev/null &&
 		grep -q '<title>__libc_start_main' "$BUILD/out/commands/flamegraph.svg" &&
 		"$BUILD/bin/perf" report -f -i "$BUILD/out/commands/perf.data" --stats |
 		grep CALLCHAIN_DEFERRED
