@@ -17,5 +17,30 @@ without_the_feature() {
 }
 check "a kernel without the feature gets plain fp, and one line" without_the_feature
 
+# The stubs are inline, so the compiler knows what they return.
+stubs() {
+	local dir=$BUILD/obj/stubs
+
+	rm -rf "$dir" && mkdir "$dir" && echo 'obj-y := stubs.o' >"$dir/Kbuild" || return
+	cat >"$dir/stubs.c" <<-EOT
+		#include <linux/build_bug.h>
+		#include <linux/unwind_deferred.h>
+
+		static void __used tracer(struct unwind_work *work, struct unwind_stacktrace *trace)
+		{
+			u64 cookie = 1;
+
+			BUILD_BUG_ON(unwind_deferred_init(work, NULL) != -ENOSYS);
+			BUILD_BUG_ON(unwind_deferred_request(work, &cookie) != -ENOSYS || cookie);
+			BUILD_BUG_ON(unwind_user_faultable(trace) != -ENOSYS);
+			BUILD_BUG_ON(unwind_user(trace, 1) != -ENOSYS);
+			unwind_deferred_limit(work, 1);
+			unwind_deferred_cancel(work);
+		}
+	EOT
+	kmake off M="$dir" stubs.o && ! nm -u "$dir/stubs.o" | grep unwind
+}
+check "without the feature, a tracer compiles and gets ENOSYS" stubs
+
 KERNEL=default NAME=perf TIMEOUT=2000 "$HARNESS/guest.sh" \
 	'harness/guest/all.sh perf-test old-perf stock'

@@ -62,17 +62,14 @@ static unsigned int depth_of(const struct evsel *evsel)
 	return evsel->core.attr.sample_max_stack ?: sysctl__max_stack();
 }
 
-/**
- * evlist__config_deferred_callchains - choose the event that receives the stacks
- * @evlist: events that evsel__config() has seen
- *
- * On a kernel without the feature, say so and record ordinary call chains.
- */
-void evlist__config_deferred_callchains(struct evlist *evlist)
+/* Overwritable rings are read at another time than the rest, so each kind needs its own. */
+static void choose_receiver(struct evlist *evlist, bool backward)
 {
 	struct evsel *evsel, *deepest = NULL, *receiver = NULL;
 
 	evlist__for_each_entry(evlist, evsel) {
+		if (evsel->core.attr.write_backward != backward)
+			continue;
 		if (evsel->core.attr.defer_callchain &&
 		    (!deepest || depth_of(evsel) > depth_of(deepest)))
 			deepest = evsel;
@@ -82,19 +79,37 @@ void evlist__config_deferred_callchains(struct evlist *evlist)
 	if (!deepest)
 		return;
 
-	if (!kernel_can_defer()) {
-		pr_warning("This kernel cannot defer call chains: using plain fp.\n");
-		evlist__for_each_entry(evlist, evsel)
-			evsel->core.attr.defer_callchain = 0;
-		return;
-	}
-
 	/* The receiver's own limit cuts every stack. */
 	if (receiver && !evsel__has_callchain(receiver))
 		receiver->core.attr.sample_max_stack = deepest->core.attr.sample_max_stack;
 	else if (!receiver || depth_of(receiver) < depth_of(deepest))
 		receiver = deepest;
 	receiver->core.attr.defer_output = 1;
+}
+
+/**
+ * evlist__config_deferred_callchains - choose the events that receive the stacks
+ * @evlist: events that evsel__config() has seen
+ *
+ * On a kernel without the feature, say so and record ordinary call chains.
+ */
+void evlist__config_deferred_callchains(struct evlist *evlist)
+{
+	struct evsel *evsel;
+
+	choose_receiver(evlist, false);
+	choose_receiver(evlist, true);
+	if (!evlist__has_deferred_callchains(evlist))
+		return;
+
+	if (!kernel_can_defer()) {
+		pr_warning("This kernel cannot defer call chains: using plain fp.\n");
+		evlist__for_each_entry(evlist, evsel) {
+			evsel->core.attr.defer_callchain = 0;
+			evsel->core.attr.defer_output = 0;
+		}
+		return;
+	}
 
 	/* Samples find their stacks by thread, in the order of time. */
 	evlist__for_each_entry(evlist, evsel) {

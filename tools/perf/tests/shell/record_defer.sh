@@ -31,18 +31,21 @@ obstacle() {
 	*compressed) perf check -q feature zstd || echo 'needs zstd' ;;
 	python) perf check -q feature libpython || echo 'needs libpython' ;;
 	annotate) command -v objdump >/dev/null || echo 'needs objdump' ;;
-	inject_jit) command -v python3 >/dev/null || echo 'needs python3' ;;
+	inject_jit | *migrating) command -v python3 >/dev/null || echo 'needs python3' ;;
 	esac
 	echo "$unable"
 }
+
+# A sample that has lost its stack has no frame to be counted by.
+none_lost() { ! grep -s 'have no user stack' said; }
 
 # Reads perf script. At least 20 samples are in the workload, and all of them are whole.
 whole() {
 	awk -v RS= '/ noploop/ { n++; whole += / cmd_test.* main/ }
 		{ for (i = 1; i <= NF; i++) if ($i ~ /^8[0-9a-f]*$/ && length($i) == 16) n = -1e9 }
-		END { print whole " of " n; exit n < 20 || whole != n }'
+		END { print whole " of " n; exit n < 20 || whole != n }' && none_lost
 }
-script() { perf script -F ip,sym "$@"; }
+script() { perf script -F ip,sym "$@" 2>>said; }
 sleepers() {
 	script "$@" |
 		awk -v RS= '/ do_nanosleep\n.* (__)?clock_nanosleep/ { n++ } END { print n + 0 }'
@@ -92,16 +95,56 @@ test_threads() {
 
 test_overwrite() { record "${clock[@]}" --overwrite -- "${spin[@]}" && script | whole; }
 
-test_switch_output() {
-	record "${clock[@]}" --switch-output -o switched -- \
-		bash -c "${spin[*]}; kill -USR2 \$PPID; ${spin[*]}" || return
-	local files=(switched.*)
+# The ordinary ring is read again and again, and the other one only at the end.
+test_overwrite_one_event() {
+	record -m 4 -e dummy -e cpu-clock/freq=200,overwrite/ -- taskset -c 0 "${spin[@]}" &&
+		script | whole
+}
 
-	# A switch may part one sample from its stack, and exec and exit have no user frames.
-	for file in "${files[@]}"; do script -i "$file" 2>/dev/null; done |
-		awk -v RS= -v files=${#files[@]} '{ n++; whole += / noploop.* cmd_test.* main/ }
-			{ cut += $(NF - 1) ~ /^ffff/ && length($(NF - 1)) == 16 }
-			END { print whole, cut; exit files < 2 || whole < 20 || cut >= files + 2 }'
+# The first file ends while a thread is asleep.
+switched_asleep() {
+	local files
+
+	rm -f switched.*
+	record "${switch[@]}" --switch-output -o switched "$@" -- bash -c \
+		"sleep 100 >/dev/null 2>&1 & echo \$! >pid; sleep 2; kill -USR2 \$PPID; sleep 1"
+	kill "$(cat pid)"
+	files=(switched.*)
+	((${#files[@]} == 2)) && [ "$(sleepers -i "${files[0]}")" -ge 2 ]
+}
+
+test_switch_output() { switched_asleep; }
+test_switch_output_overwrite() { switched_asleep --overwrite; }
+
+# A stack that is read just before a switch may belong to a sample that is read after it.
+test_switch_output_shares() {
+	local file
+
+	switched_asleep --mmap-flush 64K || return
+	for file in switched.*; do
+		perf report -D -i "$file" | grep -o 'DEFERRED cookie[^,]*' | sort -u
+	done | sort | uniq -d | awk 'END { print NR " are in both"; exit NR < 10 }'
+}
+
+# Each call is sampled on one CPU and answered on the next, while files come and go.
+test_switch_output_migrating() {
+	local file
+
+	rm -f switched.*
+	record -a -m 1024 -e syscalls:sys_enter_sched_setaffinity --switch-output -o switched -- \
+		python3 -c 'import os, signal, time
+cpus = list(os.sched_getaffinity(0))
+for n in range(2000):
+    if n % 200 == 100:
+        time.sleep(0.2)
+        os.kill(os.getppid(), signal.SIGUSR2)
+    os.sched_setaffinity(0, [cpus[n % len(cpus)]])' || return
+	for file in switched.*; do
+		script -i "$file" --comm python3
+		perf report -D -i "$file" | grep 'DEFERRED cookie' >>answers
+	done | awk -v RS= '{ n++; whole += / (__)?sched_setaffinity(@[^\n]*)?\n/ }
+		END { print whole " of " n; exit n != 2000 || whole != n }' &&
+		none_lost && (($(wc -l <answers) < 3500))
 }
 
 test_one_cpu() { record "${clock[@]}" -C 0 -- taskset -c 0 "${spin[@]}" && script | whole; }
@@ -285,14 +328,14 @@ test_unanswered_and_corrupt() {
 
 err=0
 for test in $(compgen -A function test_); do
-	rm -rf perf.data
+	rm -rf perf.data said
 	why=$(obstacle "${test#test_}" | head -n 1)
 	if [ "$why" ]; then
 		echo "${test#test_} [Skipped: $why]"
 	elif $test >output 2>&1 </dev/null; then
 		echo "${test#test_} [Success]"
 	else
-		tail -n 20 output
+		tail -qn 20 output said 2>/dev/null
 		echo "${test#test_} [Failed]"
 		err=1
 	fi
