@@ -4,7 +4,7 @@
 . "$(dirname "$0")/lib.sh"
 
 flavour=$1
-variants='(debug|kcsan|rt|nopreempt|nohz|up)'
+variants='(debug|kcsan|rt|nopreempt|up)'
 case $flavour in
 default) fragments='guest tracing unwind' ;;
 off) fragments='guest' ;;

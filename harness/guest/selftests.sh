@@ -12,6 +12,7 @@ shopt -s nullglob
 for test in *_test *_test_* soak; do
 	[[ $test != failslab_test || -d /sys/kernel/debug/failslab ]] || continue
 	[[ $test != cgroup_test ]] || grep -q ^perf_event /proc/cgroups || continue
+	[[ $test != numa_test || -e /proc/sys/kernel/numa_balancing ]] || continue
 	# The checkers are slow, and these differ only in what the parsers are given.
 	[[ ! -e /sys/kernel/debug/kmemleak || ! $test =~ _(gold|nopie|stripped|sframe1|static32)$ ]] ||
 		continue

@@ -31,6 +31,7 @@ stubs() {
 			u64 cookie = 1;
 
 			BUILD_BUG_ON(unwind_deferred_init(work, NULL) != -ENOSYS);
+			BUILD_BUG_ON(unwind_deferred_can_sample(NULL));
 			BUILD_BUG_ON(unwind_deferred_request(work, &cookie) != -ENOSYS || cookie);
 			BUILD_BUG_ON(unwind_user_faultable(trace) != -ENOSYS);
 			BUILD_BUG_ON(unwind_user(trace, 1) != -ENOSYS);

@@ -36,6 +36,7 @@ struct unwind_work {
 
 int unwind_deferred_init(struct unwind_work *work, unwind_callback_t func);
 void unwind_deferred_limit(struct unwind_work *work, unsigned int max_entries);
+bool unwind_deferred_can_sample(struct pt_regs *regs);
 int unwind_deferred_request(struct unwind_work *work, u64 *cookie);
 void unwind_deferred_cancel(struct unwind_work *work);
 int unwind_user_faultable(struct unwind_stacktrace *trace);
@@ -43,7 +44,6 @@ int unwind_user_faultable(struct unwind_stacktrace *trace);
 /* For tracers that are built in. */
 int unwind_deferred_request_again(struct unwind_work *work, u64 *cookie);
 int unwind_deferred_peek(struct unwind_work *work, struct unwind_stacktrace *trace);
-bool unwind_deferred_can_sample(struct pt_regs *regs);
 u64 unwind_deferred_owed(struct unwind_work *work, struct task_struct *task);
 int unwind_deferred_remote(struct unwind_work *work, struct task_struct *task, u64 cookie,
 			   struct unwind_stacktrace *trace, unsigned int max_entries,
@@ -57,6 +57,11 @@ static inline int unwind_deferred_init(struct unwind_work *work, unwind_callback
 }
 
 static inline void unwind_deferred_limit(struct unwind_work *work, unsigned int max_entries) { }
+
+static inline bool unwind_deferred_can_sample(struct pt_regs *regs)
+{
+	return false;
+}
 
 static inline int unwind_deferred_request(struct unwind_work *work, u64 *cookie)
 {

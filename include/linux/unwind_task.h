@@ -48,7 +48,7 @@ static __always_inline void unwind_task_return_to_user(void)
 	}
 
 	/* With context tracking RCU has stopped watching, so the request raised it itself. */
-	if (!context_tracking_enabled()) {
+	if (!context_tracking_enabled_this_cpu()) {
 		instrumentation_begin();
 		unwind_task_come_back();
 		instrumentation_end();

@@ -63,6 +63,9 @@ static u64 request_stack(struct perf_event *event, struct pt_regs *regs,
 	/* A BPF program would take the marker and the cookie for kernel frames. */
 	if (event->prog || perf_guest_state() || !unwind_deferred_can_sample(regs))
 		return 0;
+	/* In the last steps to user mode, this would be hit again after each answer. */
+	if (event->attr.type == PERF_TYPE_BREAKPOINT && regs_irqs_disabled(regs))
+		return 0;
 
 	ret = unwind_deferred_request(&perf_unwind_work, &cookie);
 	if (ret < 0 || (ret && unwind_deferred_peek(&perf_unwind_work, trace) != -EINPROGRESS))

@@ -23,6 +23,9 @@
 #define QUICK_WALK	(HZ / 20)
 #define PATIENCE	HZ
 
+/* In perf_event::unwind_draining, above the count of ioctls: see perf_unwind_linger(). */
+#define LINGERING	BIT(30)
+
 /**
  * struct perf_unwind_stop - the events with defer_output that one ioctl disables
  * @nr: their number
@@ -207,6 +210,18 @@ static void answer_for_all(struct perf_event *event)
 	kvfree(a.trace.entries);
 }
 
+/**
+ * perf_unwind_linger - let an event drain from when it disables itself, until an ioctl does
+ * @event: an event that is getting a limit on its overflows, with its context's mutex held
+ *
+ * The stack of its last sample comes after the limit has turned it off.
+ */
+void perf_unwind_linger(struct perf_event *event)
+{
+	if (event->attr.defer_output)
+		atomic_or(LINGERING, &event->unwind_draining);
+}
+
 static void add_event(struct perf_unwind_stop *stop, struct perf_event *event)
 {
 	if (!event->attr.defer_output)
@@ -218,12 +233,13 @@ static void add_event(struct perf_unwind_stop *stop, struct perf_event *event)
 	 */
 	scoped_guard(mutex, &event->child_mutex) {
 		if (READ_ONCE(event->state) < PERF_EVENT_STATE_INACTIVE &&
-		    list_empty(&event->child_list))
+		    list_empty(&event->child_list) && !perf_unwind_draining(event))
 			return;
 	}
 	if (!atomic_long_inc_not_zero(&event->refcount))
 		return;
 	atomic_inc(&event->unwind_draining);
+	atomic_andnot(LINGERING, &event->unwind_draining);
 	stop->events[stop->nr++] = event;
 }
 

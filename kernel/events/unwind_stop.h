@@ -8,18 +8,21 @@
 
 struct perf_unwind_stop;
 
+void perf_unwind_linger(struct perf_event *event);
 struct perf_unwind_stop *perf_unwind_stop_begin(struct perf_event *event, bool group);
 void perf_unwind_stop(struct perf_unwind_stop *stop);
 
 /* Does @event, which is disabled, still get side-band records? */
 static inline bool perf_unwind_draining(struct perf_event *event)
 {
-	/* Pairs with perf_unwind_stop_begin(), through the IPI or lock that disables. */
+	/* Pairs with unwind_stop.c, through the IPI or lock that disables, or that enables. */
 	return event->state == PERF_EVENT_STATE_OFF &&
 	       atomic_read(&(event->parent ?: event)->unwind_draining);
 }
 
 #else
+
+static inline void perf_unwind_linger(struct perf_event *event) { }
 
 static inline struct perf_unwind_stop *perf_unwind_stop_begin(struct perf_event *event, bool group)
 {

@@ -67,7 +67,7 @@ void unwind_task_come_back(void)
 /* Can a request from here be too late even for unwind_task_return_to_user() to notice? */
 static __always_inline bool may_be_late(void)
 {
-	return in_nmi() || (context_tracking_enabled() && in_task() && irqs_disabled());
+	return in_nmi() || (context_tracking_enabled_this_cpu() && in_task() && irqs_disabled());
 }
 
 /*
@@ -233,6 +233,8 @@ int unwind_deferred_peek(struct unwind_work *work, struct unwind_stacktrace *tra
  * unwind_deferred_can_sample - would a request get the stack of this sample?
  * @regs: the registers that a profiler found
  *
+ * For a tracer that can interrupt the entry code, as an NMI does.
+ *
  * Context: Any.
  * Return: false if the task's saved user registers are not the ones that belong
  * to @regs, or if their instruction pointer could pass for an error or a marker.
@@ -248,6 +250,7 @@ bool unwind_deferred_can_sample(struct pt_regs *regs)
 	return instruction_pointer(regs) == instruction_pointer(user) &&
 	       user_stack_pointer(regs) == user_stack_pointer(user);
 }
+EXPORT_SYMBOL_GPL(unwind_deferred_can_sample);
 
 /**
  * unwind_user_faultable - get the current task's user stack now

@@ -70,7 +70,7 @@ static void swap_in(struct inode *inode, pgoff_t index)
 static void read_in(struct file *file, pgoff_t index)
 {
 	struct address_space *mapping = file->f_mapping;
-	struct folio *folio = filemap_get_folio(mapping, index);
+	struct folio *folio = filemap_get_folio(mapping, index), *empty;
 
 	if (!IS_ERR(folio)) {
 		folio_wait_locked_killable(folio);
@@ -78,10 +78,16 @@ static void read_in(struct file *file, pgoff_t index)
 	}
 	if (down_read_killable(&mapping->invalidate_lock))
 		return;
-	folio = read_mapping_folio(mapping, index, file);
+	/* Make the page here, where a full cgroup means failure and not the OOM killer. */
+	empty = __filemap_get_folio(mapping, index, FGP_CREAT | FGP_FOR_MMAP,
+				    mapping_gfp_mask(mapping) | __GFP_NORETRY | __GFP_NOWARN);
+	if (!IS_ERR(empty)) {
+		folio = read_mapping_folio(mapping, index, file);
+		if (!IS_ERR(folio))
+			folio_put(folio);
+		folio_put(empty);
+	}
 	filemap_invalidate_unlock_shared(mapping);
-	if (!IS_ERR(folio))
-		folio_put(folio);
 }
 
 static void fetch_page(struct work_struct *work)

@@ -18,6 +18,14 @@ bool unwind_may_wait(void)
 	       !(current->flags & PF_SIGNALED && current->signal->group_exit_code == SIGKILL);
 }
 
+static bool wait_a_little(unsigned long deadline)
+{
+	if (time_after(jiffies, deadline) || !unwind_may_wait())
+		return false;
+	schedule_timeout_killable(1);
+	return true;
+}
+
 /**
  * unwind_mmap_lock - take mmap_lock for reading, or give up
  * @mm: the address space
@@ -31,9 +39,8 @@ bool unwind_may_wait(void)
 bool unwind_mmap_lock(struct mm_struct *mm, unsigned long deadline)
 {
 	while (!mmap_read_trylock(mm)) {
-		if (time_after(jiffies, deadline) || !unwind_may_wait())
+		if (!wait_a_little(deadline))
 			return false;
-		schedule_timeout_killable(1);
 	}
 	return true;
 }
@@ -50,14 +57,20 @@ bool unwind_mmap_lock(struct mm_struct *mm, unsigned long deadline)
 bool unwind_vma_lock(struct unwind_vma *held, struct mm_struct *mm, unsigned long addr,
 		     unsigned long deadline)
 {
-	held->vma = lock_vma_under_rcu(mm, addr);
-	held->mmap_locked = !held->vma;
-	if (held->vma)
-		return true;
-
-	/* Walks often end at a wild address. That is no reason to wait for a writer. */
-	if (!mtree_load(&mm->mm_mt, addr) || !unwind_mmap_lock(mm, deadline))
-		return false;
+	/* Whichever lock comes free first: other threads can keep mmap_lock busy for long. */
+	for (;;) {
+		held->vma = lock_vma_under_rcu(mm, addr);
+		held->mmap_locked = !held->vma;
+		if (held->vma)
+			return true;
+		/* Walks often end at a wild address. That is no reason to wait for a writer. */
+		if (!mtree_load(&mm->mm_mt, addr))
+			return false;
+		if (mmap_read_trylock(mm))
+			break;
+		if (!wait_a_little(deadline))
+			return false;
+	}
 	held->vma = vma_lookup(mm, addr);
 	if (!held->vma)
 		mmap_read_unlock(mm);

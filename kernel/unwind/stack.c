@@ -113,6 +113,17 @@ static struct page *file_page(struct vm_area_struct *vma, unsigned long addr)
 	return NULL;
 }
 
+/*
+ * If our own load has failed on a page that is present, NUMA balancing hides it. The
+ * task may never touch an outer frame, so take its fault, or every walk would be slow.
+ */
+static unsigned int present_flags(struct unwind_walk *w, struct vm_area_struct *vma)
+{
+	if (w->remote || !vma_is_anonymous(vma) || userfaultfd_armed(vma) || !unwind_may_wait())
+		return FOLL_NOFAULT;
+	return FOLL_HONOR_NUMA_FAULT;
+}
+
 /* Get the page at @addr if it exists: mapped, in swap or in the page cache. */
 static struct page *existing_page(struct unwind_walk *w, unsigned long addr)
 {
@@ -124,7 +135,7 @@ static struct page *existing_page(struct unwind_walk *w, unsigned long addr)
 
 	state = walk_page_range_vma(vma, addr, addr + PAGE_SIZE, &probe_ops, NULL);
 	if (state == ENTRY_PRESENT)
-		return mapped_page(w->mm, addr, FOLL_NOFAULT);
+		return mapped_page(w->mm, addr, present_flags(w, vma));
 	if (userfaultfd_armed(vma))
 		return NULL;
 	/*

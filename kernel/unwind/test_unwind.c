@@ -6,6 +6,7 @@
 #include <linux/irq_work.h>
 #include <linux/module.h>
 #include <linux/nmi.h>
+#include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 #include <linux/unwind_deferred.h>
 #include <asm/apic.h>
@@ -18,8 +19,16 @@ struct tracer {
 	struct test_unwind_call	result;
 };
 
+/* A breakpoint on one of the task's saved registers, for the first work. */
+struct watch {
+	struct perf_event	*event;
+	unsigned int		syscall;
+	int			skip;
+};
+
 struct client {
 	struct completion	released;
+	struct watch		watch;
 	struct tracer		tracers[TEST_UNWIND_WORKS];
 };
 
@@ -129,17 +138,52 @@ static int send_nmi(struct job *job, int cpu)
 }
 
 /* A data breakpoint in the kernel is an NMI, right after the instruction that hits it. */
-static int run_nested(struct job *outer, void *watched)
+static struct perf_event *set_breakpoint(void *watched, unsigned int type,
+					 perf_overflow_handler_t handler, void *context)
 {
-	struct job inner = { .client = outer->client, .works = outer->works << 1 };
 	struct perf_event_attr attr;
-	struct perf_event *event;
 
 	hw_breakpoint_init(&attr);
 	attr.bp_addr = (unsigned long)watched;
 	attr.bp_len = HW_BREAKPOINT_LEN_8;
-	attr.bp_type = HW_BREAKPOINT_W;
-	event = perf_event_create_kernel_counter(&attr, -1, current, job_in_breakpoint, &inner);
+	attr.bp_type = type;
+	return perf_event_create_kernel_counter(&attr, -1, current, handler, context);
+}
+
+static void sample_entry_code(struct perf_event *event, struct perf_sample_data *data,
+			      struct pt_regs *regs)
+{
+	struct client *client = event->overflow_handler_context;
+	struct tracer *t = client->tracers;
+
+	if (task_pt_regs(current)->orig_ax != client->watch.syscall || client->watch.skip--)
+		return;
+	t->result.ret = unwind_deferred_can_sample(regs) ?
+			unwind_deferred_request(&t->work, &t->result.cookie) : -EAGAIN;
+}
+
+static int watch(struct client *client, const struct test_unwind_call *call)
+{
+	struct perf_event *event;
+
+	if (client->watch.event || call->offset >= sizeof(struct pt_regs))
+		return -EINVAL;
+	client->watch.syscall = call->syscall;
+	client->watch.skip = call->skip;
+	event = set_breakpoint((void *)task_pt_regs(current) + call->offset, HW_BREAKPOINT_RW,
+			       sample_entry_code, client);
+	if (IS_ERR(event))
+		return PTR_ERR(event);
+	client->watch.event = event;
+	return 0;
+}
+
+static int run_nested(struct job *outer, void *watched)
+{
+	struct job inner = { .client = outer->client, .works = outer->works << 1 };
+	struct perf_event *event;
+
+	event = set_breakpoint(watched, HW_BREAKPOINT_W, job_in_breakpoint, &inner);
 	if (IS_ERR(event))
 		return PTR_ERR(event);
 	run_job(outer);
@@ -243,6 +287,11 @@ static int act(struct client *client, unsigned int command, struct test_unwind_c
 	case TEST_UNWIND_NOW:
 		walk_now(call);
 		return 0;
+	case TEST_UNWIND_WATCH:
+		return watch(client, call);
+	case TEST_UNWIND_WHERE:
+		call->address = (unsigned long)task_pt_regs(current);
+		return 0;
 	}
 	return -ENOTTY;
 }
@@ -277,6 +326,8 @@ static int test_release(struct inode *inode, struct file *file)
 	struct client *client = file->private_data;
 	unsigned int i;
 
+	if (client->watch.event)
+		perf_event_release_kernel(client->watch.event);
 	for (i = 0; i < TEST_UNWIND_WORKS; i++)
 		unwind_deferred_cancel(&client->tracers[i].work);
 	kvfree(client);

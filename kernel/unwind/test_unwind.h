@@ -32,6 +32,10 @@ enum test_unwind_context {
  * @cpu: for TEST_UNWIND_OTHER_CPU
  * @repeat: how many more times to ask in the same kernel entry
  * @hold: after the request, sleep until TEST_UNWIND_RELEASE
+ * @offset: for TEST_UNWIND_WATCH, where the register is in struct pt_regs
+ * @skip: likewise, how many accesses to let pass
+ * @syscall: likewise, the system call in which they count
+ * @address: where TEST_UNWIND_WHERE finds the task's struct pt_regs
  * @slow_ms: make the callback take this long
  * @ret: what the last call to the unwinder returned
  * @cookie: the cookie of the work's last request
@@ -48,6 +52,10 @@ struct test_unwind_call {
 	__u32	cpu;
 	__u32	repeat;
 	__u32	hold;
+	__u16	offset;
+	__u16	skip;
+	__u32	syscall;
+	__u64	address;
 	__u32	slow_ms;
 	__s32	ret;
 	__u64	cookie;
@@ -67,5 +75,7 @@ struct test_unwind_call {
 #define TEST_UNWIND_RESULT	TEST_UNWIND_IOCTL(4)	/* of the lowest of the works */
 #define TEST_UNWIND_FAULTABLE	TEST_UNWIND_IOCTL(5)
 #define TEST_UNWIND_NOW		TEST_UNWIND_IOCTL(6)	/* in the task, or with IRQs off */
+#define TEST_UNWIND_WATCH	TEST_UNWIND_IOCTL(7)	/* sample when entry code gets there */
+#define TEST_UNWIND_WHERE	TEST_UNWIND_IOCTL(8)
 
 #endif /* _TEST_UNWIND_H */

@@ -9,6 +9,7 @@
 #include "debug.h"
 #include "evlist.h"
 #include "evsel.h"
+#include "record.h"
 #include "record-deferred.h"
 #include "util.h"
 
@@ -62,59 +63,134 @@ static unsigned int depth_of(const struct evsel *evsel)
 	return evsel->core.attr.sample_max_stack ?: sysctl__max_stack();
 }
 
-/* Overwritable rings are read at another time than the rest, so each kind needs its own. */
-static void choose_receiver(struct evlist *evlist, bool backward)
+/**
+ * evlist__add_receiver - add a dummy event that receives deferred stacks
+ * @evlist: the events
+ * @opts: how they are recorded
+ * @backward: it writes to the overwritable rings
+ *
+ * Return: The event, or NULL without memory.
+ */
+struct evsel *evlist__add_receiver(struct evlist *evlist, struct record_opts *opts, bool backward)
 {
-	struct evsel *evsel, *deepest = NULL, *receiver = NULL;
+	bool system_wide = evlist__get_tracking_event(evlist)->core.system_wide;
+	struct evsel *evsel = evlist__add_aux_dummy(evlist, system_wide);
+
+	if (!evsel) {
+		pr_warning("No memory for an event: samples may lack their user stacks.\n");
+		return NULL;
+	}
+	evsel__config(evsel, opts, NULL);
+	evsel__set_sample_bit(evsel, TIME);
+	evsel->core.attr.defer_output = 1;
+	evsel->core.attr.write_backward = backward;
+	evsel->core.attr.enable_on_exec = 0;
+	return evsel;
+}
+
+/*
+ * A receiver has to listen whenever and wherever another event samples. One of the
+ * user's may have its own CPUs, cgroup, depth, inheritance and times to be on, so it
+ * will do only if it is alone. An immediate dummy is on first and off last.
+ */
+static struct evsel *find_receiver(struct evlist *evlist, struct record_opts *opts, bool backward)
+{
+	struct evsel *evsel = evlist__get_tracking_event(evlist);
+
+	if (evlist->core.nr_entries == 1 ||
+	    (evsel__is_dummy_event(evsel) && evsel->no_aux_samples && evsel->immediate &&
+	     evsel->core.attr.write_backward == backward))
+		return evsel;
+
+	evsel = evlist__add_receiver(evlist, opts, backward);
+	if (evsel) {
+		evsel->immediate = true;
+		evsel->core.attr.disabled = 0;
+	}
+	return evsel;
+}
+
+/* Overwritable rings are read at another time than the rest, so each kind needs its own. */
+static void config_receiver(struct evlist *evlist, struct record_opts *opts, bool backward)
+{
+	struct evsel *evsel, *deepest = NULL;
+	bool inherit = false;
 
 	evlist__for_each_entry(evlist, evsel) {
-		if (evsel->core.attr.write_backward != backward)
+		if (!evsel->core.attr.defer_callchain ||
+		    evsel->core.attr.write_backward != backward)
 			continue;
-		if (evsel->core.attr.defer_callchain &&
-		    (!deepest || depth_of(evsel) > depth_of(deepest)))
+		if (!deepest || depth_of(evsel) > depth_of(deepest))
 			deepest = evsel;
-		if (evsel->tracking)
-			receiver = evsel;
+		inherit |= evsel->core.attr.inherit;
 	}
-	if (!deepest)
-		return;
 
+	evsel = deepest ? find_receiver(evlist, opts, backward) : NULL;
+	if (!evsel)
+		return;
+	evsel->core.attr.defer_output = 1;
+	evsel->core.attr.inherit |= inherit;
 	/* The receiver's own limit cuts every stack. */
-	if (receiver && !evsel__has_callchain(receiver))
-		receiver->core.attr.sample_max_stack = deepest->core.attr.sample_max_stack;
-	else if (!receiver || depth_of(receiver) < depth_of(deepest))
-		receiver = deepest;
-	receiver->core.attr.defer_output = 1;
+	evsel->core.attr.sample_max_stack = deepest->core.attr.sample_max_stack;
+}
+
+static bool any_defers(struct evlist *evlist)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (evsel->core.attr.defer_callchain)
+			return true;
+	}
+	return false;
 }
 
 /**
  * evlist__config_deferred_callchains - choose the events that receive the stacks
  * @evlist: events that evsel__config() has seen
+ * @opts: how they are recorded
  *
  * On a kernel without the feature, say so and record ordinary call chains.
  */
-void evlist__config_deferred_callchains(struct evlist *evlist)
+void evlist__config_deferred_callchains(struct evlist *evlist, struct record_opts *opts)
 {
 	struct evsel *evsel;
 
-	choose_receiver(evlist, false);
-	choose_receiver(evlist, true);
-	if (!evlist__has_deferred_callchains(evlist))
+	if (!any_defers(evlist))
 		return;
 
 	if (!kernel_can_defer()) {
 		pr_warning("This kernel cannot defer call chains: using plain fp.\n");
-		evlist__for_each_entry(evlist, evsel) {
+		evlist__for_each_entry(evlist, evsel)
 			evsel->core.attr.defer_callchain = 0;
-			evsel->core.attr.defer_output = 0;
-		}
 		return;
 	}
+
+	config_receiver(evlist, opts, false);
+	config_receiver(evlist, opts, true);
 
 	/* Samples find their stacks by thread, in the order of time. */
 	evlist__for_each_entry(evlist, evsel) {
 		evsel__set_sample_bit(evsel, TID);
 		evsel__set_sample_bit(evsel, TIME);
+	}
+	if (opts->mmap_flush > 1) {
+		pr_warning("Ignoring --mmap-flush, which would part samples from their stacks.\n");
+		opts->mmap_flush = 1;
+	}
+}
+
+/**
+ * evlist__enable_receivers - listen for stacks, before any event is enabled
+ * @evlist: the events
+ */
+void evlist__enable_receivers(struct evlist *evlist)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (evsel->core.attr.defer_output && evsel->immediate && evsel->disabled)
+			evsel__enable(evsel);
 	}
 }
 

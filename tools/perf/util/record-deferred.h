@@ -7,9 +7,12 @@
 
 struct callchain_param;
 struct evlist;
+struct record_opts;
 
 int parse_callchain_fp_options(char **saveptr, struct callchain_param *param);
-void evlist__config_deferred_callchains(struct evlist *evlist);
+struct evsel *evlist__add_receiver(struct evlist *evlist, struct record_opts *opts, bool backward);
+void evlist__config_deferred_callchains(struct evlist *evlist, struct record_opts *opts);
+void evlist__enable_receivers(struct evlist *evlist);
 bool evlist__has_deferred_callchains(struct evlist *evlist);
 
 #endif /* __PERF_RECORD_DEFERRED_H */

@@ -8,28 +8,23 @@
  * lose those that come before it is back. So a second one stands by, and is on
  * only for that moment.
  */
-#include "debug.h"
 #include "event.h"
 #include "evlist.h"
 #include "evsel.h"
 #include "mmap.h"
+#include "record-deferred.h"
 #include "strbuf.h"
 #include "switch-deferred.h"
 
 static void add_standby(struct evlist *evlist, struct evsel *receiver, struct record_opts *opts)
 {
-	struct evsel *standby = evlist__add_aux_dummy(evlist, receiver->core.system_wide);
+	struct perf_event_attr *attr = &receiver->core.attr;
+	struct evsel *standby = evlist__add_receiver(evlist, opts, attr->write_backward);
 
-	if (!standby) {
-		pr_warning("No memory: a new file may part samples from their stacks.\n");
+	if (!standby)
 		return;
-	}
-	evsel__config(standby, opts, NULL);
-	evsel__set_sample_bit(standby, TIME);
-	standby->core.attr.defer_output = 1;
-	standby->core.attr.sample_max_stack = receiver->core.attr.sample_max_stack;
-	standby->core.attr.write_backward = receiver->core.attr.write_backward;
-	standby->core.attr.enable_on_exec = 0;
+	standby->core.attr.inherit = attr->inherit;
+	standby->core.attr.sample_max_stack = attr->sample_max_stack;
 	standby->disabled = true;
 	standby->standby = true;
 }
@@ -89,13 +84,8 @@ static int empty_rings(struct evlist *evlist, struct strbuf *to)
 	int i, err = 0;
 
 	for (i = 0; i < evlist->core.nr_mmaps && err >= 0; i++) {
-		struct mmap *map = &evlist->mmap[i];
-		u64 flush = map->core.flush;
-
-		map->core.flush = 1;
-		if (map->core.base)
-			err = perf_mmap__push(map, to, append);
-		map->core.flush = flush;
+		if (evlist->mmap[i].core.base)
+			err = perf_mmap__push(&evlist->mmap[i], to, append);
 	}
 	return err < 0 ? err : 0;
 }

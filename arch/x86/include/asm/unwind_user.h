@@ -8,7 +8,9 @@
 #include <linux/unwind_user_types.h>
 #include <linux/uprobes.h>
 #include <asm/asm.h>
+#include <asm/cpu_entry_area.h>
 #include <asm/ibt.h>
+#include <asm/proto.h>
 #include <asm/ptrace.h>
 #include <asm/sections.h>
 #include <asm/sigcontext.h>
@@ -27,21 +29,43 @@ static inline bool arch_unwind_user_supported(struct pt_regs *regs)
 	return user_64bit_mode(regs) || (regs->cs == __USER32_CS && regs->ss == __USER_DS);
 }
 
+/* In entry_64.S: where the two ways back to user mode begin, and where the second ends. */
+extern char syscall_return_via_sysret[];
+extern char swapgs_restore_regs_and_return_to_usermode[];
+extern char native_irq_return_iret[];
+
+static inline bool x86_unwind_is_leaving(char *ip)
+{
+	return (ip >= syscall_return_via_sysret && ip < (char *)entry_SYSRETQ_end) ||
+	       (ip >= swapgs_restore_regs_and_return_to_usermode && ip <= native_irq_return_iret);
+}
+
 /**
  * arch_unwind_user_regs_saved - is task_pt_regs() complete?
  * @regs: the kernel registers that an interrupt or NMI found
  *
- * Return: false in the entry code, which may be half way through saving them.
+ * The entry code counts too where it can, because its mitigations take many samples.
+ *
+ * Return: false if they may be those of the last kernel entry, wholly or in part.
  */
 static inline bool arch_unwind_user_regs_saved(struct pt_regs *regs)
 {
+	struct pt_regs *user = task_pt_regs(current);
 	char *ip = (char *)regs->ip;
 
-	if (ip >= __entry_text_start && ip < __entry_text_end)
-		return false;
-	/* sync_regs() copies them while it still runs on the entry stack. */
-	return ip < __noinstr_text_start || ip >= __noinstr_text_end ||
-	       object_is_on_stack((void *)regs->sp);
+	if (unlikely(ip >= __entry_text_start && ip < __entry_text_end)) {
+		if (x86_unwind_is_leaving(ip))
+			return true;
+		/* In the gap sp is the user's. A fast 32-bit call has its registers fixed in C. */
+		if (ip_within_syscall_gap(regs) || !user_64bit_mode(user))
+			return false;
+	}
+	if (likely((unsigned long)user - regs->sp < THREAD_SIZE))
+		return true;
+
+	/* They are being pushed; or sync_regs() may yet have to copy them from another stack. */
+	return !object_is_on_stack((void *)regs->sp - 1) &&
+	       regs->sp - CPU_ENTRY_AREA_BASE >= CPU_ENTRY_AREA_MAP_SIZE;
 }
 
 /**

@@ -31,7 +31,7 @@ obstacle() {
 	*compressed) perf check -q feature zstd || echo 'needs zstd' ;;
 	python) perf check -q feature libpython || echo 'needs libpython' ;;
 	annotate) command -v objdump >/dev/null || echo 'needs objdump' ;;
-	inject_jit | *migrating) command -v python3 >/dev/null || echo 'needs python3' ;;
+	*_jit | *_migrating | *_flush) command -v python3 >/dev/null || echo 'needs python3' ;;
 	esac
 	echo "$unable"
 }
@@ -116,14 +116,14 @@ switched_asleep() {
 test_switch_output() { switched_asleep; }
 test_switch_output_overwrite() { switched_asleep --overwrite; }
 
-# A stack that is read just before a switch may belong to a sample that is read after it.
+# The stacks that come during a switch, as those of perf's own calls do, go to both files.
 test_switch_output_shares() {
 	local file
 
-	switched_asleep --mmap-flush 64K || return
+	switched_asleep -a -e syscalls:sys_enter_ioctl || return
 	for file in switched.*; do
 		perf report -D -i "$file" | grep -o 'DEFERRED cookie[^,]*' | sort -u
-	done | sort | uniq -d | awk 'END { print NR " are in both"; exit NR < 10 }'
+	done | sort | uniq -d | awk 'END { print NR " are in both"; exit NR < 2 }'
 }
 
 # Each call is sampled on one CPU and answered on the next, while files come and go.
@@ -161,6 +161,35 @@ test_several_events() {
 		-- "${spin[@]}" && script | whole
 }
 
+test_first_event_not_inherited() {
+	record -e task-clock/freq=20,no-inherit/ -e cpu-clock/freq=200/ -- \
+		bash -c "${spin[*]}; true" && script | whole
+}
+
+# Turn events off and on by name, and then let the workload run.
+controlled() {
+	rm -f commands acks && mkfifo commands acks || return
+	# shellcheck disable=SC2016
+	record -e task-clock/freq=20,name=first/,cpu-clock/freq=200,name=second/ \
+		--control fifo:commands,acks -- \
+		bash -c 'for line in "${@:2}"; do echo "$line" >commands; read -r <acks; done; $1' \
+		bash "${spin[*]}" "$@" && script | whole
+}
+
+test_disable_by_name() { controlled 'disable first'; }
+test_enable_by_name() { controlled disable 'enable second'; }
+
+# The sample is in a ring that stays nearly empty, and its stack in a busy one.
+test_mmap_flush() {
+	record -m 16 --mmap-flush 16K -e syscalls:sys_enter_sched_setaffinity -- \
+		python3 -c 'import os, time
+cpus = sorted(os.sched_getaffinity(0))
+for cpu in cpus[:1] + cpus[-1:] * 1000:
+    os.sched_setaffinity(0, [cpu])
+    time.sleep(0.001)' &&
+		script | grep sched_setaffinity >/dev/null && none_lost
+}
+
 # A sleeper from the start to the end, and much else in between.
 test_system_wide_order() {
 	record -a "${switch[@]}" -e cpu-clock/freq=200/ -o all.data -- \
@@ -170,11 +199,14 @@ test_system_wide_order() {
 		perf script -i all.data -G --ns -F time | sort -c -n
 }
 
-test_child_still_asleep() {
-	record "${switch[@]}" -- bash -c 'sleep 100 >/dev/null 2>&1 & echo $! >pid; sleep 2'
+left_asleep() {
+	record "$@" -- bash -c 'sleep 100 >/dev/null 2>&1 & echo $! >pid; sleep 2'
 	kill "$(cat pid)"
 	[ "$(sleepers)" = 2 ]
 }
+
+test_child_still_asleep() { left_asleep "${switch[@]}"; }
+test_group_still_asleep() { left_asleep -e '{major-faults/max-stack=4/,sched:sched_switch}'; }
 
 test_sched() {
 	perf sched record -q "${defer[@]}" -- bash -c 'sleep 0.5; sleep 0.1' &&

@@ -168,26 +168,86 @@ TEST_F(files, moved_and_forked)
 	EXPECT_WHOLE((void *)to);
 }
 
+/* Drop the file at @path from the page cache. False if it stays. */
+static bool evict(const char *path, const struct plugin *p)
+{
+	int fd = open(path, O_RDONLY);
+	unsigned char cached = 1;
+	char *whole;
+
+	fsync(fd);
+	posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+	whole = mmap(NULL, p->size, PROT_READ, MAP_SHARED, fd, 0);
+	mincore(whole + p->tables / PAGE * PAGE, PAGE, &cached);
+	munmap(whole, p->size);
+	close(fd);
+	return !(cached & 1);
+}
+
+/* Running it brings in no other page of the file. */
+static through_t map_code_alone(const char *path, const struct plugin *p)
+{
+	through_t through = map_plugin(path, p, NULL);
+
+	madvise((char *)through - p->function, 2 * PAGE, MADV_RANDOM);
+	return through;
+}
+
 TEST_F(files, deleted_and_out_of_the_page_cache)
 {
 	struct plugin p = load("big");
-	unsigned char cached;
 	through_t through;
-	char *whole;
-	int fd;
 
 	write_plugin(temporary("so"), &p, p.size);
-	fd = open(temporary("so"), O_RDONLY);
-	fsync(fd);
-	posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
-	whole = mmap(NULL, p.size, PROT_READ, MAP_SHARED, fd, 0);
-	ASSERT_EQ(0, mincore(whole + p.tables / PAGE * PAGE, PAGE, &cached));
-	if (cached & 1)
+	if (!evict(temporary("so"), &p))
 		SKIP(unlink(temporary("so")); return, "needs a TMPDIR that is on a disk");
-	through = map_plugin(temporary("so"), &p, NULL);
-	madvise((char *)through - p.function, 2 * PAGE, MADV_RANDOM);
+	through = map_code_alone(temporary("so"), &p);
 	unlink(temporary("so"));
 	EXPECT_WHOLE(through);
+}
+
+/* Once it is in the cgroup, the task itself needs no more memory. */
+static __noreturn void call_in_cgroup(const char *cgroup, through_t cold, through_t warm)
+{
+	int procs = open(text("%s/cgroup.procs", cgroup), O_WRONLY);
+
+	__atomic_load_n((char *)cold, __ATOMIC_RELAXED);
+	descend(10, call_plugin, warm);
+	if (raw_syscall(SYS_write, procs, (long)"0", 1) != 1)
+		_exit(1);
+	descend(10, call_plugin, cold);
+	for (;;)
+		raw_syscall(SYS_exit_group, 0, 0, 0);
+}
+
+TEST_F(files, full_cgroup_kills_nobody)
+{
+	char *cgroup = strdup(text(CGROUPS "/unwind-%d", getpid()));
+	char *path = strdup(temporary("so"));
+	struct plugin p = load("big");
+	through_t warm = map_plugin(beside_program("plugin_big.so"), &p, NULL);
+	long long failed = counter("reads_failed");
+
+	if (write_file(CGROUPS "/cgroup.subtree_control", "+memory"))
+		SKIP(return, "needs the memory controller on cgroup2");
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
+	for (int pages = 1; pages <= 4; pages++) {
+		pid_t pid;
+
+		write_plugin(path, &p, p.size);
+		if (!evict(path, &p))
+			SKIP(unlink(path); return, "needs a TMPDIR that is on a disk");
+		ASSERT_EQ(0, mkdir(cgroup, 0700));
+		EXPECT_EQ(0, write_file(text("%s/memory.max", cgroup), text("%d", pages * PAGE)));
+		pid = fork();
+		if (!pid)
+			call_in_cgroup(cgroup, map_code_alone(path, &p), warm);
+		EXPECT_EQ(0, wait_for(pid));
+		unlink(path);
+		rmdir(cgroup);
+	}
+	STOP(&self->r);
+	EXPECT_LT(failed, counter("reads_failed"));
 }
 
 /* The same inode, size and mapping. Only the time of the change tells. */

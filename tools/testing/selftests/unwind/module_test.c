@@ -2,10 +2,13 @@
 /* The kernel API, through test_unwind.ko and the sample module. */
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/hw_breakpoint.h>
 #include <pthread.h>
+#include <stddef.h>
 #include <sys/ioctl.h>
 #include <sys/klog.h>
 #include <sys/stat.h>
+#include <sys/user.h>
 
 #include "../../../../kernel/unwind/test_unwind.h"
 #include "fixture.h"
@@ -169,6 +172,93 @@ TEST_F(api, nmi_from_user_mode)
 	spinning = 0;
 	pthread_join(thread, NULL);
 	EXPECT_LT(0, answered);
+}
+
+/* It begins as the kernel's struct pt_regs does. r15 is the last to be pushed. */
+#define SAVED(reg)	offsetof(struct user_regs_struct, reg)
+#define GETPPID_32	64
+
+static opaque long by_syscall(void *unused)
+{
+	FRAME();
+
+	NOTE();
+	return raw_syscall(SYS_getppid, 0, 0, 0);
+}
+
+/* The second entry starts with the first one's number still in place. */
+static opaque long by_interrupt(void *unused)
+{
+	FRAME();
+
+	NOTE();
+	asm volatile("mov %0, %%eax; int $0x80; mov %0, %%eax; int $0x80"
+		     : : "i"(GETPPID_32) : "rax", "memory");
+	return 0;
+}
+
+/* An NMI comes at an access to the saved register at @offset, after @skip others. */
+static void sample_entry_code(struct __test_metadata *_metadata, step_t leaf, size_t offset,
+			      unsigned int skip, int expected)
+{
+	struct test_unwind_call result;
+
+	if (!system("grep -qw fred /proc/cpuinfo"))
+		SKIP(return, "needs entry through the IDT");
+	ASK(WATCH, .offset = offset, .skip = skip,
+	    .syscall = leaf == by_syscall ? SYS_getppid : GETPPID_32);
+	descend(20, leaf, NULL);
+	result = ASK(RESULT, WORK(0));
+	ASSERT_EQ(expected, result.ret);
+	if (!expected)
+		expect_answer(_metadata, 0, result.cookie);
+}
+
+TEST_F(api, nmi_while_entry_code_pushes)
+{
+	sample_entry_code(_metadata, by_syscall, SAVED(r14), 0, -EAGAIN);
+}
+
+TEST_F(api, nmi_after_entry_code_has_pushed)
+{
+	sample_entry_code(_metadata, by_syscall, SAVED(r15), 0, 0);
+}
+
+TEST_F(api, nmi_before_sysret)
+{
+	sample_entry_code(_metadata, by_syscall, SAVED(r14), 1, 0);
+}
+
+TEST_F(api, nmi_before_iret)
+{
+	sample_entry_code(_metadata, by_interrupt, SAVED(r14), 0, 0);
+}
+
+TEST_F(api, nmi_on_the_entry_stack)
+{
+	sample_entry_code(_metadata, by_interrupt, SAVED(r14), 1, -EAGAIN);
+}
+
+/* If perf deferred these samples, the task would never get back to user mode. */
+TEST_F(api, perf_breakpoint_on_every_return)
+{
+	struct perf_event_attr attr = event_attr("dummy");
+	uint64_t hits = 0;
+	int fd;
+
+	attr.type = PERF_TYPE_BREAKPOINT;
+	attr.config = 0;
+	attr.bp_type = HW_BREAKPOINT_RW;
+	attr.bp_addr = ASK(WHERE).address + SAVED(r14);
+	attr.bp_len = HW_BREAKPOINT_LEN_8;
+	attr.defer_callchain = 1;
+	fd = open_event(&attr, 0, -1);
+	ASSERT_LE(0, fd);
+	ioctl(fd, PERF_EVENT_IOC_REFRESH, 1000);
+	ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
+	ASSERT_EQ(sizeof(hits), read(fd, &hits, sizeof(hits)));
+	EXPECT_LT(0, hits);
+	EXPECT_GT(1000, hits);
 }
 
 TEST_F(api, faultable_shares_the_walk)

@@ -229,6 +229,27 @@ TEST_F(perf, the_call_that_stops_is_answered)
 }
 
 /* A deep stack is lost where a sample, or a shallow stack, still fits. */
+/* The last sample turns the event off before its stack comes. */
+TEST_F(perf, limit_on_overflows)
+{
+	static struct recording other = { &perf_tracer };
+	size_t records;
+
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) }, ONE_TASK);
+	ASSERT_EQ(0, ioctl(self->r.fds[0], PERF_EVENT_IOC_REFRESH, 1));
+	SYSCALL_AT(20, SYS_getppid);
+	getppid();
+	STOP(&self->r);
+	EXPECT_TRUE(all_whole(&self->r, 1));
+
+	/* Now that it has been disabled, it hears nothing more. */
+	records = self->r.records.nr;
+	RECORD(&other, { ON_ENTER(SYS_getppid) }, ONE_TASK);
+	getppid();
+	perf_collect(&self->r);
+	EXPECT_EQ(records, self->r.records.nr);
+}
+
 TEST_F(perf, full_buffer_never_gives_another_stack)
 {
 	unsigned int i, call = 0, answered = 0;
