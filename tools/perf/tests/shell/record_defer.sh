@@ -161,9 +161,14 @@ test_several_events() {
 		-- "${spin[@]}" && script | whole
 }
 
+# For where the first event is off: it tracks the mappings, so there are no symbols to go by.
+answered() {
+	(($(perf report -D | grep -c 'DEFERRED cookie') >= 50)) && script >/dev/null && none_lost
+}
+
 test_first_event_not_inherited() {
 	record -e task-clock/freq=20,no-inherit/ -e cpu-clock/freq=200/ -- \
-		bash -c "${spin[*]}; true" && script | whole
+		bash -c "${spin[*]}; true" && answered
 }
 
 # Turn events off and on by name, and then let the workload run.
@@ -173,7 +178,7 @@ controlled() {
 	record -e task-clock/freq=20,name=first/,cpu-clock/freq=200,name=second/ \
 		--control fifo:commands,acks -- \
 		bash -c 'for line in "${@:2}"; do echo "$line" >commands; read -r <acks; done; $1' \
-		bash "${spin[*]}" "$@" && script | whole
+		bash "${spin[*]}" "$@" && answered
 }
 
 test_disable_by_name() { controlled 'disable first'; }
@@ -206,7 +211,11 @@ left_asleep() {
 }
 
 test_child_still_asleep() { left_asleep "${switch[@]}"; }
-test_group_still_asleep() { left_asleep -e '{major-faults/max-stack=4/,sched:sched_switch}'; }
+
+# Only the leader of a group is disabled.
+test_group_still_asleep() {
+	left_asleep -e '{sched:sched_process_fork/max-stack=4/,sched:sched_switch}'
+}
 
 test_sched() {
 	perf sched record -q "${defer[@]}" -- bash -c 'sleep 0.5; sleep 0.1' &&
