@@ -14,8 +14,8 @@ for test in *_test *_test_* soak; do
 	[[ $test != cgroup_test ]] || grep -q ^perf_event /proc/cgroups || continue
 	[[ $test != numa_test || -e /proc/sys/kernel/numa_balancing ]] || continue
 	# The checkers are slow, and these differ only in what the parsers are given.
-	[[ ! -e /sys/kernel/debug/kmemleak || ! $test =~ _(gold|nopie|stripped|sframe1|static32)$ ]] ||
-		continue
+	[[ ! -e /sys/kernel/debug/kmemleak ||
+		! $test =~ _(gold|mold|nopie|stripped|sframe1|static32)$ ]] || continue
 	"./$test" 2>&1 | sed -uE "s/^((not )?ok [0-9]+) (# SKIP )?/\1 \3$test: /"
 	((!PIPESTATUS[0])) || status=1
 done

@@ -58,7 +58,7 @@ static int add_file(struct packer *p, unsigned long addr)
 		*bin2hex(build_id, loc.build_id, loc.build_id_size) = '\0';
 	len = scnprintf(line, room, "\n#%u %s ", p->nr_files + 1, build_id);
 	len += string_escape_str(loc.path, line + len, room - len,
-				 ESCAPE_OCTAL | ESCAPE_NP | ESCAPE_APPEND, "\\");
+				 ESCAPE_OCTAL | ESCAPE_NAP | ESCAPE_APPEND, "\\");
 	/* A path that not even an empty part can hold is left out, not cut. */
 	if (len >= room)
 		return p->nr_files ? -ENOSPC : 0;

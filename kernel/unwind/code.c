@@ -83,7 +83,8 @@ static bool move_window(struct unwind_image *image, u64 offset)
 /* A stack must tell nothing about code that may be run but not read. */
 static bool may_read(struct vm_area_struct *vma)
 {
-	umode_t mode = file_inode(vma->vm_file)->i_mode;
+	/* On an overlay, the file that holds the data may be readable when this is not. */
+	umode_t mode = file_user_inode(vma->vm_file)->i_mode;
 
 	if ((vma->vm_flags & (VM_READ | VM_EXEC)) != (VM_READ | VM_EXEC) || !S_ISREG(mode))
 		return false;
@@ -126,7 +127,7 @@ static void describe(struct unwind_walk *w, struct vm_area_struct *vma, unsigned
 
 	if (!vma->vm_file) {
 		src->vdso = arch_unwind_user_vdso(vma, &id.size);
-		id.object = src->vdso;
+		id.object = (unsigned long)src->vdso;
 	} else if (may_read(vma)) {
 		struct inode *inode = file_inode(vma->vm_file);
 		/* If a write tears this, the stamp differs at the next walk. */
@@ -134,12 +135,9 @@ static void describe(struct unwind_walk *w, struct vm_area_struct *vma, unsigned
 
 		code.inode = inode;
 		code.stamp = unwind_file_stamp(inode);
-		id.object = inode;
-		id.ino = inode->i_ino;
+		id.object = unwind_file_number(inode);
 		id.size = i_size_read(inode);
 		id.ctime = timespec64_to_ns(&ctime);
-		id.dev = inode->i_sb->s_dev;
-		id.generation = inode->i_generation;
 		first = (u64)vma->vm_pgoff << PAGE_SHIFT;
 		src->file = vma->vm_file;
 	}

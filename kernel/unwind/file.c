@@ -5,7 +5,9 @@
  * Any read can wait for ever on FUSE or a network. So the task only looks in
  * the page cache. A worker fills that, and the task waits for it for a while.
  */
+#include <linux/cred.h>
 #include <linux/file.h>
+#include <linux/hash.h>
 #include <linux/memcontrol.h>
 #include <linux/pagemap.h>
 #include <linux/sched/mm.h>
@@ -22,6 +24,10 @@
 /* So many workers can be stuck: in all, and on one file system. */
 #define MAX_FETCHES		256
 #define MAX_FETCHES_PER_SB	16
+
+/* After an error a file is left alone for so long, or each frame would ask a bad disk again. */
+#define REST_TIME		(10 * HZ)
+#define RESTING_BITS		4
 
 /**
  * struct fetch - a page that is being read
@@ -45,9 +51,48 @@ struct fetch {
 	unsigned long		overdue;
 };
 
+/**
+ * struct resting - a file that a read has failed on
+ * @number: its unwind_file_number()
+ * @until: when to try again, in jiffies
+ */
+struct resting {
+	u64		number;
+	unsigned long	until;
+};
+
 static struct workqueue_struct *fetch_wq __ro_after_init;
 static LIST_HEAD(fetches);
-static DEFINE_SPINLOCK(fetches_lock);	/* protects the list */
+static struct resting resting[BIT(RESTING_BITS)];
+static DEFINE_SPINLOCK(fetches_lock);	/* protects these two */
+
+/**
+ * unwind_file_number - name an inode without pinning it
+ * @inode: the inode
+ *
+ * Device, inode number, times and even the address of the inode can all come
+ * again with other contents, when one image is mounted in place of another.
+ * Futexes have that problem too, and share &inode.i_sequence: whoever is first
+ * sets it. Their numbers count from 1, and will not reach these.
+ *
+ * Return: A number that no other inode has had or will have.
+ */
+u64 unwind_file_number(struct inode *inode)
+{
+	static atomic64_t last = ATOMIC64_INIT(BIT_ULL(62));
+	s64 number = atomic64_read(&inode->i_sequence), next;
+
+	if (number)
+		return number;
+	next = atomic64_inc_return(&last);
+	/* Races with itself and get_inode_sequence_number(). It publishes nothing else. */
+	return atomic64_cmpxchg_relaxed(&inode->i_sequence, 0, next) ?: next;
+}
+
+static struct resting *resting_place(u64 number)
+{
+	return &resting[hash_64(number, RESTING_BITS)];
+}
 
 static void put_fetch(struct fetch *fetch)
 {
@@ -56,53 +101,69 @@ static void put_fetch(struct fetch *fetch)
 }
 
 /* A hole stays a hole: the program may be filling it through userfaultfd. */
-static void swap_in(struct inode *inode, pgoff_t index)
+static int swap_in(struct inode *inode, pgoff_t index)
 {
 	struct folio *folio;
+	int err = shmem_get_folio(inode, index, 0, &folio, SGP_READ);
 
-	if (!shmem_get_folio(inode, index, 0, &folio, SGP_READ) && folio) {
-		folio_unlock(folio);
-		folio_put(folio);
-	}
+	if (err || !folio)
+		return err ?: -ENODATA;
+	folio_unlock(folio);
+	folio_put(folio);
+	return 0;
 }
 
 /* The waits are killable, so that the hung task detector does not complain of them. */
-static void read_in(struct file *file, pgoff_t index)
+static int read_in(struct file *file, pgoff_t index)
 {
 	struct address_space *mapping = file->f_mapping;
 	struct folio *folio = filemap_get_folio(mapping, index), *empty;
+	int err;
 
 	if (!IS_ERR(folio)) {
 		folio_wait_locked_killable(folio);
 		folio_put(folio);
 	}
-	if (down_read_killable(&mapping->invalidate_lock))
-		return;
+	err = down_read_killable(&mapping->invalidate_lock);
+	if (err)
+		return err;
 	/* Make the page here, where a full cgroup means failure and not the OOM killer. */
 	empty = __filemap_get_folio(mapping, index, FGP_CREAT | FGP_FOR_MMAP,
 				    mapping_gfp_mask(mapping) | __GFP_NORETRY | __GFP_NOWARN);
-	if (!IS_ERR(empty)) {
+	err = PTR_ERR_OR_ZERO(empty);
+	if (!err) {
 		folio = read_mapping_folio(mapping, index, file);
-		if (!IS_ERR(folio))
+		err = PTR_ERR_OR_ZERO(folio);
+		if (!err)
 			folio_put(folio);
 		folio_put(empty);
 	}
 	filemap_invalidate_unlock_shared(mapping);
+	return err;
 }
 
 static void fetch_page(struct work_struct *work)
 {
 	struct fetch *fetch = container_of(work, struct fetch, work);
-	struct mem_cgroup *old = set_active_memcg(fetch->memcg);
+	u64 number = unwind_file_number(file_inode(fetch->file));
+	struct mem_cgroup *old_memcg = set_active_memcg(fetch->memcg);
+	/* Root has no name in a container's FUSE, and no rights on some networks. */
+	const struct cred *old_cred = override_creds(fetch->file->f_cred);
+	int err;
 
 	if (shmem_mapping(fetch->file->f_mapping))
-		swap_in(fetch->file->f_mapping->host, fetch->index);
+		err = swap_in(fetch->file->f_mapping->host, fetch->index);
 	else
-		read_in(fetch->file, fetch->index);
-	set_active_memcg(old);
+		err = read_in(fetch->file, fetch->index);
+	revert_creds(old_cred);
+	set_active_memcg(old_memcg);
 
-	scoped_guard(spinlock, &fetches_lock)
-		list_del(&fetch->node);
+	spin_lock(&fetches_lock);
+	list_del(&fetch->node);
+	/* One cgroup's lack of memory is nothing to another that maps the file. */
+	if (err && err != -ENOMEM)
+		*resting_place(number) = (struct resting) { number, jiffies + REST_TIME };
+	spin_unlock(&fetches_lock);
 	mem_cgroup_put(fetch->memcg);
 	/* The task has a reference of its own while it waits, so this delays no unmount. */
 	fput(fetch->file);
@@ -112,15 +173,19 @@ static void fetch_page(struct work_struct *work)
 
 /*
  * Returns the fetch to wait for, with a reference: @new, which is then listed, or
- * one for the same page. NULL if the file system does not answer, or too much is
- * under way.
+ * one for the same page. NULL if the file is resting, its file system does not
+ * answer, or too much is under way.
  */
 static struct fetch *admit(struct fetch *new)
 {
+	u64 number = unwind_file_number(file_inode(new->file));
+	const struct resting *rest = resting_place(number);
 	struct fetch *other, *same = NULL;
 	unsigned int total = 0, alike = 0;
 
 	lockdep_assert_held(&fetches_lock);
+	if (rest->number == number && time_before(jiffies, rest->until))
+		return NULL;
 	list_for_each_entry(other, &fetches, node) {
 		total++;
 		if (file_inode(other->file)->i_sb != file_inode(new->file)->i_sb)

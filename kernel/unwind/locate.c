@@ -3,7 +3,9 @@
 #include <linux/export.h>
 #include <linux/file.h>
 #include <linux/fs.h>
+#include <linux/hugetlb.h>
 #include <linux/mm.h>
+#include <linux/shmem_fs.h>
 #include <linux/unwind_locate.h>
 
 #include "file.h"
@@ -34,6 +36,15 @@ static struct file *describe(unsigned long addr, struct unwind_location *loc,
 	return file;
 }
 
+/* A JIT's memfd, shared anonymous memory or /dev/zero: nobody can look an offset up in these. */
+static bool is_mere_memory(struct file *file)
+{
+	struct inode *inode = file_inode(file);
+
+	return !S_ISREG(inode->i_mode) ||
+	       (!inode->i_nlink && (shmem_file(file) || is_file_hugepages(file)));
+}
+
 /**
  * unwind_user_locate - find out which file the current task has at an address
  * @addr: a user address, such as a frame of a stack
@@ -45,8 +56,9 @@ static struct file *describe(unsigned long addr, struct unwind_location *loc,
  *
  * Context: Process context, such as a callback. It may sleep as a page fault
  * would.
- * Return: 0; -ENOENT if no file is mapped there, or if that could not be found
- * out by @deadline; -ENAMETOOLONG; or -ENOSYS without CONFIG_UNWIND_USER.
+ * Return: 0; -ENOENT if no file is mapped there, or only memory that has neither
+ * a name nor a build ID, or if that could not be found out by @deadline;
+ * -ENAMETOOLONG; or -ENOSYS without CONFIG_UNWIND_USER.
  */
 int unwind_user_locate(unsigned long addr, struct unwind_location *loc, char *buf, int size,
 		       unsigned long deadline)
@@ -66,7 +78,10 @@ int unwind_user_locate(unsigned long addr, struct unwind_location *loc, char *bu
 	if (!file)
 		return -ENOENT;
 
-	loc->path = d_path(file_user_path(file), buf, size);
+	if (!loc->build_id_size && is_mere_memory(file))
+		loc->path = ERR_PTR(-ENOENT);
+	else
+		loc->path = d_path(file_user_path(file), buf, size);
 	fput(file);
 	return PTR_ERR_OR_ZERO(loc->path);
 }

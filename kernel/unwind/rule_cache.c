@@ -110,7 +110,7 @@ static u64 find_file(const struct known_file *ways, const struct unwind_file_id 
 u64 unwind_cache_file_key(const struct unwind_file_id *id)
 {
 	struct cache *cache = container_of(unwind_rule_cache, struct cache, sets[0]);
-	struct known_file *ways = cache->files[hash_ptr(id->object, FILE_BITS)], *oldest = ways;
+	struct known_file *ways = cache->files[hash_64(id->object, FILE_BITS)], *oldest = ways;
 	unsigned int i, seq;
 	u64 key;
 

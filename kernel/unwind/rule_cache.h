@@ -37,22 +37,16 @@ struct unwind_cache_set {
 
 /**
  * struct unwind_file_id - one version of one file, or the vDSO, for one ABI
- * @object: its inode or image. It is only compared, so it may be gone.
- * @ino: its inode number
+ * @object: its unwind_file_number(), or the address of the vDSO's image
  * @size: its size
  * @ctime: when it last changed, in nanoseconds
- * @dev: its file system
- * @generation: tells it from earlier files with that inode number
  * @word_size: the ABI
  */
 struct unwind_file_id {
-	const void	*object;
-	u64		ino;
-	u64		size;
-	u64		ctime;
-	u32		dev;
-	u32		generation;
-	u64		word_size;
+	u64	object;
+	u64	size;
+	u64	ctime;
+	u64	word_size;
 };
 
 /* Set once, before the first key is given out. */

@@ -20,12 +20,18 @@ static inline bool x86_plt_jump(const u8 *insn)
 	return insn[0] == 0xff && (insn[1] == 0x25 || insn[1] == 0xa3);
 }
 
+/* mold's entry, which pushes nothing: mov $n, %r11d; jmp *GOT[n] */
+static inline bool x86_plt_mold_entry(const u8 *insn)
+{
+	return insn[0] == 0x41 && insn[1] == 0xbb && x86_plt_jump(insn + 6);
+}
+
 /**
  * arch_unwind_user_plt_depth - recognise a PLT slot that no table describes
  * @slot: the ARCH_UNWIND_USER_PLT_SLOT bytes of code around an address
  * @at: the position of that address in @slot
  *
- * lld writes no unwind information for its PLT, nor ld for a static program's.
+ * lld and mold write no unwind information for a PLT, nor ld for a static program's.
  *
  * Return: The number of words pushed since the call, or -1 if this is no PLT.
  */
@@ -40,8 +46,11 @@ static inline int arch_unwind_user_plt_depth(const u8 *slot, unsigned int at)
 	/* jmp *GOT[n]; push n; jmp first */
 	if (x86_plt_jump(slot) && slot[6] == 0x68 && slot[11] == 0xe9)
 		return at >= 11;
-	/* jmp *GOT[n]; nop, in half a slot */
-	if (x86_plt_jump(half) && half[6] == 0x66 && half[7] == 0x90)
+	/* jmp *GOT[n]; a nop or two int3, in half a slot */
+	if (x86_plt_jump(half) &&
+	    (!memcmp(half + 6, "\x66\x90", 2) || !memcmp(half + 6, "\xcc\xcc", 2)))
+		return 0;
+	if (x86_plt_mold_entry(slot))
 		return 0;
 	/* mov (%esp), %reg; ret: the start-up files' __x86.get_pc_thunk has no table either */
 	if (at < 4 && slot[0] == 0x8b && (slot[1] & 0xc7) == 0x04 && slot[2] == 0x24 &&
@@ -53,7 +62,10 @@ static inline int arch_unwind_user_plt_depth(const u8 *slot, unsigned int at)
 		return -1;
 	if (slot[4] == 0x68 && *x86_plt_skip_bnd(slot + 9) == 0xe9)
 		return at >= 9;
-	return x86_plt_jump(x86_plt_skip_bnd(slot + 4)) ? 0 : -1;
+	/* mold's first: push %r11; push GOT[1]; jmp *GOT[2] */
+	if (!memcmp(slot + 4, "\x41\x53\xff\x35", 4) && x86_plt_jump(slot + 12))
+		return (at >= 6) + (at >= 12);
+	return x86_plt_mold_entry(slot + 4) || x86_plt_jump(x86_plt_skip_bnd(slot + 4)) ? 0 : -1;
 }
 
 #endif /* _ASM_X86_UNWIND_USER_PLT_H */

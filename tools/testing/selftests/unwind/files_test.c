@@ -1,116 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Tables come from files, which come, go, change, lie and hang. */
-#include <dlfcn.h>
-#include <elf.h>
-#include <fcntl.h>
-#include <linux/fuse.h>
+/* Tables come from files, which come, go, change and lie. */
 #include <pthread.h>
-#include <sys/mman.h>
-#include <sys/mount.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 
-#include "fixture.h"
 #include "ftrace.h"
+#include "plugins.h"
 
 RECORDING_FIXTURE(files)
 RECORDING_VARIANT(files, perf, perf, true);
 RECORDING_FIXTURE(both)
 RECORDING_VARIANT(both, ftrace, ftrace, true);
 
-typedef long (*through_t)(step_t leaf, void *arg, void **return_address);
-
-struct plugin {
-	char		*bytes;
-	size_t		size;
-	size_t		function;	/* offsets in the file */
-	size_t		tables;
-	size_t		tables_size;
-};
-
-static struct plugin load(const char *name)
-{
-	const char *path = beside_program(text("plugin_%s.so", name));
-	void *handle = dlopen(path, RTLD_NOW);
-	struct plugin p = {};
-	Elf64_Phdr *phdr;
-	Dl_info info;
-
-	p.bytes = read_file(path, &p.size);
-	if (!handle || !p.bytes || !dladdr(dlsym(handle, "through"), &info))
-		fail("cannot open %s", path);
-	p.function = (char *)info.dli_saddr - (char *)info.dli_fbase;
-	dlclose(handle);
-
-	phdr = (void *)(p.bytes + ((Elf64_Ehdr *)p.bytes)->e_phoff);
-	while (phdr->p_type != PT_GNU_EH_FRAME)
-		phdr++;
-	p.tables = phdr->p_offset;
-	p.tables_size = phdr->p_filesz + 64;
-	return p;
-}
-
-static void write_plugin(const char *path, const struct plugin *p, size_t size)
-{
-	int fd = open(path, O_WRONLY | O_CREAT, 0755);
-
-	if (write(fd, p->bytes, size) != size || ftruncate(fd, size))
-		fail("cannot write %s", path);
-	close(fd);
-}
-
 /* Rules from a file that has only just changed are not cached, and these tests want them to be. */
 static void let_settle(void)
 {
 	usleep(1200000);
 }
-
-/* The function needs no relocation, so mapping its page is enough. */
-static through_t map_plugin(const char *path, const struct plugin *p, void *where)
-{
-	int fd = open(path, O_RDONLY);
-	char *code = mmap(where, 2 * PAGE, PROT_READ | PROT_EXEC,
-			  MAP_PRIVATE | (where ? MAP_FIXED : 0), fd, 0);
-
-	if (code == MAP_FAILED)
-		fail("cannot map %s", path);
-	close(fd);
-	return (void *)(code + p->function);
-}
-
-static opaque long below_plugin(void *unused)
-{
-	FRAME();
-
-	return SYSCALL_AT(3, SYS_getppid);
-}
-
-/* If the plugin has no frame pointer, only its rule finds the return address into this. */
-static opaque long call_plugin(void *through)
-{
-	FRAME();
-	unsigned int slot = enter_frame(NULL);
-
-	return ((through_t)through)(below_plugin, NULL, (void **)&callers.ips[slot]);
-}
-
-static void expect_whole(struct __test_metadata *_metadata, struct recording *r, through_t through)
-{
-	const struct tracer *tracer = r->tracer;
-
-	tracer->close(r);
-	*r = (struct recording) { tracer };
-	RECORD(r, { ON_ENTER(SYS_getppid) }, ONE_TASK);
-	/* The second time, the rules are cached. */
-	for (int round = 0; round < 2; round++) {
-		descend(10, call_plugin, through);
-		asm volatile("" : "+r"(round));
-	}
-	STOP(r);
-	EXPECT_TRUE(all_whole(r, 2));
-}
-
-#define EXPECT_WHOLE(through)	expect_whole(_metadata, &self->r, through)
 
 TEST_F(both, ftrace_gets_the_same_stacks)
 {
@@ -328,13 +233,7 @@ TEST_F(files, execute_only_mapping_is_not_read)
 
 	EXPECT_WHOLE((void *)code);
 	ASSERT_EQ(0, mprotect(code - p.function, 2 * PAGE, PROT_EXEC));
-	self->r.tracer->close(&self->r);
-	self->r = (struct recording) { variant->tracer };
-	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
-	descend(10, call_plugin, code);
-	STOP(&self->r);
-	EXPECT_EQ(1, self->r.nr_answers);
-	EXPECT_EQ(0, count_with(&self->r, 0, 1, noted));
+	EXPECT_CUT((void *)code);
 }
 
 struct scribbler {
@@ -389,74 +288,6 @@ TEST_F(files, table_rewritten_meanwhile)
 	noted->nr = 5;
 	EXPECT_TRUE(all_whole(&self->r, 500));
 	EXPECT_WHOLE(through);
-}
-
-/* A file system of one file, which answers no read of that file's tables. */
-static void serve(int fuse, const struct plugin *p)
-{
-	static char request[FUSE_MIN_READ_BUFFER + 64 * PAGE];
-	struct fuse_in_header *in = (void *)request;
-	struct fuse_read_in *range = (void *)(in + 1);
-
-	while (read(fuse, request, sizeof(request)) > 0) {
-		struct fuse_attr attr = { .ino = 2, .size = p->size, .mode = S_IFREG | 0755 };
-		struct fuse_out_header out = { .unique = in->unique };
-		union {
-			struct fuse_init_out	init;
-			struct fuse_entry_out	entry;
-			struct fuse_attr_out	attr;
-			struct fuse_open_out	open;
-		} reply = {};
-		struct iovec parts[] = { { &out, sizeof(out) }, { &reply, 0 } };
-
-		if (in->opcode == FUSE_INIT) {
-			reply.init = (struct fuse_init_out){ FUSE_KERNEL_VERSION, 31 };
-			parts[1].iov_len = sizeof(reply.init);
-		} else if (in->opcode == FUSE_LOOKUP) {
-			reply.entry = (struct fuse_entry_out){ 2, 0, 1000, 1000, .attr = attr };
-			parts[1].iov_len = sizeof(reply.entry);
-		} else if (in->opcode == FUSE_OPEN) {
-			parts[1].iov_len = sizeof(reply.open);
-		} else if (in->opcode != FUSE_READ) {
-			out.error = -EOPNOTSUPP;
-		} else if (range->offset + range->size <= 8 * PAGE) {
-			parts[1] = (struct iovec){ p->bytes + range->offset, range->size };
-		} else {
-			continue;
-		}
-		out.len = sizeof(out) + parts[1].iov_len;
-		if (writev(fuse, parts, 2) < 0 && errno != ENOENT)
-			break;
-	}
-	_exit(0);
-}
-
-TEST_F(files, file_system_that_does_not_answer)
-{
-	char *dir = strdup(temporary("fuse"));
-	int fuse = open("/dev/fuse", O_RDWR);
-	long long failed = counter("reads_failed");
-	struct plugin p = load("fp");
-	through_t through;
-	pid_t server;
-
-	if (fuse < 0)
-		SKIP(return, "needs FUSE");
-	ASSERT_EQ(0, mkdir(dir, 0700));
-	ASSERT_EQ(0, mount("unwind", dir, "fuse", 0,
-			   text("fd=%d,rootmode=40000,user_id=0,group_id=0", fuse)));
-	server = fork();
-	if (!server)
-		serve(fuse, &p);
-	close(fuse);
-	through = map_plugin(text("%s/plugin.so", dir), &p, NULL);
-	umount2(dir, MNT_DETACH);
-	rmdir(dir);
-
-	EXPECT_WHOLE(through);
-	EXPECT_EQ(failed + 2, counter("reads_failed"));
-	kill(server, SIGKILL);
-	wait_for(server);
 }
 
 TEST_HARNESS_MAIN

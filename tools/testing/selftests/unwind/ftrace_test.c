@@ -208,39 +208,51 @@ TEST_F(ftrace, trace_pipe_continues_a_deep_stack)
 	EXPECT_LT(1, occurrences(trace, "user_unwind_stack"));
 }
 
-/* Code that makes a system call and returns, in a file of this name or in no file. */
-static long (*code_in(const char *path))(void *)
+/* Code that makes a system call and returns, in this file, or in none with -1. */
+static step_t code_in_fd(int fd, int flags)
 {
 	static const unsigned char code[] = {
 		0x55, 0x48, 0x89, 0xe5,		/* push %rbp; mov %rsp, %rbp */
 		0xb8, SYS_getppid, 0, 0, 0,	/* mov $SYS_getppid, %eax */
 		0x0f, 0x05, 0x5d, 0xc3,		/* syscall; pop %rbp; ret */
 	};
-	int fd = path ? open(path, O_RDWR | O_CREAT | O_EXCL, 0700) : -1;
 	char *page;
 
-	if (path && pwrite(fd, code, sizeof(code), 2 * PAGE) < 0)
+	if (fd >= 0 && pwrite(fd, code, sizeof(code), 2 * PAGE) < 0)
 		fail("cannot write code");
-	page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC,
-		    MAP_PRIVATE | (path ? 0 : MAP_ANONYMOUS), fd, path ? 2 * PAGE : 0);
+	page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC, flags, fd, 2 * PAGE);
+	if (page == MAP_FAILED)
+		fail("cannot map code");
 	memcpy(page, code, sizeof(code));
 	close(fd);
 	return (void *)page;
 }
 
+static step_t code_in(const char *path)
+{
+	return code_in_fd(open(path, O_RDWR | O_CREAT | O_EXCL, 0700), MAP_PRIVATE);
+}
+
 TEST_F(ftrace, frame_without_a_file)
 {
-	step_t code = code_in(NULL);
+	step_t code[] = {
+		code_in_fd(-1, MAP_PRIVATE | MAP_ANONYMOUS),
+		code_in_fd(-1, MAP_SHARED | MAP_ANONYMOUS),
+		code_in_fd(memfd_create("jit", 0), MAP_SHARED),
+	};
+	unsigned int i;
 
 	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
-	code(NULL);
+	for (i = 0; i < ARRAY_SIZE(code); i++)
+		code[i](NULL);
 	STOP(&self->r);
-	EXPECT_EQ(1, occurrences(self->r.trace, text("\n => %p\n", (char *)code + 11)));
+	for (i = 0; i < ARRAY_SIZE(code); i++)
+		EXPECT_EQ(1, occurrences(self->r.trace, text("\n => %p\n", (char *)code[i] + 11)));
 }
 
 TEST_F(ftrace, path_cannot_forge_a_line)
 {
-	char *path = strdup(temporary("a\n => b\\ c"));
+	char *path = strdup(temporary("a\n => b\\ c\303\244"));
 	pid_t pid;
 
 	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
@@ -250,7 +262,7 @@ TEST_F(ftrace, path_cannot_forge_a_line)
 	EXPECT_EQ(0, wait_for(pid));
 	unlink(path);
 	STOP(&self->r);
-	EXPECT_EQ(1, occurrences(self->r.trace, "-a\\012 => b\\134 c+0x200b\n"));
+	EXPECT_EQ(1, occurrences(self->r.trace, "-a\\012 => b\\134 c\\303\\244+0x200b\n"));
 	EXPECT_EQ(0, occurrences(self->r.trace, "\n => b"));
 }
 

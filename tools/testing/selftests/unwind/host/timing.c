@@ -56,14 +56,14 @@ bool unwind_code_rule(struct unwind_walk *w, unsigned long addr, struct unwind_r
 	fd = dladdr((void *)addr, &info) ? open(info.dli_fname, O_RDONLY) : -1;
 	if (fd < 0 || fstat(fd, &status) || !unwind_cache_allocate())
 		return false;
-	id.object = info.dli_fbase;
+	id.object = (uintptr_t)info.dli_fbase;
 	id.size = status.st_size;
 	for (code = memo.codes; code < memo.codes + memo.nr_codes; code++) {
-		if (code->start == (uintptr_t)id.object)
+		if (code->start == id.object)
 			break;
 	}
 	memo.nr_codes += code == memo.codes + memo.nr_codes;
-	*code = (struct unwind_code) { (uintptr_t)id.object, id.size };
+	*code = (struct unwind_code) { id.object, id.size };
 	code->key = unwind_cache_file_key(&id);
 
 	bytes = mmap(NULL, id.size, PROT_READ, MAP_PRIVATE, fd, 0);

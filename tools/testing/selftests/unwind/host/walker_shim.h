@@ -53,7 +53,6 @@
 #define smp_rmb()		__atomic_signal_fence(__ATOMIC_SEQ_CST)	/* likewise */
 #define smp_wmb()		smp_rmb()	/* likewise */
 
-#define hash_ptr(p, bits)	hash_64((uintptr_t)(p), bits)
 
 struct task_struct;
 
