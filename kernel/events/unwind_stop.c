@@ -91,11 +91,28 @@ static void deliver(struct remote_answer *a)
 static bool in_cgroup_of(struct perf_event *event, struct task_struct *task)
 {
 #ifdef CONFIG_CGROUP_PERF
-	if (event->cgrp)
+	/* Pairs with perf_detach_cgroup(). RCU keeps the cgroup. */
+	struct perf_cgroup *cgrp = READ_ONCE(event->cgrp);
+
+	if (cgrp)
 		return cgroup_is_descendant(perf_cgroup_from_task(task, NULL)->css.cgroup,
-					    event->cgrp->css.cgroup);
+					    cgrp->css.cgroup);
 #endif
 	return true;
+}
+
+/**
+ * perf_unwind_filter_match - event_filter_match() for an event that is off
+ * @event: the event
+ *
+ * With its last cgroup event off, a CPU no longer keeps track of its cgroup.
+ *
+ * Context: Under RCU, with preemption disabled.
+ * Return: true if @event is for this CPU and the current task's cgroup.
+ */
+bool perf_unwind_filter_match(struct perf_event *event)
+{
+	return (event->cpu < 0 || event->cpu == smp_processor_id()) && in_cgroup_of(event, current);
 }
 
 /* Would @event get the record if @task answered on the right CPU? */
@@ -212,9 +229,11 @@ static void answer_for_all(struct perf_event *event)
 
 /**
  * perf_unwind_linger - let an event drain from when it disables itself, until an ioctl does
- * @event: an event that is getting a limit on its overflows, with its context's mutex held
+ * @event: an event that has reached the limit on its overflows
  *
  * The stack of its last sample comes after the limit has turned it off.
+ *
+ * Context: Any.
  */
 void perf_unwind_linger(struct perf_event *event)
 {
@@ -239,7 +258,6 @@ static void add_event(struct perf_unwind_stop *stop, struct perf_event *event)
 	if (!atomic_long_inc_not_zero(&event->refcount))
 		return;
 	atomic_inc(&event->unwind_draining);
-	atomic_andnot(LINGERING, &event->unwind_draining);
 	stop->events[stop->nr++] = event;
 }
 
@@ -285,6 +303,7 @@ void perf_unwind_stop(struct perf_unwind_stop *stop)
 	unsigned int i;
 
 	for (i = 0; stop && i < stop->nr; i++) {
+		atomic_andnot(LINGERING, &stop->events[i]->unwind_draining);
 		answer_for_all(stop->events[i]);
 		/* After the look at each task's state, which saw its own record written. */
 		atomic_dec_return_release(&stop->events[i]->unwind_draining);

@@ -8,16 +8,23 @@
 
 struct perf_unwind_stop;
 
+bool perf_unwind_filter_match(struct perf_event *event);
 void perf_unwind_linger(struct perf_event *event);
 struct perf_unwind_stop *perf_unwind_stop_begin(struct perf_event *event, bool group);
 void perf_unwind_stop(struct perf_unwind_stop *stop);
 
-/* Does @event, which is disabled, still get side-band records? */
+/* Is @event off, but still collecting stacks? */
 static inline bool perf_unwind_draining(struct perf_event *event)
 {
 	/* Pairs with unwind_stop.c, through the IPI or lock that disables, or that enables. */
 	return event->state == PERF_EVENT_STATE_OFF &&
 	       atomic_read(&(event->parent ?: event)->unwind_draining);
+}
+
+/* Does @event, which is disabled, still get the current task's side-band records? */
+static inline bool perf_unwind_hears(struct perf_event *event)
+{
+	return perf_unwind_draining(event) && perf_unwind_filter_match(event);
 }
 
 #else
@@ -31,7 +38,7 @@ static inline struct perf_unwind_stop *perf_unwind_stop_begin(struct perf_event 
 
 static inline void perf_unwind_stop(struct perf_unwind_stop *stop) { }
 
-static inline bool perf_unwind_draining(struct perf_event *event)
+static inline bool perf_unwind_hears(struct perf_event *event)
 {
 	return false;
 }

@@ -54,10 +54,12 @@ struct fetch {
 /**
  * struct resting - a file that a read has failed on
  * @number: its unwind_file_number()
+ * @opener: who it was read as; another user may have more luck
  * @until: when to try again, in jiffies
  */
 struct resting {
 	u64		number;
+	kuid_t		opener;
 	unsigned long	until;
 };
 
@@ -162,7 +164,11 @@ static void fetch_page(struct work_struct *work)
 	list_del(&fetch->node);
 	/* One cgroup's lack of memory is nothing to another that maps the file. */
 	if (err && err != -ENOMEM)
-		*resting_place(number) = (struct resting) { number, jiffies + REST_TIME };
+		*resting_place(number) = (struct resting) {
+			.number = number,
+			.opener = fetch->file->f_cred->fsuid,
+			.until = jiffies + REST_TIME,
+		};
 	spin_unlock(&fetches_lock);
 	mem_cgroup_put(fetch->memcg);
 	/* The task has a reference of its own while it waits, so this delays no unmount. */
@@ -184,7 +190,8 @@ static struct fetch *admit(struct fetch *new)
 	unsigned int total = 0, alike = 0;
 
 	lockdep_assert_held(&fetches_lock);
-	if (rest->number == number && time_before(jiffies, rest->until))
+	if (rest->number == number && uid_eq(rest->opener, new->file->f_cred->fsuid) &&
+	    time_before(jiffies, rest->until))
 		return NULL;
 	list_for_each_entry(other, &fetches, node) {
 		total++;

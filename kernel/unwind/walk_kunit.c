@@ -2,6 +2,7 @@
 /* KUnit tests of the walker, on stacks that are made up in user memory. */
 #include <kunit/test.h>
 #include <linux/mman.h>
+#include <asm/unwind_user.h>
 
 #include "walk.h"
 
@@ -215,6 +216,26 @@ static void knows_registers_only_innermost(struct kunit *test)
 	expect_frames(f, 2);
 }
 
+#ifdef CONFIG_X86
+/* An NMI in the return from an exception, which may have hit before anything was pushed. */
+static void x86_tells_where_a_return_goes(struct kunit *test)
+{
+	struct pt_regs regs = { .ip = (unsigned long)swapgs_restore_regs_and_return_to_usermode };
+	unsigned long *frame = ((struct fixture *)test->priv)->entries;
+
+	regs.sp = (unsigned long)frame;
+	KUNIT_EXPECT_TRUE(test, arch_unwind_user_regs_saved(&regs));
+	regs.ip = (unsigned long)restore_regs_and_return_to_kernel;
+	KUNIT_EXPECT_FALSE(test, arch_unwind_user_regs_saved(&regs));
+
+	regs.ip = (unsigned long)native_irq_return_iret;
+	frame[1] = __USER_CS;
+	KUNIT_EXPECT_TRUE(test, arch_unwind_user_regs_saved(&regs));
+	frame[1] = __KERNEL_CS;
+	KUNIT_EXPECT_FALSE(test, arch_unwind_user_regs_saved(&regs));
+}
+#endif
+
 static struct kunit_case walk_cases[] = {
 	KUNIT_CASE(follows_frame_pointers),
 	KUNIT_CASE(stops_at_depth_and_goes_on),
@@ -225,6 +246,9 @@ static struct kunit_case walk_cases[] = {
 	KUNIT_CASE(finds_the_caller_at_entry),
 	KUNIT_CASE(loads_the_frame_address),
 	KUNIT_CASE(knows_registers_only_innermost),
+#ifdef CONFIG_X86
+	KUNIT_CASE(x86_tells_where_a_return_goes),
+#endif
 	{}
 };
 

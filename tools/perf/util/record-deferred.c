@@ -11,6 +11,7 @@
 #include "evsel.h"
 #include "record.h"
 #include "record-deferred.h"
+#include "symbol_conf.h"
 #include "util.h"
 
 /**
@@ -209,4 +210,22 @@ bool evlist__has_deferred_callchains(struct evlist *evlist)
 			return true;
 	}
 	return false;
+}
+
+/**
+ * evlist__one_deferred_profile - is the first event or group all there is to show?
+ * @evlist: the events
+ *
+ * Return: true if stacks are deferred, and all the other events are dummies.
+ */
+bool evlist__one_deferred_profile(struct evlist *evlist)
+{
+	struct evsel *first = evlist__first(evlist), *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (evsel != first && !evsel__is_dummy_event(evsel) &&
+		    !(symbol_conf.event_group && evsel__leader(evsel) == first))
+			return false;
+	}
+	return evlist__has_deferred_callchains(evlist);
 }

@@ -14,5 +14,6 @@ struct evsel *evlist__add_receiver(struct evlist *evlist, struct record_opts *op
 void evlist__config_deferred_callchains(struct evlist *evlist, struct record_opts *opts);
 void evlist__enable_receivers(struct evlist *evlist);
 bool evlist__has_deferred_callchains(struct evlist *evlist);
+bool evlist__one_deferred_profile(struct evlist *evlist);
 
 #endif /* __PERF_RECORD_DEFERRED_H */

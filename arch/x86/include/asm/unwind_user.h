@@ -29,15 +29,22 @@ static inline bool arch_unwind_user_supported(struct pt_regs *regs)
 	return user_64bit_mode(regs) || (regs->cs == __USER32_CS && regs->ss == __USER_DS);
 }
 
-/* In entry_64.S: where the two ways back to user mode begin, and where the second ends. */
+/* In entry_64.S: the bounds of the two ways back to user mode. */
 extern char syscall_return_via_sysret[];
 extern char swapgs_restore_regs_and_return_to_usermode[];
+extern char restore_regs_and_return_to_kernel[];
 extern char native_irq_return_iret[];
 
-static inline bool x86_unwind_is_leaving(char *ip)
+static inline bool x86_unwind_is_leaving(struct pt_regs *regs)
 {
+	char *ip = (char *)regs->ip;
+
+	/* Returns to the kernel share the IRET. The second word of its frame is CS. */
+	if (ip == native_irq_return_iret)
+		return ((unsigned long *)regs->sp)[1] & SEGMENT_RPL_MASK;
 	return (ip >= syscall_return_via_sysret && ip < (char *)entry_SYSRETQ_end) ||
-	       (ip >= swapgs_restore_regs_and_return_to_usermode && ip <= native_irq_return_iret);
+	       (ip >= swapgs_restore_regs_and_return_to_usermode &&
+		ip < restore_regs_and_return_to_kernel);
 }
 
 /**
@@ -51,16 +58,14 @@ static inline bool x86_unwind_is_leaving(char *ip)
 static inline bool arch_unwind_user_regs_saved(struct pt_regs *regs)
 {
 	struct pt_regs *user = task_pt_regs(current);
+	bool pushed = (unsigned long)user - regs->sp < THREAD_SIZE;
 	char *ip = (char *)regs->ip;
 
-	if (unlikely(ip >= __entry_text_start && ip < __entry_text_end)) {
-		if (x86_unwind_is_leaving(ip))
-			return true;
-		/* In the gap sp is the user's. A fast 32-bit call has its registers fixed in C. */
-		if (ip_within_syscall_gap(regs) || !user_64bit_mode(user))
-			return false;
-	}
-	if (likely((unsigned long)user - regs->sp < THREAD_SIZE))
+	/* In the gap sp is the user's. A fast 32-bit call has its registers fixed in C. */
+	if (unlikely(ip >= __entry_text_start && ip < __entry_text_end))
+		return x86_unwind_is_leaving(regs) ||
+		       (pushed && !ip_within_syscall_gap(regs) && user_64bit_mode(user));
+	if (likely(pushed))
 		return true;
 
 	/* They are being pushed; or sync_regs() may yet have to copy them from another stack. */

@@ -326,6 +326,14 @@ test_top() {
 	mostly_in_cmd_test <shown && ! grep -E '0x8[0-9a-f]{15}' shown
 }
 
+# The third event is the dummy that receives the stacks. Key E shows it.
+test_top_hierarchy() {
+	{ sleep 6 && printf E && sleep 1 && echo 2 && sleep 4; } |
+		timeout 10 perf top --stdio --hierarchy -d 1 "${clock[@]}" -e task-clock \
+			"${defer[@]}" >shown
+	[ $? = 124 ] && grep -A4 'dummy' shown | grep Overhead
+}
+
 test_json() {
 	perf data convert -i spin.data --to-json spin.json &&
 		[ "$(grep -c '"symbol": "cmd_test"' spin.json)" -ge 20 ]

@@ -22,24 +22,41 @@ static pid_t sleeper_in(const char *cgroup)
 	return pid;
 }
 
-/* Both sleepers are owed a stack, because another tracer has sampled them. */
-TEST_F(cgroup, stop_answers_only_for_its_members)
+/* Returns NULL if there is none to be had. */
+static char *make_cgroup(void)
 {
 	char *cgroup = strdup(text(CGROUPS "/unwind-%d", getpid()));
-	struct perf_event_attr attr = event_attr("dummy");
-	struct records records = {};
-	pid_t inside, outside;
-	struct ring ring;
-	int dir, fd;
 
 	/* perf's controller has no switch. It comes on with the first other one. */
 	if (read_number("/proc/cgroups", "perf_event") < 0 ||
 	    write_file(CGROUPS "/cgroup.subtree_control", "+memory") || mkdir(cgroup, 0700))
+		return NULL;
+	return cgroup;
+}
+
+/* On CPU 0, where this thread and its children then stay. */
+static int open_on(const char *cgroup, struct perf_event_attr *attr)
+{
+	int dir = open(cgroup, O_RDONLY);
+
+	attr->defer_output = 1;
+	return pin_to_cpu(0) ? syscall(SYS_perf_event_open, attr, dir, 0, -1,
+				       PERF_FLAG_PID_CGROUP) : -1;
+}
+
+/* Both sleepers are owed a stack, because another tracer has sampled them. */
+TEST_F(cgroup, stop_answers_only_for_its_members)
+{
+	struct perf_event_attr attr = event_attr("dummy");
+	char *cgroup = make_cgroup();
+	struct records records = {};
+	pid_t inside, outside;
+	struct ring ring;
+	int fd;
+
+	if (!cgroup)
 		SKIP(return, "needs the perf and memory controllers on cgroup2");
-	ASSERT_TRUE(pin_to_cpu(0));
-	attr.defer_output = 1;
-	dir = open(cgroup, O_RDONLY);
-	fd = syscall(SYS_perf_event_open, &attr, dir, 0, -1, PERF_FLAG_PID_CGROUP);
+	fd = open_on(cgroup, &attr);
 	ASSERT_LE(0, fd);
 	ring_map(&ring, fd, 32);
 	ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_ENABLE, 0));
@@ -58,6 +75,39 @@ TEST_F(cgroup, stop_answers_only_for_its_members)
 	ASSERT_EQ(1, records.nr);
 	EXPECT_EQ(PERF_RECORD_CALLCHAIN_DEFERRED, records.all[0]->type);
 	EXPECT_EQ(inside, records.all[0]->tid);
+}
+
+/* The last sample turns the event off, and its CPU then forgets which cgroup runs. */
+TEST_F(cgroup, limit_on_overflows)
+{
+	struct perf_event_attr attr = event_attr("syscalls/sys_enter_pause");
+	char *cgroup = make_cgroup();
+	struct records records = {};
+	pid_t inside, outside;
+	struct ring ring;
+	int fd;
+
+	if (!cgroup)
+		SKIP(return, "needs the perf and memory controllers on cgroup2");
+	attr.defer_callchain = 1;
+	fd = open_on(cgroup, &attr);
+	ASSERT_LE(0, fd);
+	ring_map(&ring, fd, 32);
+	ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_REFRESH, 1));
+
+	RECORD(&self->r, { ON_ENTER(SYS_pause) }, ALL_TASKS);
+	inside = sleeper_in(cgroup);
+	outside = sleeper_in(CGROUPS);
+	kill(inside, SIGKILL);
+	kill(outside, SIGKILL);
+	wait_for(inside);
+	wait_for(outside);
+	rmdir(cgroup);
+
+	ring_read(&ring, &records);
+	ASSERT_EQ(2, records.nr);
+	EXPECT_EQ(PERF_RECORD_CALLCHAIN_DEFERRED, records.all[1]->type);
+	EXPECT_EQ(records.all[0]->cookie, records.all[1]->cookie);
 }
 
 TEST_HARNESS_MAIN

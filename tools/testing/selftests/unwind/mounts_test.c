@@ -80,12 +80,11 @@ static struct server *new_server(const char *plugin, enum manner manner)
 	return s;
 }
 
-/* The file system lasts until the code is unmapped. */
-static through_t map_from(struct server *s, uid_t opener)
+/* Maps the file once for each opener. The file system lasts until all is unmapped. */
+static void map_as(struct server *s, const uid_t *openers, through_t *throughs, unsigned int nr)
 {
 	char *dir = strdup(temporary("fuse"));
 	int fuse = open("/dev/fuse", O_RDWR);
-	through_t through;
 	pid_t pid;
 
 	if (mkdir(dir, 0700) ||
@@ -97,14 +96,23 @@ static through_t map_from(struct server *s, uid_t opener)
 		serve(fuse, s);
 	s->pid = pid;
 	close(fuse);
-	/* The opener may have no way through TMPDIR. */
+	/* An opener may have no way through TMPDIR. */
 	if (chdir(dir))
 		fail("cannot enter %s", dir);
-	setfsuid(opener);
-	through = map_plugin("plugin.so", &s->plugin, NULL);
+	for (unsigned int i = 0; i < nr; i++) {
+		setfsuid(openers[i]);
+		throughs[i] = map_plugin("plugin.so", &s->plugin, NULL);
+	}
 	setfsuid(0);
 	if (chdir("/") || umount2(dir, MNT_DETACH) || rmdir(dir))
 		fail("cannot unmount %s", dir);
+}
+
+static through_t map_from(struct server *s, uid_t opener)
+{
+	through_t through;
+
+	map_as(s, &opener, &through, 1);
 	return through;
 }
 
@@ -146,16 +154,18 @@ TEST_F(mounts, read_as_whoever_opened_the_file)
 	stop_server(s, through);
 }
 
-TEST_F(mounts, failed_read_is_not_repeated)
+TEST_F(mounts, failed_read_is_repeated_only_for_another_user)
 {
-	struct server *s = new_server("fp", REFUSE_ROOT);
-	through_t through;
+	struct server *s = new_server("big", REFUSE_ROOT);
+	through_t through[2];
 
 	NEED_FUSE();
-	through = map_from(s, 0);
-	EXPECT_WHOLE(through);
+	map_as(s, (uid_t []){ 0, SOMEBODY }, through, 2);
+	EXPECT_CUT(through[0]);
+	EXPECT_CUT(through[0]);
 	EXPECT_EQ(1, s->refusals);
-	stop_server(s, through);
+	EXPECT_WHOLE(through[1]);
+	stop_server(s, through[0]);
 }
 
 /* Reproducible images are like this. Sooner or later even the inode's address comes again. */

@@ -228,7 +228,6 @@ TEST_F(perf, the_call_that_stops_is_answered)
 	EXPECT_TRUE(all_whole(&self->r, 1));
 }
 
-/* A deep stack is lost where a sample, or a shallow stack, still fits. */
 /* The last sample turns the event off before its stack comes. */
 TEST_F(perf, limit_on_overflows)
 {
@@ -237,6 +236,9 @@ TEST_F(perf, limit_on_overflows)
 
 	RECORD(&self->r, { ON_ENTER(SYS_getppid) }, ONE_TASK);
 	ASSERT_EQ(0, ioctl(self->r.fds[0], PERF_EVENT_IOC_REFRESH, 1));
+	/* The limit outlasts a pause. */
+	ASSERT_EQ(0, ioctl(self->r.fds[0], PERF_EVENT_IOC_DISABLE, 0));
+	ASSERT_EQ(0, ioctl(self->r.fds[0], PERF_EVENT_IOC_ENABLE, 0));
 	SYSCALL_AT(20, SYS_getppid);
 	getppid();
 	STOP(&self->r);
@@ -250,6 +252,7 @@ TEST_F(perf, limit_on_overflows)
 	EXPECT_EQ(records, self->r.records.nr);
 }
 
+/* A deep stack is lost where a sample, or a shallow stack, still fits. */
 TEST_F(perf, full_buffer_never_gives_another_stack)
 {
 	unsigned int i, call = 0, answered = 0;
