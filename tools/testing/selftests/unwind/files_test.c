@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sys/stat.h>
 
+#include "fixture.h"
 #include "ftrace.h"
 #include "plugins.h"
 
