@@ -52,7 +52,7 @@ static __noreturn void serve(int fuse, struct server *s)
 		} else if (in->opcode == FUSE_OPEN) {
 			parts[1].iov_len = sizeof(reply.open);
 		} else if (in->opcode != FUSE_READ) {
-			out.error = -EOPNOTSUPP;
+			out.error = in->opcode == FUSE_ACCESS ? 0 : -EOPNOTSUPP;
 		} else if (tables && s->manner == HANG) {
 			continue;
 		} else if (tables && s->manner == REFUSE_ROOT && !in->uid) {
