@@ -2,7 +2,7 @@
 #ifndef _LINUX_UNWIND_DEFERRED_TYPES_H
 #define _LINUX_UNWIND_DEFERRED_TYPES_H
 
-#include <linux/types.h>
+#include <linux/atomic.h>
 #include <linux/unwind_user_types.h>
 
 struct unwind_memo;

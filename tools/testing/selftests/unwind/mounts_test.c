@@ -123,19 +123,14 @@ static void stop_server(struct server *s, through_t through)
 	munmap((char *)through - s->plugin.function, 2 * PAGE);
 }
 
-#define NEED_FUSE()					\
-	do {						\
-		if (access("/dev/fuse", F_OK))		\
-			SKIP(return, "needs FUSE");	\
-	} while (0)
-
 TEST_F(mounts, file_system_that_does_not_answer)
 {
 	struct server *s = new_server("fp", HANG);
 	long long failed = counter("reads_failed");
 	through_t through;
 
-	NEED_FUSE();
+	if (access("/dev/fuse", F_OK))
+		SKIP(return, "needs FUSE");
 	through = map_from(s, 0);
 	EXPECT_WHOLE(through);
 	EXPECT_EQ(failed + 2, counter("reads_failed"));
@@ -147,7 +142,8 @@ TEST_F(mounts, read_as_whoever_opened_the_file)
 	struct server *s = new_server("big", REFUSE_ROOT);
 	through_t through;
 
-	NEED_FUSE();
+	if (access("/dev/fuse", F_OK))
+		SKIP(return, "needs FUSE");
 	through = map_from(s, SOMEBODY);
 	EXPECT_WHOLE(through);
 	EXPECT_EQ(0, s->refusals);
@@ -159,7 +155,8 @@ TEST_F(mounts, failed_read_is_repeated_only_for_another_user)
 	struct server *s = new_server("big", REFUSE_ROOT);
 	through_t through[2];
 
-	NEED_FUSE();
+	if (access("/dev/fuse", F_OK))
+		SKIP(return, "needs FUSE");
 	map_as(s, (uid_t []){ 0, SOMEBODY }, through, 2);
 	EXPECT_CUT(through[0]);
 	EXPECT_CUT(through[0]);
@@ -173,7 +170,8 @@ TEST_F(mounts, another_image_with_the_same_numbers)
 {
 	struct server *both[] = { new_server("small", ANSWER), new_server("big", ANSWER) };
 
-	NEED_FUSE();
+	if (access("/dev/fuse", F_OK))
+		SKIP(return, "needs FUSE");
 	ASSERT_TRUE(pin_to_cpu(0));
 	for (int round = 0; round < 8; round++) {
 		through_t through = map_from(both[round % 2], 0);

@@ -53,7 +53,6 @@
 #define smp_rmb()		__atomic_signal_fence(__ATOMIC_SEQ_CST)	/* likewise */
 #define smp_wmb()		smp_rmb()	/* likewise */
 
-
 struct task_struct;
 
 struct mm_struct {
