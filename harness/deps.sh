@@ -11,7 +11,7 @@ declare -A needs=(
 	[kernel]='gcc make flex bison bc perl lz4 ccache libc6-dev:stdio.h libelf-dev:gelf.h'
 	[perf]='pkgconf:pkg-config python3 python3-dev:python3-config libdw-dev:elfutils/libdw.h
 		python3-setuptools:/usr/lib/python3/dist-packages/setuptools libzstd-dev:zstd.h
-		libtraceevent-dev:traceevent/event-parse.h zlib1g-dev:zlib.h'
+		libtraceevent-dev:traceevent/event-parse.h zlib1g-dev:zlib.h libslang2-dev:slang.h'
 	[guest]='qemu-system-x86:qemu-system-x86_64 busybox-static:busybox cpio kmod:insmod'
 	[profile]='libdevel-nytprof-perl:/usr/share/perl5/Devel/NYTProf/flamegraph.pl'
 	[test]='gcc-multilib:/usr/lib32/libc.a binutils:readelf trace-cmd spin e2fsprogs:mke2fs
@@ -24,7 +24,7 @@ declare -A needs=(
 	[builds]='clang binutils-aarch64-linux-gnu:aarch64-linux-gnu-ld'
 	[debian-config]='linux-config-6.12:/usr/src/linux-config-6.12'
 	[full-kernel]='libssl-dev:openssl/evp.h openssl pahole python3 zstd xz-utils:xz kmod:depmod'
-	[deb]='build-essential:dpkg-buildpackage debhelper:dh rsync cpio libslang2-dev:slang.h'
+	[deb]='build-essential:dpkg-buildpackage debhelper:dh rsync cpio'
 	[peer]='mmdebstrap debian-archive-keyring:/usr/share/keyrings/debian-archive-keyring.gpg'
 )
 

@@ -8,7 +8,7 @@ name=perf${1:+-$1}
 
 "$HARNESS/deps.sh" kernel perf
 # The same features on every machine, whatever other libraries it has.
-step "$name" "Building $name" perf_make "$BUILD/$name" NO_JEVENTS=1 NO_LIBPERL=1 NO_SLANG=1 \
+step "$name" "Building $name" perf_make "$BUILD/$name" NO_JEVENTS=1 NO_LIBPERL=1 \
 	NO_LIBUNWIND=1 NO_LIBBPF=1 NO_LIBLLVM=1 NO_JVMTI=1 NO_LIBNUMA=1 NO_LIBAUDIT=1 \
 	NO_CAPSTONE=1 NO_LIBPFM4=1 NO_LIBBABELTRACE=1 NO_LIBDEBUGINFOD=1 NO_SDT=1 NO_LZMA=1 \
 	NO_LIBCAP=1 NO_LIBCRYPTO=1 "$BUILD/$name/perf"

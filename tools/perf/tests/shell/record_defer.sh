@@ -30,6 +30,10 @@ obstacle() {
 	stored_format | unanswered_and_corrupt | misspelt) return ;;
 	*compressed) perf check -q feature zstd || echo 'needs zstd' ;;
 	python) perf check -q feature libpython || echo 'needs libpython' ;;
+	*_browser)
+		perf check -q feature libslang && type -P script >/dev/null ||
+			echo 'needs libslang and script'
+		;;
 	annotate) command -v objdump >/dev/null || echo 'needs objdump' ;;
 	*_jit | *_migrating | *_flush) command -v python3 >/dev/null || echo 'needs python3' ;;
 	esac
@@ -326,12 +330,17 @@ test_top() {
 	mostly_in_cmd_test <shown && ! grep -E '0x8[0-9a-f]{15}' shown
 }
 
-# The third event is the dummy that receives the stacks. Key E shows it.
-test_top_hierarchy() {
-	{ sleep 6 && printf E && sleep 1 && echo 2 && sleep 4; } |
-		timeout 10 perf top --stdio --hierarchy -d 1 "${clock[@]}" -e task-clock \
-			"${defer[@]}" >shown
-	[ $? = 124 ] && grep -A4 'dummy' shown | grep Overhead
+once_shown() { timeout 120 sh -c 'until grep -qs "$0" shown; do sleep 0.5; done' "$1"; }
+
+# The third event in the menu is the dummy that receives the stacks.
+test_top_browser() {
+	rm -f shown
+	{
+		once_shown dummy && printf '\033[B\033[B\r' && once_shown Overhead
+		printf q
+	} | TERM=linux timeout 300 script -qfe shown -c "stty rows 24 cols 100;
+		perf top --tui --hierarchy -p $$ ${clock[*]} -e task-clock ${defer[*]}" >/dev/null &&
+		grep -q Overhead shown
 }
 
 test_json() {
