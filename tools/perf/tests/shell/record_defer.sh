@@ -50,9 +50,10 @@ whole() {
 		END { print whole " of " n; exit n < 20 || whole != n }' && none_lost
 }
 script() { perf script -F ip,sym "$@" 2>>said; }
+# Threads, not samples: one that is preempted on its way to sleep is switched out twice.
 sleepers() {
-	script "$@" |
-		awk -v RS= '/ do_nanosleep\n.* (__)?clock_nanosleep/ { n++ } END { print n + 0 }'
+	perf script -F tid,ip,sym "$@" 2>>said | awk -v RS= '
+		/ do_nanosleep\n.* (__)?clock_nanosleep/ { n += !seen[$1]++ } END { print n + 0 }'
 }
 records() { perf report --stats -i "$1" | grep -q CALLCHAIN_DEFERRED; }
 
@@ -211,7 +212,7 @@ test_system_wide_order() {
 left_asleep() {
 	record "$@" -- bash -c 'sleep 100 >/dev/null 2>&1 & echo $! >pid; sleep 2'
 	kill "$(cat pid)"
-	[ "$(sleepers)" = 2 ]
+	sleepers | diff - <(echo 2) && none_lost
 }
 
 test_child_still_asleep() { left_asleep "${switch[@]}"; }
@@ -330,16 +331,23 @@ test_top() {
 	mostly_in_cmd_test <shown && ! grep -E '0x8[0-9a-f]{15}' shown
 }
 
-once_shown() { timeout 120 sh -c 'until grep -qs "$0" shown; do sleep 0.5; done' "$1"; }
+once_shown() {
+	local tries=0
+
+	until grep -qs "$1" shown; do
+		((++tries < 240)) && sleep 0.5 || return
+	done
+}
 
 # The third event in the menu is the dummy that receives the stacks.
 test_top_browser() {
+	local top="perf top --tui --hierarchy -p $$ ${clock[*]} -e task-clock ${defer[*]}"
+
 	rm -f shown
 	{
 		once_shown dummy && printf '\033[B\033[B\r' && once_shown Overhead
 		printf q
-	} | TERM=linux timeout 300 script -qfe shown -c "stty rows 24 cols 100;
-		perf top --tui --hierarchy -p $$ ${clock[*]} -e task-clock ${defer[*]}" >/dev/null &&
+	} | TERM=linux timeout 300 script -qfe shown -c "stty rows 24 cols 100; $top" >/dev/null &&
 		grep -q Overhead shown
 }
 
