@@ -22,92 +22,85 @@ static pid_t sleeper_in(const char *cgroup)
 	return pid;
 }
 
-/* Returns NULL if there is none to be had. */
-static char *make_cgroup(void)
+/* An event on a cgroup, and a task asleep on each side of it. All are on CPU 0. */
+struct scene {
+	char		*cgroup;
+	int		fd;
+	struct ring	ring;
+	struct records	records;
+	pid_t		inside;
+	pid_t		outside;
+};
+
+#define NO_CGROUP	"needs the perf and memory controllers on cgroup2"
+
+/*
+ * The ioctl @request turns the event on. Both sleepers are owed a stack, because
+ * @other samples them too. Returns false if there is no cgroup to be had.
+ */
+static bool set_up(struct scene *s, struct recording *other, struct perf_event_attr attr,
+		   unsigned long request, int arg)
 {
-	char *cgroup = strdup(text(CGROUPS "/unwind-%d", getpid()));
+	*s = (struct scene) { strdup(text(CGROUPS "/unwind-%d", getpid())) };
 
 	/* perf's controller has no switch. It comes on with the first other one. */
 	if (read_number("/proc/cgroups", "perf_event") < 0 ||
-	    write_file(CGROUPS "/cgroup.subtree_control", "+memory") || mkdir(cgroup, 0700))
-		return NULL;
-	return cgroup;
+	    write_file(CGROUPS "/cgroup.subtree_control", "+memory") || mkdir(s->cgroup, 0700))
+		return false;
+	attr.defer_output = 1;
+	s->fd = syscall(SYS_perf_event_open, &attr, open(s->cgroup, O_RDONLY), 0, -1,
+			PERF_FLAG_PID_CGROUP);
+	if (s->fd < 0 || !pin_to_cpu(0))
+		fail("cannot watch %s on CPU 0", s->cgroup);
+	ring_map(&s->ring, s->fd, 32);
+	if (ioctl(s->fd, request, arg))
+		fail("cannot turn the event on");
+
+	RECORD(other, { ON_ENTER(SYS_pause) }, ALL_TASKS);
+	s->inside = sleeper_in(s->cgroup);
+	s->outside = sleeper_in(CGROUPS);
+	return true;
 }
 
-/* On CPU 0, where this thread and its children then stay. */
-static int open_on(const char *cgroup, struct perf_event_attr *attr)
+static void end_sleepers(struct scene *s)
 {
-	int dir = open(cgroup, O_RDONLY);
-
-	attr->defer_output = 1;
-	return pin_to_cpu(0) ? syscall(SYS_perf_event_open, attr, dir, 0, -1,
-				       PERF_FLAG_PID_CGROUP) : -1;
+	kill(s->inside, SIGKILL);
+	kill(s->outside, SIGKILL);
+	wait_for(s->inside);
+	wait_for(s->outside);
+	rmdir(s->cgroup);
 }
 
-/* Both sleepers are owed a stack, because another tracer has sampled them. */
 TEST_F(cgroup, stop_answers_only_for_its_members)
 {
-	struct perf_event_attr attr = event_attr("dummy");
-	char *cgroup = make_cgroup();
-	struct records records = {};
-	pid_t inside, outside;
-	struct ring ring;
-	int fd;
+	struct scene s;
 
-	if (!cgroup)
-		SKIP(return, "needs the perf and memory controllers on cgroup2");
-	fd = open_on(cgroup, &attr);
-	ASSERT_LE(0, fd);
-	ring_map(&ring, fd, 32);
-	ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_ENABLE, 0));
+	if (!set_up(&s, &self->r, event_attr("dummy"), PERF_EVENT_IOC_ENABLE, 0))
+		SKIP(return, NO_CGROUP);
+	EXPECT_EQ(0, ioctl(s.fd, PERF_EVENT_IOC_DISABLE, 0));
+	ring_read(&s.ring, &s.records);
+	end_sleepers(&s);
 
-	RECORD(&self->r, { ON_ENTER(SYS_pause) }, ALL_TASKS);
-	inside = sleeper_in(cgroup);
-	outside = sleeper_in(CGROUPS);
-	EXPECT_EQ(0, ioctl(fd, PERF_EVENT_IOC_DISABLE, 0));
-	ring_read(&ring, &records);
-
-	kill(inside, SIGKILL);
-	kill(outside, SIGKILL);
-	wait_for(inside);
-	wait_for(outside);
-	rmdir(cgroup);
-	ASSERT_EQ(1, records.nr);
-	EXPECT_EQ(PERF_RECORD_CALLCHAIN_DEFERRED, records.all[0]->type);
-	EXPECT_EQ(inside, records.all[0]->tid);
+	ASSERT_EQ(1, s.records.nr);
+	EXPECT_EQ(PERF_RECORD_CALLCHAIN_DEFERRED, s.records.all[0]->type);
+	EXPECT_EQ(s.inside, s.records.all[0]->tid);
 }
 
 /* The last sample turns the event off, and its CPU then forgets which cgroup runs. */
 TEST_F(cgroup, limit_on_overflows)
 {
 	struct perf_event_attr attr = event_attr("syscalls/sys_enter_pause");
-	char *cgroup = make_cgroup();
-	struct records records = {};
-	pid_t inside, outside;
-	struct ring ring;
-	int fd;
+	struct scene s;
 
-	if (!cgroup)
-		SKIP(return, "needs the perf and memory controllers on cgroup2");
 	attr.defer_callchain = 1;
-	fd = open_on(cgroup, &attr);
-	ASSERT_LE(0, fd);
-	ring_map(&ring, fd, 32);
-	ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_REFRESH, 1));
+	if (!set_up(&s, &self->r, attr, PERF_EVENT_IOC_REFRESH, 1))
+		SKIP(return, NO_CGROUP);
+	end_sleepers(&s);
+	ring_read(&s.ring, &s.records);
 
-	RECORD(&self->r, { ON_ENTER(SYS_pause) }, ALL_TASKS);
-	inside = sleeper_in(cgroup);
-	outside = sleeper_in(CGROUPS);
-	kill(inside, SIGKILL);
-	kill(outside, SIGKILL);
-	wait_for(inside);
-	wait_for(outside);
-	rmdir(cgroup);
-
-	ring_read(&ring, &records);
-	ASSERT_EQ(2, records.nr);
-	EXPECT_EQ(PERF_RECORD_CALLCHAIN_DEFERRED, records.all[1]->type);
-	EXPECT_EQ(records.all[0]->cookie, records.all[1]->cookie);
+	ASSERT_EQ(2, s.records.nr);
+	EXPECT_EQ(PERF_RECORD_CALLCHAIN_DEFERRED, s.records.all[1]->type);
+	EXPECT_EQ(s.records.all[0]->cookie, s.records.all[1]->cookie);
 }
 
 TEST_HARNESS_MAIN
