@@ -283,19 +283,26 @@ while time.time() < end:
 			END { print whole " of " n; exit n < 20 || whole != n }'
 }
 
-# Everything waits behind a thread that does not wake.
+# Everything waits behind a thread that does not wake. Its stack is at the end of the stream,
+# and the reader is interrupted when it has had all but that end.
 test_pipe_interrupted() {
 	local reader
 
-	mkfifo pipe
-	perf script -F ip,sym -i - <pipe >shown &
-	reader=$!
-	record "${switch[@]}" -e cpu-clock/freq=200/ -m 8 -o - -- \
-		bash -c "sleep 100 >/dev/null & echo \$! >pid; ${spin[*]}; ${spin[*]}
-			kill -INT $reader; ${spin[*]}" >pipe
-	wait "$reader"
+	record -e syscalls:sys_enter_clock_nanosleep -e cpu-clock/freq=200/ --no-buffering -o - -- \
+		bash -c "sleep 100 >/dev/null & echo \$! >pid; ${spin[*]}
+			perf test -w sqrtloop 2" >piped
 	kill "$(cat pid)"
-	whole <shown
+	mkfifo pipe || return
+	perf script -F ip,sym -i - <pipe >shown 2>warned &
+	reader=$!
+	{
+		head -c -4096 piped
+		while kill -0 "$reader" && read -rt 0 <>pipe; do sleep 0.1; done
+		kill -INT "$reader"
+		tail -c 4096 piped
+	} >pipe
+	wait "$reader"
+	whole <shown && grep 'no user stack' warned
 }
 
 test_trace_max_events() {
@@ -392,8 +399,9 @@ test_unanswered_and_corrupt() {
 		grep 'Corrupt deferred call chain' said
 }
 
+# An argument picks the tests whose names begin with it.
 err=0
-for test in $(compgen -A function test_); do
+for test in $(compgen -A function "test_$1"); do
 	rm -rf perf.data said
 	why=$(obstacle "${test#test_}" | head -n 1)
 	if [ "$why" ]; then
