@@ -262,18 +262,19 @@ test_inject_pipe_compressed() {
 }
 
 # A JIT with one function, which counts down. Its caller can only come from the deferred stack.
+# Only the loop gets a name: before and after it, the frame pointer is still the caller's.
 test_inject_jit() {
 	record "${clock[@]}" -k mono -- python3 -c 'import ctypes, mmap, os, struct, time
-code = bytes.fromhex("554889e5" "48ffcf75fb" "5dc3")
+enter, loop, leave = map(bytes.fromhex, ("554889e5", "48ffcf75fb", "5dc3"))
 memory = mmap.mmap(-1, 4096, mmap.MAP_PRIVATE, prot=7)
-memory.write(code)
+memory.write(enter + loop + leave)
 at = ctypes.addressof(ctypes.c_char.from_buffer(memory))
-pid, body = os.getpid(), b"jitted\0" + code
+pid, body = os.getpid(), b"jitted\0" + loop
 with open(f"jit-{pid}.dump", "w+b", buffering=0) as dump:
     dump.write(struct.pack("6I2Q", 0x4a695444, 1, 40, 62, 0, pid, time.monotonic_ns(), 0))
     marker = mmap.mmap(dump.fileno(), 0, mmap.MAP_PRIVATE, prot=5)
     dump.write(struct.pack("2IQ2I4Q", 0, 56 + len(body), time.monotonic_ns(), pid, pid,
-                           at, at, len(code), 0) + body)
+                           at + len(enter), at + len(enter), len(loop), 0) + body)
 end = time.time() + 1
 while time.time() < end:
     ctypes.CFUNCTYPE(None, ctypes.c_long)(at)(5000000)' &&
