@@ -296,6 +296,8 @@ test_pipe_interrupted() {
 	mkfifo pipe || return
 	perf script -F ip,sym -i - <pipe >shown 2>warned &
 	reader=$!
+	# This read takes nothing from the pipe: it only tells if there is more in it.
+	# shellcheck disable=SC2094
 	{
 		head -c -4096 piped
 		while kill -0 "$reader" && read -rt 0 <>pipe; do sleep 0.1; done
@@ -400,9 +402,15 @@ test_unanswered_and_corrupt() {
 		grep 'Corrupt deferred call chain' said
 }
 
-# An argument picks the tests whose names begin with it.
+# An argument picks the tests whose names begin with it. perf test passes on its own -v.
+[ "$1" != -v ] || shift
+if ! tests=$(compgen -A function "test_$1"); then
+	echo "No test's name begins with '$1'" >&2
+	exit 1
+fi
+
 err=0
-for test in $(compgen -A function "test_$1"); do
+for test in $tests; do
 	rm -rf perf.data said
 	why=$(obstacle "${test#test_}" | head -n 1)
 	if [ "$why" ]; then
