@@ -129,13 +129,13 @@ static bool listens_to(struct perf_event *event, struct task_struct *task)
 	ctx = READ_ONCE(task->perf_event_ctxp);
 	if (!ctx)
 		return false;
+	/*
+	 * Do not ask whether the task's own copy has been on. Tasks swap cloned
+	 * contexts as they switch, so another copy may have taken the sample.
+	 */
 	list_for_each_entry_rcu(own, &ctx->event_list, event_entry) {
-		/*
-		 * An event that still waits for an exec has seen nothing. The time
-		 * pairs with perf_event_update_time(), at the task's last switch.
-		 */
 		if ((own->parent ?: own) == event)
-			return !own->attr.enable_on_exec || READ_ONCE(own->total_time_enabled);
+			return true;
 	}
 	return false;
 }

@@ -186,6 +186,7 @@ static void sleeper_is_answered(struct __test_metadata *_metadata, struct record
 	if (scope == ONE_TASK)
 		r->tracer->start(r, &options);
 	kill(pid, SIGCONT);
+	sched_yield();
 	wait_until_in(pid, SYS_pause);
 
 	status = strdup(text("/proc/%d/status", pid));
@@ -209,9 +210,15 @@ TEST_F(perf, asleep_with_an_inherited_event)
 	sleeper_is_answered(_metadata, &self->r, THIS_FAMILY, false);
 }
 
-/* The bit stays set in an event that was enabled in another way, and in its children. */
+/*
+ * The bit stays set in an event that was enabled in another way, and in its children.
+ * Nor does the time tell that it was on: when parent and child switch straight to
+ * each other, they swap contexts, and the sleeper is left with one that never ran.
+ */
 TEST_F(perf, asleep_with_an_event_that_awaited_an_exec)
 {
+	ASSERT_TRUE(pin_to_cpu(sched_getcpu()));
+	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 });
 	sleeper_is_answered(_metadata, &self->r, THIS_FAMILY, true);
 }
 
