@@ -7,6 +7,7 @@
  * So PERF_EVENT_IOC_DISABLE answers for them. Meanwhile the event drains: it
  * takes no samples, but still gets the records of tasks that answer themselves.
  */
+#include <linux/cpu.h>
 #include <linux/perf_event.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
@@ -16,7 +17,7 @@
 #include "unwind.h"
 #include "unwind_stop.h"
 
-/* How often to chase a running task from CPU to CPU. */
+/* How often to chase a running task from CPU to CPU, or from context to context. */
 #define MAX_CHASES	16
 
 /* Walks that take longer than the first have waited. Together they may wait for the second. */
@@ -69,13 +70,27 @@ static void write_if_current(void *data)
 		write_answer(a);
 }
 
+/* The buffers of an offline CPU have no writers but other such ioctls. */
+static void write_for_cpu(struct remote_answer *a)
+{
+	static DEFINE_MUTEX(offline_mutex);
+
+	cpus_read_lock();
+	if (smp_call_function_single(a->event->cpu, write_answer, a, 1)) {
+		guard(mutex)(&offline_mutex);
+		guard(preempt)();
+		write_answer(a);
+	}
+	cpus_read_unlock();
+}
+
 /* A buffer has one writer at a time: its CPU, or wherever its task runs. */
 static void deliver(struct remote_answer *a)
 {
 	int chases;
 
 	if (a->event->cpu >= 0) {
-		smp_call_function_single(a->event->cpu, write_answer, a, 1);
+		write_for_cpu(a);
 		return;
 	}
 
@@ -115,27 +130,41 @@ bool perf_unwind_filter_match(struct perf_event *event)
 	return (event->cpu < 0 || event->cpu == smp_processor_id()) && in_cgroup_of(event, current);
 }
 
+/*
+ * Whether the copy has been on says nothing. Tasks swap cloned contexts as they
+ * switch, so another copy may have taken the sample.
+ */
+static bool has_copy(struct perf_event_context *ctx, struct perf_event *event)
+{
+	struct perf_event *own;
+
+	list_for_each_entry_rcu(own, &ctx->event_list, event_entry) {
+		if ((own->parent ?: own) == event)
+			return true;
+	}
+	return false;
+}
+
 /* Would @event get the record if @task answered on the right CPU? */
 static bool listens_to(struct perf_event *event, struct task_struct *task)
 {
-	struct perf_event_context *ctx;
-	struct perf_event *own;
+	struct perf_event_context *ctx, *searched = NULL;
+	int chases;
 
 	guard(rcu)();
 	if (!(event->attach_state & PERF_ATTACH_TASK))
 		return in_cgroup_of(event, task);
 
-	/* Pairs with the RCU_INIT_POINTER()s in core.c. The field has no __rcu. */
-	ctx = READ_ONCE(task->perf_event_ctxp);
-	if (!ctx)
-		return false;
-	/*
-	 * Do not ask whether the task's own copy has been on. Tasks swap cloned
-	 * contexts as they switch, so another copy may have taken the sample.
-	 */
-	list_for_each_entry_rcu(own, &ctx->event_list, event_entry) {
-		if ((own->parent ?: own) == event)
+	for (chases = 0; chases < MAX_CHASES; chases++) {
+		/* Pairs with the RCU_INIT_POINTER()s in core.c. The field has no __rcu. */
+		ctx = READ_ONCE(task->perf_event_ctxp);
+		if (!ctx || ctx == searched)
+			break;
+		if (has_copy(ctx, event))
 			return true;
+		searched = ctx;
+		/* Pairs with ctx->lock, in a swap to a task that has since exited with it. */
+		smp_rmb();
 	}
 	return false;
 }
@@ -241,21 +270,25 @@ void perf_unwind_linger(struct perf_event *event)
 		atomic_or(LINGERING, &event->unwind_draining);
 }
 
-static void add_event(struct perf_unwind_stop *stop, struct perf_event *event)
+static bool may_be_owed(struct perf_event *event)
 {
-	if (!event->attr.defer_output)
-		return;
+	/* A CPU-wide event that was turned off, and detached, as its CPU went offline. */
+	if (!(event->attach_state & (PERF_ATTACH_TASK | PERF_ATTACH_CONTEXT)))
+		return true;
 
 	/*
 	 * Its children can be on while it is off itself, or gone. The state pairs
 	 * with perf_event_set_state().
 	 */
-	scoped_guard(mutex, &event->child_mutex) {
-		if (READ_ONCE(event->state) < PERF_EVENT_STATE_INACTIVE &&
-		    list_empty(&event->child_list) && !perf_unwind_draining(event))
-			return;
-	}
-	if (!atomic_long_inc_not_zero(&event->refcount))
+	guard(mutex)(&event->child_mutex);
+	return READ_ONCE(event->state) >= PERF_EVENT_STATE_INACTIVE ||
+	       !list_empty(&event->child_list) || perf_unwind_draining(event);
+}
+
+static void add_event(struct perf_unwind_stop *stop, struct perf_event *event)
+{
+	if (!event->attr.defer_output || !may_be_owed(event) ||
+	    !atomic_long_inc_not_zero(&event->refcount))
 		return;
 	atomic_inc(&event->unwind_draining);
 	stop->events[stop->nr++] = event;
@@ -274,6 +307,8 @@ struct perf_unwind_stop *perf_unwind_stop_begin(struct perf_event *event, bool g
 	struct perf_unwind_stop *stop;
 	unsigned int nr = event->attr.defer_output;
 
+	/* A group stops with its leader. */
+	group |= event == leader;
 	if (group) {
 		nr = leader->attr.defer_output;
 		for_each_sibling_event(sibling, leader)

@@ -21,10 +21,23 @@ static inline bool perf_unwind_draining(struct perf_event *event)
 	       atomic_read(&(event->parent ?: event)->unwind_draining);
 }
 
+/*
+ * Is @event an inherited copy that is off while its original is on? Copies come
+ * on one by one, and a task can swap the one that sampled it for another.
+ */
+static inline bool perf_unwind_lags(struct perf_event *event)
+{
+	if (!event->attr.defer_output || !event->parent || event->state != PERF_EVENT_STATE_OFF)
+		return false;
+	/* Pairs with perf_event_set_state(): the original drains before it goes off. */
+	return smp_load_acquire(&event->parent->state) >= PERF_EVENT_STATE_INACTIVE;
+}
+
 /* Does @event, which is disabled, still get the current task's side-band records? */
 static inline bool perf_unwind_hears(struct perf_event *event)
 {
-	return perf_unwind_draining(event) && perf_unwind_filter_match(event);
+	return (perf_unwind_lags(event) || perf_unwind_draining(event)) &&
+	       perf_unwind_filter_match(event);
 }
 
 #else

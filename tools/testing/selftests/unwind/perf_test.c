@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What only perf has: kinds of events, limits, stopping, and who may see what. */
+/* What only perf has: kinds of events, limits, and who may see what. */
 #include <fcntl.h>
 #include <linux/bpf.h>
 #include <linux/io_uring.h>
@@ -164,99 +164,6 @@ TEST_F(perf, record_fits_its_16_bit_size)
 	STOP(&self->r);
 	ASSERT_EQ(2, self->r.records.nr);
 	EXPECT_EQ((UINT16_MAX - 40) / 8, self->r.records.all[1]->nr);
-}
-
-static void sleeper_is_answered(struct __test_metadata *_metadata, struct recording *r,
-				enum scope scope, bool on_exec)
-{
-	struct options options = { { ON_ENTER(SYS_pause) }, scope, .enable_on_exec = on_exec };
-	const char *status;
-	long long wakes;
-	pid_t pid;
-
-	if (scope != ONE_TASK)
-		r->tracer->start(r, &options);
-	pid = fork();
-	if (!pid) {
-		raise(SIGSTOP);
-		_exit(descend_fat(20, noted_syscall, &(struct call){ SYS_pause }));
-	}
-	waitpid(pid, NULL, WUNTRACED);
-	options.pid = pid;
-	if (scope == ONE_TASK)
-		r->tracer->start(r, &options);
-	kill(pid, SIGCONT);
-	sched_yield();
-	wait_until_in(pid, SYS_pause);
-
-	status = strdup(text("/proc/%d/status", pid));
-	wakes = read_number(status, "voluntary_ctxt_switches:");
-	STOP(r);
-	EXPECT_EQ(1, count_with(r, pid, 1, noted));
-	if (scope != ALL_TASKS)
-		EXPECT_EQ(1, r->nr_answers);
-	EXPECT_EQ(wakes, read_number(status, "voluntary_ctxt_switches:"));
-	kill(pid, SIGKILL);
-	EXPECT_EQ(SIGKILL, wait_for(pid));
-}
-
-TEST_F(perf, asleep_with_its_own_event)
-{
-	sleeper_is_answered(_metadata, &self->r, ONE_TASK, false);
-}
-
-TEST_F(perf, asleep_with_an_inherited_event)
-{
-	sleeper_is_answered(_metadata, &self->r, THIS_FAMILY, false);
-}
-
-/*
- * The bit stays set in an event that was enabled in another way, and in its children.
- * Nor does the time tell that it was on: when parent and child switch straight to
- * each other, they swap contexts, and the sleeper is left with one that never ran.
- */
-TEST_F(perf, asleep_with_an_event_that_awaited_an_exec)
-{
-	ASSERT_TRUE(pin_to_cpu(sched_getcpu()));
-	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 });
-	sleeper_is_answered(_metadata, &self->r, THIS_FAMILY, true);
-}
-
-TEST_F(perf, asleep_under_a_cpu_wide_event)
-{
-	sleeper_is_answered(_metadata, &self->r, ALL_TASKS, false);
-}
-
-TEST_F(perf, the_call_that_stops_is_answered)
-{
-	RECORD(&self->r, { ON_ENTER(SYS_ioctl) }, ONE_TASK);
-	SYSCALL_AT(20, SYS_ioctl, self->r.fds[0], PERF_EVENT_IOC_DISABLE, PERF_IOC_FLAG_GROUP);
-	STOP(&self->r);
-	EXPECT_TRUE(all_whole(&self->r, 1));
-}
-
-/* The last sample turns the event off before its stack comes. */
-TEST_F(perf, limit_on_overflows)
-{
-	static struct recording other = { &perf_tracer };
-	size_t records;
-
-	RECORD(&self->r, { ON_ENTER(SYS_getppid) }, ONE_TASK);
-	ASSERT_EQ(0, ioctl(self->r.fds[0], PERF_EVENT_IOC_REFRESH, 1));
-	/* The limit outlasts a pause. */
-	ASSERT_EQ(0, ioctl(self->r.fds[0], PERF_EVENT_IOC_DISABLE, 0));
-	ASSERT_EQ(0, ioctl(self->r.fds[0], PERF_EVENT_IOC_ENABLE, 0));
-	SYSCALL_AT(20, SYS_getppid);
-	getppid();
-	STOP(&self->r);
-	EXPECT_TRUE(all_whole(&self->r, 1));
-
-	/* Now that it has been disabled, it hears nothing more. */
-	records = self->r.records.nr;
-	RECORD(&other, { ON_ENTER(SYS_getppid) }, ONE_TASK);
-	getppid();
-	perf_collect(&self->r);
-	EXPECT_EQ(records, self->r.records.nr);
 }
 
 /* A deep stack is lost where a sample, or a shallow stack, still fits. */

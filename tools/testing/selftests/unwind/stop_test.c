@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Stacks that are still owed when a perf event goes off, or comes on. */
+#include <sched.h>
+#include <sys/ioctl.h>
+
+#include "variants.h"
+
+#define CPU1_ONLINE	"/sys/devices/system/cpu/cpu1/online"
+
+PERF_FIXTURE(stop);
+
+/* Start recording, and a child that is sampled as it goes to sleep for good. */
+static pid_t start_sleeper(struct recording *r, struct options options)
+{
+	pid_t pid;
+
+	options.events[0] = (struct event)ON_ENTER(SYS_pause);
+	if (options.scope != ONE_TASK)
+		start_recording(r, &options);
+	pid = fork();
+	if (!pid) {
+		raise(SIGSTOP);
+		_exit(descend_fat(20, noted_syscall, &(struct call){ SYS_pause }));
+	}
+	waitpid(pid, NULL, WUNTRACED);
+	options.pid = pid;
+	if (options.scope == ONE_TASK)
+		start_recording(r, &options);
+	kill(pid, SIGCONT);
+	sched_yield();
+	wait_until_in(pid, SYS_pause);
+	return pid;
+}
+
+#define SLEEPER(r, ...)	start_sleeper(r, (struct options){ __VA_ARGS__ })
+
+/* Stop recording. The sleeper has its stack, and was not woken for it. */
+static void is_answered(struct __test_metadata *_metadata, struct recording *r, pid_t pid)
+{
+	const char *status = strdup(text("/proc/%d/status", pid));
+	long long wakes = read_number(status, "voluntary_ctxt_switches:");
+
+	STOP(r);
+	EXPECT_EQ(1, count_with(r, pid, 1, noted));
+	EXPECT_EQ(wakes, read_number(status, "voluntary_ctxt_switches:"));
+	kill(pid, SIGKILL);
+	EXPECT_EQ(SIGKILL, wait_for(pid));
+}
+
+TEST_F(stop, asleep_with_its_own_event)
+{
+	is_answered(_metadata, &self->r, SLEEPER(&self->r, .scope = ONE_TASK));
+	EXPECT_EQ(1, self->r.nr_answers);
+}
+
+TEST_F(stop, asleep_with_an_inherited_event)
+{
+	is_answered(_metadata, &self->r, SLEEPER(&self->r, .scope = THIS_FAMILY));
+	EXPECT_EQ(1, self->r.nr_answers);
+}
+
+/*
+ * The bit stays set in an event that was enabled in another way, and in its children.
+ * Nor does the time tell that it was on: when parent and child switch straight to
+ * each other, they swap contexts, and the sleeper is left with one that never ran.
+ */
+TEST_F(stop, asleep_with_an_event_that_awaited_an_exec)
+{
+	ASSERT_TRUE(pin_to_cpu(sched_getcpu()));
+	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 });
+	is_answered(_metadata, &self->r, SLEEPER(&self->r, .enable_on_exec = true));
+	EXPECT_EQ(1, self->r.nr_answers);
+}
+
+TEST_F(stop, asleep_under_a_cpu_wide_event)
+{
+	is_answered(_metadata, &self->r, SLEEPER(&self->r, .scope = ALL_TASKS));
+}
+
+TEST_F(stop, asleep_when_only_the_group_leader_is_disabled)
+{
+	pid_t pid = SLEEPER(&self->r, .scope = ONE_TASK);
+	struct perf_event_attr attr = event_attr("dummy");
+	int leader = open_event(&attr, pid, -1), sibling;
+	struct records records = {};
+	struct ring ring;
+
+	attr.disabled = 0;
+	attr.defer_output = 1;
+	sibling = syscall(SYS_perf_event_open, &attr, pid, -1, leader, 0);
+	ring_map(&ring, sibling, 4);
+	EXPECT_EQ(0, ioctl(leader, PERF_EVENT_IOC_ENABLE, 0));
+	EXPECT_EQ(0, ioctl(leader, PERF_EVENT_IOC_DISABLE, 0));
+	ring_read(&ring, &records);
+
+	is_answered(_metadata, &self->r, pid);
+	ASSERT_EQ(1, records.nr);
+	EXPECT_EQ(self->r.samples[0].cookie, records.all[0]->cookie);
+	EXPECT_EQ(self->r.samples[0].stack->nr, records.all[0]->nr);
+}
+
+static void sampled_on_a_cpu_that_left(struct __test_metadata *_metadata, struct recording *r,
+				       enum scope scope, bool comes_back)
+{
+	pid_t pid;
+
+	if (!pin_to_cpu(1) || access(CPU1_ONLINE, W_OK))
+		SKIP(return, "needs a second CPU that can go offline");
+	pid = SLEEPER(r, .scope = scope);
+	EXPECT_TRUE(pin_to_cpu(0));
+	EXPECT_TRUE(change_setting(CPU1_ONLINE, 0));
+	if (comes_back)
+		EXPECT_EQ(0, write_file(CPU1_ONLINE, "1"));
+	is_answered(_metadata, r, pid);
+}
+
+TEST_F(stop, asleep_on_an_offline_cpu)
+{
+	sampled_on_a_cpu_that_left(_metadata, &self->r, THIS_FAMILY, false);
+}
+
+TEST_F(stop, asleep_under_the_event_of_an_offline_cpu)
+{
+	sampled_on_a_cpu_that_left(_metadata, &self->r, ALL_TASKS, false);
+}
+
+/* A CPU-wide event stays off when its CPU is back. */
+TEST_F(stop, asleep_under_the_event_of_a_cpu_that_was_offline)
+{
+	sampled_on_a_cpu_that_left(_metadata, &self->r, ALL_TASKS, true);
+}
+
+/*
+ * Copies come on one by one, in the order of the forks. Meanwhile the first child
+ * swaps contexts with the last whenever it goes to sleep, and wakes with the other.
+ */
+TEST_F(stop, children_swap_contexts_while_those_come_on)
+{
+	unsigned int i, unanswered = 0;
+	pid_t children[150];
+	int wake[2];
+
+	if (!pin_to_cpu(1))
+		SKIP(return, "needs a second CPU");
+	ASSERT_EQ(0, pipe(wake));
+	ASSERT_EQ(0, sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 }));
+	RECORD(&self->r, { ON_ENTER(SYS_nanosleep) }, THIS_FAMILY, .pages = 128);
+	for (i = 0; i < ARRAY_SIZE(children); i++) {
+		children[i] = fork();
+		if (children[i])
+			continue;
+		while (i == 0 && write(wake[1], "", 1) == 1)
+			syscall(SYS_nanosleep, (long []){ 0, 200000 }, NULL);
+		while (i == ARRAY_SIZE(children) - 1 && read(wake[0], &(char){ 0 }, 1) == 1)
+			;
+		_exit(pause());
+	}
+
+	EXPECT_TRUE(pin_to_cpu(0));
+	for (i = 0; i < 40; i++) {
+		ioctl(self->r.fds[1], PERF_EVENT_IOC_DISABLE, 0);
+		ioctl(self->r.fds[1], PERF_EVENT_IOC_ENABLE, 0);
+		usleep(1000);
+		perf_collect(&self->r);
+	}
+	STOP(&self->r);
+	for (i = 0; i < ARRAY_SIZE(children); i++)
+		kill(children[i], SIGKILL);
+
+	for (i = 0; i < self->r.nr_samples; i++)
+		unanswered += self->r.samples[i].cookie && !self->r.samples[i].answered;
+	EXPECT_LT(0, self->r.nr_answers);
+	EXPECT_EQ(0, unanswered);
+}
+
+TEST_F(stop, the_call_that_stops_is_answered)
+{
+	RECORD(&self->r, { ON_ENTER(SYS_ioctl) }, ONE_TASK);
+	SYSCALL_AT(20, SYS_ioctl, self->r.fds[0], PERF_EVENT_IOC_DISABLE, PERF_IOC_FLAG_GROUP);
+	STOP(&self->r);
+	EXPECT_TRUE(all_whole(&self->r, 1));
+}
+
+/* The last sample turns the event off before its stack comes. */
+TEST_F(stop, limit_on_overflows)
+{
+	static struct recording other = { &perf_tracer };
+	size_t records;
+
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) }, ONE_TASK);
+	ASSERT_EQ(0, ioctl(self->r.fds[0], PERF_EVENT_IOC_REFRESH, 1));
+	/* The limit outlasts a pause. */
+	ASSERT_EQ(0, ioctl(self->r.fds[0], PERF_EVENT_IOC_DISABLE, 0));
+	ASSERT_EQ(0, ioctl(self->r.fds[0], PERF_EVENT_IOC_ENABLE, 0));
+	SYSCALL_AT(20, SYS_getppid);
+	getppid();
+	STOP(&self->r);
+	EXPECT_TRUE(all_whole(&self->r, 1));
+
+	/* Now that it has been disabled, it hears nothing more. */
+	records = self->r.records.nr;
+	RECORD(&other, { ON_ENTER(SYS_getppid) }, ONE_TASK);
+	getppid();
+	perf_collect(&self->r);
+	EXPECT_EQ(records, self->r.records.nr);
+}
+
+TEST_HARNESS_MAIN
