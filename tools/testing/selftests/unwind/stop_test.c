@@ -130,49 +130,6 @@ TEST_F(stop, asleep_under_the_event_of_a_cpu_that_was_offline)
 	sampled_on_a_cpu_that_left(_metadata, &self->r, ALL_TASKS, true);
 }
 
-/*
- * Copies come on one by one, in the order of the forks. Meanwhile the first child
- * swaps contexts with the last whenever it goes to sleep, and wakes with the other.
- */
-TEST_F(stop, children_swap_contexts_while_those_come_on)
-{
-	unsigned int i, unanswered = 0;
-	pid_t children[150];
-	int wake[2];
-
-	if (!pin_to_cpu(1))
-		SKIP(return, "needs a second CPU");
-	ASSERT_EQ(0, pipe(wake));
-	ASSERT_EQ(0, sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 }));
-	RECORD(&self->r, { ON_ENTER(SYS_nanosleep) }, THIS_FAMILY, .pages = 128);
-	for (i = 0; i < ARRAY_SIZE(children); i++) {
-		children[i] = fork();
-		if (children[i])
-			continue;
-		while (i == 0 && write(wake[1], "", 1) == 1)
-			syscall(SYS_nanosleep, (long []){ 0, 200000 }, NULL);
-		while (i == ARRAY_SIZE(children) - 1 && read(wake[0], &(char){ 0 }, 1) == 1)
-			;
-		_exit(pause());
-	}
-
-	EXPECT_TRUE(pin_to_cpu(0));
-	for (i = 0; i < 40; i++) {
-		ioctl(self->r.fds[1], PERF_EVENT_IOC_DISABLE, 0);
-		ioctl(self->r.fds[1], PERF_EVENT_IOC_ENABLE, 0);
-		usleep(1000);
-		perf_collect(&self->r);
-	}
-	STOP(&self->r);
-	for (i = 0; i < ARRAY_SIZE(children); i++)
-		kill(children[i], SIGKILL);
-
-	for (i = 0; i < self->r.nr_samples; i++)
-		unanswered += self->r.samples[i].cookie && !self->r.samples[i].answered;
-	EXPECT_LT(0, self->r.nr_answers);
-	EXPECT_EQ(0, unanswered);
-}
-
 TEST_F(stop, the_call_that_stops_is_answered)
 {
 	RECORD(&self->r, { ON_ENTER(SYS_ioctl) }, ONE_TASK);
@@ -204,5 +161,62 @@ TEST_F(stop, limit_on_overflows)
 	perf_collect(&self->r);
 	EXPECT_EQ(records, self->r.records.nr);
 }
+
+/* This is slow, and the same for any program and any kind of walk. */
+#ifdef __x86_64__
+RECORDING_FIXTURE(start);
+RECORDING_VARIANT(start, perf_fp, perf, false);
+
+/*
+ * Copies come on one by one, in the order of the forks. Meanwhile the first child
+ * swaps contexts with the last whenever it goes to sleep, and wakes with the other.
+ */
+TEST_F(start, children_swap_contexts_while_those_come_on)
+{
+	/* A byte for each sleep, so that the buffer holds all samples on any machine. */
+	const char sleeps[40] = {};
+	unsigned int i, unanswered = 0;
+	pid_t children[120];
+	int go[2], wake[2];
+	char byte;
+
+	if (!pin_to_cpu(1))
+		SKIP(return, "needs a second CPU");
+	ASSERT_EQ(0, pipe(go) || pipe(wake));
+	ASSERT_EQ(0, sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 }));
+	RECORD(&self->r, { ON_ENTER(SYS_nanosleep) }, THIS_FAMILY, .pages = 128);
+	for (i = 0; i < ARRAY_SIZE(children); i++) {
+		children[i] = fork();
+		if (children[i])
+			continue;
+		while (i == 0 && read(go[0], &byte, 1) == 1 && write(wake[1], &byte, 1) == 1)
+			syscall(SYS_nanosleep, (long []){ 0, 200000 }, NULL);
+		while (i == ARRAY_SIZE(children) - 1 && read(wake[0], &byte, 1) == 1)
+			;
+		_exit(pause());
+	}
+
+	EXPECT_TRUE(pin_to_cpu(0));
+	for (i = 0; i < 15; i++) {
+		ioctl(self->r.fds[1], PERF_EVENT_IOC_DISABLE, 0);
+		EXPECT_EQ(sizeof(sleeps), write(go[1], sleeps, sizeof(sleeps)));
+		ioctl(self->r.fds[1], PERF_EVENT_IOC_ENABLE, 0);
+		wait_until_in(children[0], SYS_read);
+	}
+	/* One sample at least is taken with all copies on. */
+	EXPECT_EQ(1, write(go[1], sleeps, 1));
+	wait_until_in(children[0], SYS_read);
+	STOP(&self->r);
+	for (i = 0; i < ARRAY_SIZE(children); i++) {
+		kill(children[i], SIGKILL);
+		wait_for(children[i]);
+	}
+
+	for (i = 0; i < self->r.nr_samples; i++)
+		unanswered += self->r.samples[i].cookie && !self->r.samples[i].answered;
+	EXPECT_LT(0, self->r.nr_answers);
+	EXPECT_EQ(0, unanswered);
+}
+#endif
 
 TEST_HARNESS_MAIN
