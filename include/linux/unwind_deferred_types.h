@@ -5,17 +5,19 @@
 #include <linux/atomic.h>
 #include <linux/unwind_user_types.h>
 
-struct unwind_memo;
+#ifdef CONFIG_UNWIND_USER
+
+struct unwind_vma_cache;
 
 /**
  * struct unwind_task_info - a task's deferred unwinding state
  * @state: flags, and which works are pending or served; see kernel/unwind/deferred.h
- * @cookie: names @regs. It stays when it is retired, until the next replaces it.
- * @work: the task work that answers requests
+ * @cookie: identifies @regs. A retired cookie stays here until the next replaces it.
+ * @work: the task work that walks the stack and runs the callbacks
  * @cache: the stack that belongs to @cookie
- * @buffer: room for @cache, from the first walk until exec or exit
+ * @buffer: holds the entries of @cache, from the first walk until exec or exit
  * @capacity: the number of entries in @buffer
- * @memo: what earlier walks learnt about the address space; lives as @buffer does
+ * @vmas: the mappings that earlier walks looked up; has the lifetime of @buffer
  * @regs: the user registers at the first request for @cookie
  *
  * Only the task, and interrupts on top of it, write these. The exception is
@@ -28,8 +30,10 @@ struct unwind_task_info {
 	struct unwind_stacktrace	cache;
 	unsigned long			*buffer;
 	unsigned int			capacity;
-	struct unwind_memo		*memo;
+	struct unwind_vma_cache		*vmas;
 	struct unwind_user_regs		regs;
 };
+
+#endif /* CONFIG_UNWIND_USER */
 
 #endif /* _LINUX_UNWIND_DEFERRED_TYPES_H */

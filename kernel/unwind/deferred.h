@@ -32,7 +32,7 @@
 #define UNWIND_PENDING		GENMASK(UNWIND_FIRST_BIT + UNWIND_MAX_WORKS - 1, UNWIND_FIRST_BIT)
 #define UNWIND_SERVED(pending)	((pending) << UNWIND_MAX_WORKS)
 
-/* task_cache.c */
+/* deferred_cache.c */
 void unwind_cache_fill(struct unwind_task_info *info, unsigned long state, unsigned int depth);
 void unwind_cache_free(struct unwind_task_info *info);
 

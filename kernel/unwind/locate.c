@@ -8,8 +8,8 @@
 #include <linux/shmem_fs.h>
 #include <linux/unwind_locate.h>
 
-#include "file.h"
-#include "mapping.h"
+#include "tables/file_read.h"
+#include "vma.h"
 
 /* Fill in all but the path. Returns the file, with a reference, or NULL. */
 static struct file *describe(unsigned long addr, struct unwind_location *loc,

@@ -9,7 +9,7 @@
 
 /*
  * A value is a base plus an offset or, with UNWIND_LOAD, the word at that
- * address. A base below UNWIND_USER_NR_REGS is a DWARF register, whose value is
+ * address. A base below ARCH_UNWIND_USER_NR_REGS is a DWARF register, whose value is
  * known only in a frame that was interrupted.
  */
 enum unwind_base {

@@ -26,7 +26,7 @@ int unwind_user(struct unwind_stacktrace *trace, unsigned int max_entries)
 {
 	bool atomic = faulthandler_disabled() || irqs_disabled() || rcu_preempt_depth();
 	struct pt_regs *user = unwind_user_pt_regs();
-	struct unwind_memo memo = {};
+	struct unwind_vma_cache memo = {};
 	struct unwind_user_regs regs;
 	struct unwind_walk w;
 

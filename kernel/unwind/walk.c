@@ -181,7 +181,7 @@ static __always_inline void sprint_fp(struct unwind_walk *w, const unsigned int 
  *	that may not sleep; the caller then sets @w->memo to cover all it may read
  */
 void unwind_walk_start(struct unwind_walk *w, struct task_struct *task, struct mm_struct *mm,
-		       const struct unwind_user_regs *regs, struct unwind_memo *memo)
+		       const struct unwind_user_regs *regs, struct unwind_vma_cache *memo)
 {
 	w->ip = regs->ip;
 	w->sp = regs->sp;
@@ -201,7 +201,7 @@ void unwind_walk_start(struct unwind_walk *w, struct task_struct *task, struct m
 	w->tables = false;
 	if (memo) {
 		guard(rcu)();
-		unwind_memo_check(memo, mm);
+		unwind_vma_cache_check(memo, mm);
 		w->tables = unwind_tables_start(w);
 	}
 }

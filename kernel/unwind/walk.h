@@ -7,7 +7,7 @@
 #include <linux/uaccess.h>
 #include <asm/unwind_user.h>
 
-#include "mapping.h"
+#include "vma.h"
 #include "rule.h"
 
 /* Not an end: the walk goes on. */
@@ -59,7 +59,7 @@ struct unwind_walk {
 	const struct unwind_user_regs	*regs;
 	struct task_struct		*task;
 	struct mm_struct		*mm;
-	struct unwind_memo		*memo;
+	struct unwind_vma_cache		*memo;
 	bool				remote;
 	bool				atomic;
 	bool				tables;
@@ -67,7 +67,7 @@ struct unwind_walk {
 
 /* walk.c */
 void unwind_walk_start(struct unwind_walk *w, struct task_struct *task, struct mm_struct *mm,
-		       const struct unwind_user_regs *regs, struct unwind_memo *memo);
+		       const struct unwind_user_regs *regs, struct unwind_vma_cache *memo);
 enum unwind_user_end unwind_walk_run(struct unwind_walk *w, unsigned long *entries,
 				     unsigned int max);
 enum unwind_user_end unwind_walk_step(struct unwind_walk *w, const struct unwind_rule *rule);

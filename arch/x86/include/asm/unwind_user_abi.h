@@ -4,7 +4,7 @@
 #define _ASM_X86_UNWIND_USER_ABI_H
 
 #include <linux/elf-em.h>
-#include <linux/unwind_user_types.h>
+#include <linux/unwind_user_abi.h>
 
 /* The number of words that a call instruction pushes. */
 #define ARCH_UNWIND_USER_CALL_WORDS	1

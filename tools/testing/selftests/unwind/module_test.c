@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <sys/user.h>
 
-#include "../../../../kernel/unwind/test_unwind.h"
+#include "../../../../kernel/unwind/tests/test_unwind.h"
 #include "fixture.h"
 #include "ftrace.h"
 
@@ -54,7 +54,7 @@ static int load(const char *directory, const char *name, const char *parameters)
 FIXTURE_SETUP(api)
 {
 	if (access(DEBUGFS "/test_unwind", F_OK))
-		load("kernel/unwind", "test_unwind", "");
+		load("kernel/unwind/tests", "test_unwind", "");
 	module = open(DEBUGFS "/test_unwind", O_RDONLY);
 	if (module < 0)
 		SKIP(return, "needs root, and CONFIG_UNWIND_USER_TEST_MODULE");

@@ -13,20 +13,20 @@ TOP := ../../../../..
 UNWIND := $(TOP)/kernel/unwind
 INCLUDE := $(OUTPUT)/include
 
-PARSERS := $(addprefix $(UNWIND)/,elf.c sframe.c eh_frame.c eh_frame_row.c) memory_image.c
-REAL_HEADERS := $(TOP)/include/linux/unwind_user_types.h \
-		$(wildcard $(TOP)/arch/x86/include/asm/unwind_user_*.h)
-DEPENDENCIES := $(PARSERS) $(wildcard *.h $(UNWIND)/*.h) $(INCLUDE)/made
-CFLAGS += -O2 -g -Wall -Werror -D_GNU_SOURCE -include shim.h -I$(INCLUDE) -I$(UNWIND)
+PARSERS := $(addprefix $(UNWIND)/tables/,elf.c sframe.c eh_frame.c cfi.c) memory_image.c
+LINUX_HEADERS := $(addprefix $(TOP)/include/linux/unwind_user_,abi.h types.h)
+ASM_HEADERS := $(wildcard $(TOP)/arch/x86/include/asm/unwind_user_*.h)
+DEPENDENCIES := $(PARSERS) $(wildcard *.h $(UNWIND)/*.h $(UNWIND)/tables/*.h) $(INCLUDE)/made
+CFLAGS += -O2 -g -Wall -Werror -D_GNU_SOURCE -include shim.h -I$(INCLUDE) -iquote $(UNWIND)
 SANITIZE := -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 
 all: $(addprefix $(OUTPUT)/,compare fuzz_eh_frame fuzz_sframe)
 
 # shim.h stands in for the kernel's other headers, so those are empty.
-$(INCLUDE)/made: $(REAL_HEADERS)
+$(INCLUDE)/made: $(LINUX_HEADERS) $(ASM_HEADERS)
 	mkdir -p $(INCLUDE)/linux $(INCLUDE)/asm
-	cp $< $(INCLUDE)/linux
-	cp $(filter-out $<,$^) $(INCLUDE)/asm
+	cp $(LINUX_HEADERS) $(INCLUDE)/linux
+	cp $(ASM_HEADERS) $(INCLUDE)/asm
 	touch $(patsubst %,$(INCLUDE)/linux/%.h,bitops compiler minmax string) $@
 
 $(OUTPUT)/compare: compare.c $(DEPENDENCIES)

@@ -2,7 +2,7 @@
 #ifndef MEMORY_IMAGE_H
 #define MEMORY_IMAGE_H
 
-#include "image.h"
+#include "tables/image.h"
 
 /* A file in memory, seen through a small window so that reads cross its edges. */
 struct memory_image {

@@ -11,6 +11,7 @@
 
 #include <linux/types.h>
 
+#define CONFIG_UNWIND_USER		1
 #define CONFIG_UNWIND_USER_SFRAME	1
 #define CONFIG_UNWIND_USER_EH_FRAME	1
 #define IS_ENABLED(option)		(option)

@@ -15,7 +15,7 @@
 
 #include "../chain.h"
 #include "memory_image.h"
-#include "rule_cache.h"
+#include "tables/rule_cache.h"
 #include "walk.h"
 
 #define MAX_FRAMES	(CHAIN_DEPTH + 16)

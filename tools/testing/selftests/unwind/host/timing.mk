@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # make OUTPUT=dir dir/timing
 
-WALKER := $(addprefix $(UNWIND)/,walk.c tables.c rule_cache.c)
+WALKER := $(addprefix $(UNWIND)/,walk.c walk_tables.c tables/rule_cache.c)
 EMPTY := $(patsubst %,linux/%.h,fs hash jiffies log2 mm_types mutex nospec sched seqlock sysctl \
 		uaccess vmalloc) asm/barrier.h asm/unwind_user.h
 

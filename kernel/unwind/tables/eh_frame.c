@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finding a function in .eh_frame, whose format the Linux Standard Base gives. */
-#include "eh_frame.h"
+#include "cfi.h"
 
 #define DW_EH_PE_absptr		0x00
 #define DW_EH_PE_uleb128	0x01

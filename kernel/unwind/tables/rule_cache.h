@@ -11,7 +11,7 @@
 #include <linux/hash.h>
 #include <asm/barrier.h>
 
-#include "rule.h"
+#include "../rule.h"
 
 #define UNWIND_CACHE_BITS	12
 #define UNWIND_CACHE_WAYS	4

@@ -17,9 +17,9 @@
 #include <linux/unwind_user.h>
 #include <linux/workqueue.h>
 
-#include "file.h"
-#include "mapping.h"
-#include "stats.h"
+#include "file_read.h"
+#include "../vma.h"
+#include "../stats.h"
 
 /* So many workers can be stuck: in all, and on one file system. */
 #define MAX_FETCHES		256

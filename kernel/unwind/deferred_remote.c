@@ -67,7 +67,7 @@ int unwind_deferred_remote(struct unwind_work *work, struct task_struct *task, u
 	/* Torn if the task has moved on, which the check below finds out before any use. */
 	struct unwind_user_regs regs = data_race(task->unwind_info.regs);
 	struct mm_struct *mm = get_task_mm(task);
-	struct unwind_memo memo = {};
+	struct unwind_vma_cache vmas = {};
 	struct unwind_walk w;
 
 	if (!mm)
@@ -77,7 +77,7 @@ int unwind_deferred_remote(struct unwind_work *work, struct task_struct *task, u
 		return -ESRCH;
 	}
 
-	unwind_walk_start(&w, task, mm, &regs, &memo);
+	unwind_walk_start(&w, task, mm, &regs, &vmas);
 	w.deadline = deadline;
 	trace->end = unwind_walk_run(&w, trace->entries, max_entries);
 	trace->nr = w.nr;

@@ -3,7 +3,7 @@
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
 
-#include "mapping.h"
+#include "vma.h"
 
 /**
  * unwind_may_wait - may the current task wait for a lock or a page?

@@ -12,11 +12,11 @@
 #include <linux/sched/coredump.h>
 #include <asm/unwind_user.h>
 
-#include "code.h"
-#include "file.h"
+#include "table.h"
+#include "file_read.h"
 #include "image.h"
 #include "rule_cache.h"
-#include "stats.h"
+#include "../stats.h"
 
 /**
  * struct source - where the rule for one address is to be read
@@ -99,7 +99,7 @@ static bool changed_just_now(struct inode *inode, u64 ctime)
 	return ktime_get_real_ns() - ctime + tick < 2 * tick;
 }
 
-static void remember(struct unwind_memo *memo, const struct unwind_code *code)
+static void remember(struct unwind_vma_cache *memo, const struct unwind_code *code)
 {
 	unsigned int i;
 

@@ -4,7 +4,7 @@
 
 #include <linux/fs.h>
 
-#include "walk.h"
+#include "../walk.h"
 
 /*
  * A number that changes when the file is written to, and is 0 while a writer

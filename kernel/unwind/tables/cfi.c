@@ -6,7 +6,7 @@
  * order, and there is no branch. DWARF expressions are programs, and are not
  * run. The few that toolchains emit are recognised by their shape.
  */
-#include "eh_frame.h"
+#include "cfi.h"
 
 /* These three have an operand in their low six bits. */
 #define DW_CFA_advance_loc		0x40

@@ -26,9 +26,9 @@ static bool resize(struct unwind_task_info *info, unsigned int capacity, unsigne
 
 static bool allocate(struct unwind_task_info *info)
 {
-	if (!info->memo)
-		info->memo = kzalloc(sizeof(*info->memo), UNWIND_GFP);
-	return info->memo && resize(info, SMALL_CAPACITY, 0);
+	if (!info->vmas)
+		info->vmas = kzalloc(sizeof(*info->vmas), UNWIND_GFP);
+	return info->vmas && resize(info, SMALL_CAPACITY, 0);
 }
 
 static void walk_into_cache(struct unwind_task_info *info, unsigned int depth)
@@ -36,7 +36,7 @@ static void walk_into_cache(struct unwind_task_info *info, unsigned int depth)
 	struct unwind_walk w __uninitialized;
 	enum unwind_user_end end;
 
-	unwind_walk_start(&w, current, current->mm, &info->regs, info->memo);
+	unwind_walk_start(&w, current, current->mm, &info->regs, info->vmas);
 	for (;;) {
 		end = unwind_walk_run(&w, info->buffer, min(depth, info->capacity));
 		if (end != UNWIND_END_DEPTH || w.nr >= depth)
@@ -91,8 +91,8 @@ void unwind_cache_fill(struct unwind_task_info *info, unsigned long state, unsig
 void unwind_cache_free(struct unwind_task_info *info)
 {
 	kfree(info->buffer);
-	kfree(info->memo);
+	kfree(info->vmas);
 	info->buffer = NULL;
 	info->capacity = 0;
-	info->memo = NULL;
+	info->vmas = NULL;
 }

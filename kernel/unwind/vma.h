@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Looking at an address space, without hanging and without doing it twice. */
-#ifndef _UNWIND_MAPPING_H
-#define _UNWIND_MAPPING_H
+#ifndef _UNWIND_VMA_H
+#define _UNWIND_VMA_H
 
 #include <linux/jiffies.h>
 #include <linux/mm_types.h>
@@ -20,7 +20,7 @@
  * @stamp: changes when @inode is written to
  * @key: names the byte at @start in the rule cache; 0 if there are no tables
  * @inode: the mapped file, or NULL. No reference is held: the mapping pins it,
- *	so look only under RCU, after unwind_memo_check().
+ *	so look only under RCU, after unwind_vma_cache_check().
  */
 struct unwind_code {
 	unsigned long	start;
@@ -31,7 +31,7 @@ struct unwind_code {
 };
 
 /**
- * struct unwind_memo - what one thread's walks have learnt about its mappings
+ * struct unwind_vma_cache - what one thread's walks have learnt about its mappings
  * @seq: the change count of the address space before any of this was learnt
  * @nr_codes: the number of valid @codes
  * @oldest: which of @codes to replace next, once all are valid
@@ -45,7 +45,7 @@ struct unwind_code {
  * Without CONFIG_PER_VMA_LOCK nothing counts the changes, so each walk starts
  * afresh. All zeroes is an empty memo.
  */
-struct unwind_memo {
+struct unwind_vma_cache {
 	unsigned int		seq;
 	u8			nr_codes;
 	u8			oldest;
@@ -57,13 +57,13 @@ struct unwind_memo {
 };
 
 /**
- * unwind_memo_check - empty a memo if any mapping may have changed
+ * unwind_vma_cache_check - empty a memo if any mapping may have changed
  * @memo: the memo
  * @mm: the address space that it describes
  *
  * Context: Under RCU. The inodes of what is left stay valid for that section.
  */
-static inline void unwind_memo_check(struct unwind_memo *memo, struct mm_struct *mm)
+static inline void unwind_vma_cache_check(struct unwind_vma_cache *memo, struct mm_struct *mm)
 {
 #ifdef CONFIG_PER_VMA_LOCK
 	/* A writer that is still at work may have dropped a file already. */
@@ -99,4 +99,4 @@ bool unwind_vma_lock(struct unwind_vma *held, struct mm_struct *mm, unsigned lon
 		     unsigned long deadline);
 void unwind_vma_unlock(struct unwind_vma *held);
 
-#endif /* _UNWIND_MAPPING_H */
+#endif /* _UNWIND_VMA_H */

@@ -2,8 +2,8 @@
 /* Walking by unwind tables: the warm path, which needs only the memo and the rule cache. */
 #include <linux/sysctl.h>
 
-#include "code.h"
-#include "rule_cache.h"
+#include "tables/table.h"
+#include "tables/rule_cache.h"
 
 static int sysctl_unwind_user_tables __read_mostly = 1;
 
@@ -15,7 +15,7 @@ static int sysctl_unwind_user_tables __read_mostly = 1;
  */
 bool unwind_tables_start(struct unwind_walk *w)
 {
-	struct unwind_memo *memo = w->memo;
+	struct unwind_vma_cache *memo = w->memo;
 	unsigned int i;
 
 	/* Pairs with proc_dointvec_minmax(). */
@@ -35,7 +35,7 @@ bool unwind_tables_start(struct unwind_walk *w)
 	return true;
 }
 
-static __always_inline const struct unwind_code *find_code(const struct unwind_memo *memo,
+static __always_inline const struct unwind_code *find_code(const struct unwind_vma_cache *memo,
 							   unsigned long addr)
 {
 	const struct unwind_code *code, *end = memo->codes + memo->nr_codes;
@@ -150,7 +150,7 @@ static bool base_is_known(const struct unwind_walk *w, u8 base)
 	base &= ~UNWIND_LOAD;
 	if (base == UNWIND_BASE_AUX)
 		return IS_ALIGNED(w->aux_at, 2);
-	return base >= UNWIND_USER_NR_REGS || w->nr == 1 || w->nr == w->signal_nr;
+	return base >= ARCH_UNWIND_USER_NR_REGS || w->nr == 1 || w->nr == w->signal_nr;
 }
 
 /**

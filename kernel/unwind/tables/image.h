@@ -15,7 +15,7 @@
 #include <linux/bitops.h>
 #include <linux/compiler.h>
 
-#include "rule.h"
+#include "../rule.h"
 
 /* Limits on the work that a file can cause. What goes past one gets no rule. */
 #define UNWIND_MAX_PHDRS	64		/* program headers that are read */

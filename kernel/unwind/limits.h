@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Every bound on the time and the memory that unwinding takes, with its reason.
+ * Only the depth of a walk, UNWIND_USER_MAX_ENTRIES, is elsewhere: it is part
+ * of the API in <linux/unwind_user_types.h>.
+ */
+#ifndef _UNWIND_LIMITS_H
+#define _UNWIND_LIMITS_H
+
+/* Deferred requests */
+
+/* A task's state is one word: 8 bits of flags, then two bits for each tracer. */
+#define UNWIND_MAX_WORKS		((BITS_PER_LONG - 8) / 2)
+
+/*
+ * The number of entries that a task's buffer starts with, and shrinks back to
+ * after a deep stack. It covers perf's default depth of 127.
+ */
+#define UNWIND_MIN_CAPACITY		128U
+
+/* The walker */
+
+/*
+ * The total time for which one walk may wait for locks and file reads. It is
+ * long enough for a disk and short enough that the task does not seem hung.
+ */
+#define UNWIND_WALK_TIMEOUT		HZ
+
+/* The VMA cache expires before the 32-bit sequence count of an mm can wrap. */
+#define UNWIND_VMA_CACHE_LIFETIME	(10 * HZ)
+
+/* The code mappings in a VMA cache. Few stacks pass through more files. */
+#define UNWIND_VMA_CACHE_SIZE		7
+
+/* File reads */
+
+/*
+ * The reads that may be in flight, in all and on one file system. Each takes a
+ * worker, which is stuck for as long as the file system does not respond.
+ */
+#define UNWIND_MAX_READS		256
+#define UNWIND_MAX_READS_PER_SB		16
+
+/*
+ * How long a file is not read again after an I/O error, and how many such files
+ * are remembered. Otherwise every frame would retry a failing disk.
+ */
+#define UNWIND_READ_BACKOFF		(10 * HZ)
+#define UNWIND_READ_BACKOFF_BITS	4
+
+/* The parsers. Code whose table exceeds one of these falls back to the frame pointer. */
+
+/* Linkers write about a dozen program headers, and about 40 section headers. */
+#define UNWIND_MAX_PHDRS		64
+#define UNWIND_MAX_SHDRS		128
+
+/* The PT_LOAD segments that are kept, on the kernel stack. Linkers write up to 6. */
+#define UNWIND_MAX_LOADS		12
+
+/* The size of a CIE or FDE, which bounds the time to decode one function. */
+#define UNWIND_MAX_RECORD		(128 * 1024)
+
+/* The FDEs that are searched linearly in a file without .eh_frame_hdr. */
+#define UNWIND_MAX_UNSORTED		65536
+
+/* A CIE's augmentation string with its NUL. The longest that is understood is "zPLRS". */
+#define UNWIND_MAX_AUGMENTATION		8
+
+/*
+ * The FDEs that are tried from one entry of .eh_frame_hdr. Where empty functions
+ * share an address with the next function, lld lists only the first of them.
+ */
+#define UNWIND_MAX_AT_ONE_ADDRESS	4
+
+/* The nesting of DW_CFA_remember_state, on the kernel stack. Compilers use one level. */
+#define UNWIND_MAX_REMEMBERED		4
+
+/* The rows of an SFrame function. Version 3 of the format cannot express more. */
+#define UNWIND_MAX_SFRAME_ROWS		65535
+
+/* perf, when it delivers the pending stacks of an event that is being disabled */
+
+/* How often a delivery is retried for a task that keeps changing its CPU or context. */
+#define UNWIND_PERF_MAX_RETRIES		16
+
+/*
+ * A walk that takes longer than the first of these has waited for a lock or a
+ * file. All such walks of one ioctl share the second as their timeout.
+ */
+#define UNWIND_PERF_QUICK_WALK		(HZ / 20)
+#define UNWIND_PERF_TIMEOUT		HZ
+
+/* ftrace, which splits a long stack into several events */
+
+/* The frames, the files and the bytes of text in one event: it must fit a 4 KiB sub-buffer. */
+#define UNWIND_TRACE_MAX_FRAMES		128
+#define UNWIND_TRACE_MAX_FILES		16
+#define UNWIND_TRACE_MAX_TEXT		2816
+
+/* The printed size of one event: it must fit a trace_seq, after the line's header. */
+#define UNWIND_TRACE_MAX_PRINTED	(TRACE_SEQ_BUFFER_SIZE - 512)
+
+#endif /* _UNWIND_LIMITS_H */
