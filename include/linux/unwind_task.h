@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the core kernel tells the deferred unwinder about a task's life. */
+/* The deferred unwinder's hooks in fork, exec, exit and the return to user mode. */
 #ifndef _LINUX_UNWIND_TASK_H
 #define _LINUX_UNWIND_TASK_H
 
@@ -11,23 +11,27 @@
 
 #ifdef CONFIG_UNWIND_USER
 
-/* In unwind_task_info::state: the task work is queued, and has not yet taken the requests. */
+/*
+ * Set in unwind_task_info::state from when the task work is queued until it
+ * claims the pending requests. The other bits are in kernel/unwind/deferred.h.
+ */
 #define UNWIND_QUEUED	BIT(0)
 
 void unwind_task_init(struct task_struct *task);
 void unwind_task_leave_program(void);
 void unwind_task_enter_program(void);
-void unwind_task_come_back(void);
+void unwind_task_self_ipi(void);
 
 /**
  * unwind_task_return_to_user - retire the cookie of this kernel entry
  *
- * A request that came too late for the exit path keeps its cookie, and an
- * interrupt brings the task back to answer it.
+ * If a request was made after the exit path last checked the thread flags, the
+ * cookie stays open. A self-IPI then makes the task reenter the kernel and run
+ * the task work.
  *
- * Context: The last step before user mode. It must follow all that can be
- * traced, or a tracer of the exit path would start a cookie on every attempt to
- * return, and the task would never get out.
+ * Context: The last step before user mode, with interrupts disabled. No
+ * traceable code may follow. Otherwise a tracer of the exit path would open a
+ * new cookie on every attempt to return, and the task would never make progress.
  */
 static __always_inline void unwind_task_return_to_user(void)
 {
@@ -35,8 +39,9 @@ static __always_inline void unwind_task_return_to_user(void)
 	long old;
 
 	/*
-	 * All of this races with a request from NMI, and with a cancel. The first
-	 * look is not volatile, so that it can be one comparison with memory.
+	 * A request from NMI or unwind_deferred_cancel() can change the state at
+	 * any point. The first read is a plain one, so that the compiler can
+	 * emit a single compare with memory.
 	 */
 	barrier();
 	if (likely(!state->counter))
@@ -47,10 +52,13 @@ static __always_inline void unwind_task_return_to_user(void)
 			return;
 	}
 
-	/* With context tracking RCU has stopped watching, so the request raised it itself. */
+	/*
+	 * With context tracking, RCU is no longer watching and irq_work cannot
+	 * be used here. In that case the request has raised the IPI already.
+	 */
 	if (!context_tracking_enabled_this_cpu()) {
 		instrumentation_begin();
-		unwind_task_come_back();
+		unwind_task_self_ipi();
 		instrumentation_end();
 	}
 }

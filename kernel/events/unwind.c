@@ -32,7 +32,7 @@ static_assert(sizeof(unsigned long) == sizeof(u64));
 void perf_unwind_event_init(struct perf_event *event)
 {
 	if (event->parent) {
-		event->unwind_sees_kernel = event->parent->unwind_sees_kernel;
+		event->unwind_allow_kernel = event->parent->unwind_allow_kernel;
 		return;
 	}
 
@@ -45,7 +45,7 @@ void perf_unwind_event_init(struct perf_event *event)
 	 * do not. The arguments of perf_allow_kernel() differ between point releases.
 	 */
 	if (event->attr.defer_output)
-		event->unwind_sees_kernel = !event->attr.exclude_kernel ||
+		event->unwind_allow_kernel = !event->attr.exclude_kernel ||
 					    sysctl_perf_event_paranoid <= 1 || perfmon_capable();
 }
 
@@ -75,7 +75,7 @@ static u64 request_stack(struct perf_event *event, struct pt_regs *regs,
 	cpu = perf_unwind_cpu_bit(smp_processor_id());
 	WRITE_ONCE(current->perf_unwind_cpus, current->perf_unwind_cpus | cpu);
 	if (event->attr.exclude_kernel)
-		WRITE_ONCE(current->perf_unwind_public, cookie);
+		WRITE_ONCE(current->perf_unwind_user_cookie, cookie);
 
 	/*
 	 * The IPI that disables the event can interrupt a software sample. If it
@@ -183,7 +183,7 @@ void perf_unwind_output(struct perf_event *event, struct task_struct *task, u64 
 	 * That a privileged tracer sampled in the kernel is none of its business.
 	 * Pairs with request_stack().
 	 */
-	if (!event->unwind_sees_kernel && READ_ONCE(task->perf_unwind_public) != cookie)
+	if (!event->unwind_allow_kernel && READ_ONCE(task->perf_unwind_user_cookie) != cookie)
 		return;
 
 	sample.time = 0;

@@ -54,11 +54,11 @@ static void check_late_request(struct irq_work *unused)
 static DEFINE_PER_CPU(struct irq_work, late_work) = IRQ_WORK_INIT_HARD(check_late_request);
 
 /**
- * unwind_task_come_back - interrupt the current task as soon as that is possible
+ * unwind_task_self_ipi - interrupt the current task as soon as that is possible
  *
  * Context: Interrupts off, with UNWIND_QUEUED set.
  */
-void unwind_task_come_back(void)
+void unwind_task_self_ipi(void)
 {
 	this_cpu_write(late_cookie, current->unwind_info.cookie);
 	irq_work_queue(this_cpu_ptr(&late_work));
@@ -156,7 +156,7 @@ static __always_inline int request(struct unwind_work *work, u64 *cookie, bool a
 	/* Cannot fail: a task is BLOCKED before it closes its list. */
 	task_work_add(current, &info->work, TWA_CURRENT);
 	if (may_be_late())
-		unwind_task_come_back();
+		unwind_task_self_ipi();
 out:
 	preempt_enable_notrace();
 	return ret;
