@@ -48,34 +48,34 @@ help:
 	@: $(info $(HELP))
 
 tree:
-	@harness/assemble.sh
+	@harness/build/assemble.sh
 
 save series dist check-deb:
-	@harness/$@.sh
+	@harness/commands/$@.sh
 
 kernel: tree
-	@harness/kernel.sh "$${KERNEL:-default}"
+	@harness/build/kernel.sh "$${KERNEL:-default}"
 
 perf selftests: tree
-	@harness/$@.sh
+	@harness/build/$@.sh
 
 run: kernel perf
-	@harness/guest.sh "$$CMD"
+	@harness/commands/run.sh "$$CMD"
 
 shell: kernel perf
-	@harness/guest.sh
+	@harness/commands/run.sh
 
 profile trace interop: kernel perf
-	@harness/$@.sh
+	@harness/commands/$@.sh
 
 soak: kernel selftests
-	@harness/soak.sh
+	@harness/commands/soak.sh
 
 test fuzz bench deb check-series check-builds: tree
-	@harness/$@.sh
+	@harness/commands/$@.sh
 
 lint: tree
-	@ONLY=^lint harness/test.sh
+	@ONLY=^lint harness/commands/test.sh
 
 clean:
 	rm -rf $(addprefix build/,obj perf perf-base perf-deb bin selftests host out log series \

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # In the guest: ftracetest's new cases, and ftrace's stacks through trace-cmd and addr2line.
-. "$(dirname "$0")/../tap.sh"
+. "$(dirname "$0")/../lib/tap.sh"
 cd "$TMPDIR" || exit
 
 ftracetest=$BUILD/linux/tools/testing/selftests/ftrace

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # In the guest: does 6.12's unpatched perf see whole stacks in what perf inject has merged?
-. "$(dirname "$0")/../tap.sh"
+. "$(dirname "$0")/../lib/tap.sh"
 cd "$TMPDIR" || exit
 
 old() { "$BUILD/perf-base/perf" script -F ip,sym "$@" 2>&1; }

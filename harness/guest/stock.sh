@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # In the guest: stock.sh [PERF]. Are 99% of the stacks of Debian's own programs whole?
-. "$(dirname "$0")/../tap.sh"
+. "$(dirname "$0")/../lib/tap.sh"
 
 perf=${1:-perf}
 data=$TMPDIR/stock.data

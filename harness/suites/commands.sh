@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck disable=SC2016
 # The commands of the Makefile, as a user types them.
-. "$(dirname "$0")/../lib.sh"
-. "$HARNESS/tap.sh"
+. "$(dirname "$0")/../lib/common.sh"
+. "$HARNESS/lib/tap.sh"
 
 # Everything is built, and other suites are using it.
 user_make() { NAME=commands make -s -C "$TOP" -o tree -o kernel -o perf "$@"; }

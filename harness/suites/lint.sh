@@ -1,10 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The linters, on all that is new, and on the lines that the patches add to other files.
-. "$(dirname "$0")/../lib.sh"
-. "$HARNESS/tap.sh"
+. "$(dirname "$0")/../lib/common.sh"
+. "$HARNESS/lib/tap.sh"
 
-"$HARNESS/series.sh" 2>/dev/null
+"$HARNESS/commands/series.sh" 2>/dev/null
 cd "$TREE"
 mapfile -t source < <(new_files | grep -E '\.[ch]$' | grep -vE '^tools/(testing|perf/tests)/')
 

@@ -1,10 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # On the host: the parsers against binutils, a short fuzz, and the model.
-. "$(dirname "$0")/../lib.sh"
-. "$HARNESS/tap.sh"
+. "$(dirname "$0")/../lib/common.sh"
+. "$HARNESS/lib/tap.sh"
 
-"$HARNESS/host.sh"
+"$HARNESS/build/host.sh"
 cd "$BUILD/host"
 
 # compare FORMAT FILE LISTER...

@@ -1,12 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The perf tool: its own tests, stock programs, and a kernel without the feature.
-. "$(dirname "$0")/../lib.sh"
-. "$HARNESS/tap.sh"
+. "$(dirname "$0")/../lib/common.sh"
+. "$HARNESS/lib/tap.sh"
 
 # shellcheck disable=SC2016
 without_the_feature() {
-	KERNEL=off NAME=off "$HARNESS/guest.sh" '
+	KERNEL=off NAME=off "$HARNESS/commands/run.sh" '
 		set -ex
 		cd "$TMPDIR"
 		perf record -e cpu-clock --call-graph fp,defer perf test -w noploop 2>said
@@ -43,5 +43,5 @@ stubs() {
 }
 check "without the feature, a tracer compiles and gets ENOSYS" stubs
 
-KERNEL=default NAME=perf TIMEOUT=2000 "$HARNESS/guest.sh" \
+KERNEL=default NAME=perf TIMEOUT=2000 "$HARNESS/commands/run.sh" \
 	'harness/guest/all.sh perf-test old-perf stock'

@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The series: that it applies, and the way to change it. All in copies.
-. "$(dirname "$0")/../lib.sh"
-. "$HARNESS/tap.sh"
+. "$(dirname "$0")/../lib/common.sh"
+. "$HARNESS/lib/tap.sh"
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -93,8 +93,8 @@ quick_edits() {
 	local file=$copy/build/linux/Makefile n
 
 	for n in {1..10}; do
-		"$copy/harness/assemble.sh" && echo "# $n" >>"$file" &&
-			"$copy/harness/edits.sh" | grep -x Makefile && sed -i '$d' "$file" || return
+		"$copy/harness/build/assemble.sh" && echo "# $n" >>"$file" &&
+			"$copy/harness/build/edits.sh" | grep -x Makefile && sed -i '$d' "$file" || return
 	done
 }
 KSRC=$work/linux check "an edit right after the tree was assembled is seen" quick_edits

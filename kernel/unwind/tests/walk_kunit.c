@@ -14,7 +14,7 @@ struct fixture {
 	struct kunit		*test;
 	unsigned long		stack;
 	struct unwind_user_regs	regs;
-	struct unwind_memo	memo;
+	struct unwind_vma_cache	memo;
 	struct unwind_walk	walk;
 	unsigned long		entries[MAX_FRAMES];
 };

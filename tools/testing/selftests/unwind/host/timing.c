@@ -26,7 +26,7 @@ struct frames {
 };
 
 static struct mm_struct mm;
-static struct unwind_memo memo;
+static struct unwind_vma_cache memo;
 static char *stack_start;
 static size_t stack_size;
 static int (*unw_backtrace)(void **buffer, int size);

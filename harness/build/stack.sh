@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Turn patches/ and the new files into commits in build/stack, one for each patch.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib/common.sh"
 
 cd "$TOP"
 stamp=$({ cat "$BASE.stamp" patches/series; patch_names | sed 's|.*|patches/&.patch|'; } | cksum)

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Trace EVENT while CMD runs in the guest, and print each event with its user stack.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib/common.sh"
 
 [[ $EVENT =~ ^[A-Za-z0-9_-]+:[A-Za-z0-9_*]+$ ]] || die "EVENT=$EVENT is not system:event"
 export NAME=${NAME:-trace}
@@ -9,7 +9,7 @@ trace=$BUILD/out/$NAME/trace
 
 rm -f "$trace"
 status=0
-"$HARNESS/guest.sh" "harness/guest/trace.sh $(printf '%q ' "$EVENT" "${CMD:-sleep 0.1}")" ||
+"$HARNESS/commands/run.sh" "harness/guest/trace.sh $(printf '%q ' "$EVENT" "${CMD:-sleep 0.1}")" ||
 	status=$?
-[[ ! -s $trace ]] || "$HARNESS/stitch-trace.sh" "$trace"
+[[ ! -s $trace ]] || "$HARNESS/commands/stitch-trace.sh" "$trace"
 exit $status

@@ -2,12 +2,12 @@
 # SPDX-License-Identifier: GPL-2.0
 # Bring build/linux up to date with the series, touching only the files that differ.
 # build/applied remembers what was put there, so that an edit is never overwritten.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib/common.sh"
 
-"$HARNESS/base.sh"
-"$HARNESS/stack.sh"
+"$HARNESS/build/base.sh"
+"$HARNESS/build/stack.sh"
 
-edits=$("$HARNESS/edits.sh")
+edits=$("$HARNESS/build/edits.sh")
 [[ ! $edits ]] || die "build/linux has edits; keep them with 'make save PATCH=<name>':
 $edits"
 

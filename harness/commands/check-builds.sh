@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Compile what the series touches in other configurations, or in those that match ONLY.
-. "$(dirname "$0")/lib.sh"
-. "$HARNESS/touched.sh"
+. "$(dirname "$0")/../lib/common.sh"
+. "$HARNESS/lib/touched.sh"
 
 walker='CONFIG_UNWIND_USER=y CONFIG_UNWIND_USER_SFRAME=y CONFIG_UNWIND_USER_EH_FRAME=y'
 tracers='CONFIG_FTRACE=y CONFIG_FUNCTION_TRACER=y CONFIG_PERF_EVENTS=y CONFIG_UPROBE_EVENTS=y'
@@ -36,11 +36,11 @@ build() {
 
 	rm -rf "${BUILD:?}/obj/$flavour"
 	if [[ $name = debian ]]; then
-		"$HARNESS/full-config.sh" "$flavour"
+		"$HARNESS/build/full-config.sh" "$flavour"
 		# The whole of each directory, but for the hundreds of files right in fs/ and kernel/.
 		patterns=$(sed -E 's|^(.*/.*/)[^/]*$|\1[^/]*|' <<<"$touched")
 	else
-		"$HARNESS/configure.sh" "$flavour" "$@"
+		"$HARNESS/build/configure.sh" "$flavour" "$@"
 	fi
 	step "$flavour" "Compiling for $name" compile "$flavour" "$patterns"
 	compiled=$(tail -n 1 "$BUILD/log/$flavour.log")
@@ -51,7 +51,7 @@ build() {
 	echo "ok - $name: $compiled"
 }
 
-"$HARNESS/deps.sh" kernel builds
+"$HARNESS/build/deps.sh" kernel builds
 compiled=
 for line in "${builds[@]}"; do
 	read -ra words <<<"$line"

@@ -1,16 +1,16 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Install the packages of build/deb into a fresh Debian root, boot it, and use them there.
-. "$(dirname "$0")/lib.sh"
-. "$HARNESS/debian.sh"
-. "$HARNESS/qemu.sh"
+. "$(dirname "$0")/../lib/common.sh"
+. "$HARNESS/lib/debian.sh"
+. "$HARNESS/lib/qemu.sh"
 
 debs=("$BUILD"/deb/linux-{image,headers,perf}*-unwind_*.deb)
 for deb in "${debs[@]}"; do
 	[[ -f $deb ]] || die "$deb is missing; run 'make deb' first, with CONFIG_MODULES=y"
 done
 ((!EUID)) || die "making a Debian root takes root: run 'sudo make check-deb'"
-"$HARNESS/deps.sh" peer test
+"$HARNESS/build/deps.sh" peer test
 
 work=$(mktemp -d /var/tmp/unwind-deb.XXXXXX)
 trap 'rm -rf --one-file-system "$work"' EXIT
@@ -33,7 +33,7 @@ make_root() {
 		--customize-hook='chroot "$1" sh -c "apt-get install -y /root/debs/*.deb"' \
 		"$suite" "$root" "$(source_line "$suite")" "$(source_line "$suite-security")" &&
 		mkdir "$root/root/sample" && cp "$TOP"/samples/unwind/* "$root/root/sample" &&
-		cp "$HARNESS"/{tap.sh,guest/installed.sh} "$root/root" &&
+		cp "$HARNESS"/{lib/tap.sh,guest/installed.sh} "$root/root" &&
 		mke2fs -q -t ext2 -d "$root" "$work/disk" 4G
 }
 step deb-root "Installing the packages into a fresh Debian root" make_root

@@ -2,12 +2,12 @@
 # SPDX-License-Identifier: GPL-2.0
 # Apply the mails to a pristine tree one by one, and compile at each. At the stops that
 # patches/series marks, or at those that match ONLY, boot and run the tests that are there by then.
-. "$(dirname "$0")/lib.sh"
-. "$HARNESS/touched.sh"
+. "$(dirname "$0")/../lib/common.sh"
+. "$HARNESS/lib/touched.sh"
 
-"$HARNESS/series.sh"
-"$HARNESS/configure.sh" default guest tracing unwind
-"$HARNESS/binutils.sh"
+"$HARNESS/commands/series.sh"
+"$HARNESS/build/configure.sh" default guest tracing unwind
+"$HARNESS/build/binutils.sh"
 mapfile -t names < <(patch_names)
 config=$BUILD/obj/default/.config
 tested=$TREE
@@ -42,12 +42,12 @@ compile_tools() {
 	local files
 
 	files=$(tree_git diff --name-only HEAD^)
-	! grep -qE '^tools/(perf|lib|include)/' <<<"$files" || "$HARNESS/perf.sh"
+	! grep -qE '^tools/(perf|lib|include)/' <<<"$files" || "$HARNESS/build/perf.sh"
 	if grep -q "^$SELFTESTS/" <<<"$files"; then
-		"$HARNESS/selftests.sh"
+		"$HARNESS/build/selftests.sh"
 	fi
 	if grep -qE "^$SELFTESTS/host/" <<<"$files"; then
-		"$HARNESS/host.sh"
+		"$HARNESS/build/host.sh"
 	fi
 }
 
@@ -59,7 +59,7 @@ boot_and_test() {
 	! grep 'unwind.*warning: \|warning: .*unwind_' "$BUILD/log/kernel-$1.log" ||
 		die "the build of the $1 stop warns about the unwinder"
 	ACCEL=${ACCEL:-tcg} KERNEL=default NAME=$1 TIMEOUT=${TIMEOUT:-3000} \
-		step "tests-$1" "Testing the $1 stop" "$HARNESS/guest.sh" \
+		step "tests-$1" "Testing the $1 stop" "$HARNESS/commands/run.sh" \
 		"harness/guest/all.sh $scripts"
 	! grep -aE '^not ok|^ok.*# SKIP' "$log" || die "the $1 stop fails its tests: see $log"
 	echo "ok - the $1 stop boots, and passes $(grep -ac '^ok' "$log") tests"

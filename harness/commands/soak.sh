@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The long soak: on one emulated thread, and then with the CPUs truly in parallel.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib/common.sh"
 
 samples=${SAMPLES:-1000000}
 seed=${SEED:-$RANDOM}
@@ -15,7 +15,7 @@ emulator_crashed() {
 
 for accel in ${ACCEL:-tcg mttcg}; do
 	say "== Soaking with ACCEL=$accel SEED=$seed"
-	ACCEL=$accel "$HARNESS/guest.sh" "build/selftests/soak $samples $seed" && continue
+	ACCEL=$accel "$HARNESS/commands/run.sh" "build/selftests/soak $samples $seed" && continue
 	if [[ $accel = mttcg ]] && emulator_crashed "$BUILD/log/console-soak.log"; then
 		die "QEMU's parallel emulation crashed on patched text, as it does on any kernel"
 	fi

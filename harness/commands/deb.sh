@@ -1,10 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Build Debian packages of the kernel, its headers and perf, in build/deb.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib/common.sh"
 
-"$HARNESS/full-config.sh" deb "${CONFIG:-}"
-"$HARNESS/deps.sh" deb perf
+"$HARNESS/build/full-config.sh" deb "${CONFIG:-}"
+"$HARNESS/build/deps.sh" deb perf
 [[ ${CONFIG:-} ]] || say "Debian's configuration takes hours; docs/install.md has a quicker way."
 
 # A later build upgrades an earlier one.

@@ -1,27 +1,27 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Measure all that docs/performance.md shows. The tables and the plot go to build/out/bench.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib/common.sh"
 
 export NAME=bench TIMEOUT=${TIMEOUT:-1800}
 out=$BUILD/out/$NAME
 kernels=(base default mainline)
 
-"$HARNESS/deps.sh" bench
-"$HARNESS/peer.sh" kernel
+"$HARNESS/build/deps.sh" bench
+"$HARNESS/build/peer.sh" kernel
 for kernel in "${kernels[@]}"; do
-	"$HARNESS/kernel.sh" "$kernel"
+	"$HARNESS/build/kernel.sh" "$kernel"
 done
-"$HARNESS/perf.sh"
-"$HARNESS/selftests.sh"
-"$HARNESS/host.sh"
+"$HARNESS/build/perf.sh"
+"$HARNESS/build/selftests.sh"
+"$HARNESS/build/host.sh"
 step timing "Building the walker for the host" \
 	make -C "$TREE/$SELFTESTS/host" OUTPUT="$BUILD/host" "$BUILD/host/timing"
 
 mkdir -p "$out"
 for kernel in "${kernels[@]}"; do
 	say "== Counting instructions on the $kernel kernel"
-	KERNEL=$kernel ACCEL=icount "$HARNESS/guest.sh" \
+	KERNEL=$kernel ACCEL=icount "$HARNESS/commands/run.sh" \
 		'harness/guest/bench.sh build/selftests/bench' | sed "s/^/$kernel\t/"
 done >"$out/figures"
 
@@ -71,7 +71,7 @@ stitching() {
 
 	printf '\n| samples | seconds | peak KiB | whole |\n|--:|--:|--:|--:|\n'
 	for samples in 100000 1000000; do
-		KERNEL=default "$HARNESS/guest.sh" "perf record -q -B -N -m 128M -o \$TMPDIR/data \
+		KERNEL=default "$HARNESS/commands/run.sh" "perf record -q -B -N -m 128M -o \$TMPDIR/data \
 			-e syscalls:sys_enter_getppid,syscalls:sys_enter_pause --user-callchains \
 			--call-graph fp,defer build/selftests/bench mode=off depth=8 threads=2000 \
 			entries=$((samples / 5)) >/dev/null && cp \$TMPDIR/data \$OUT/sleepers.data"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # kernel.sh FLAVOUR: configure and build a kernel in build/obj/FLAVOUR.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib/common.sh"
 
 flavour=$1
 variants='(debug|kcsan|rt|nopreempt|up)'
@@ -17,7 +17,7 @@ base | mainline) fragments='guest tracing' ;;
 esac
 obj=$BUILD/obj/$flavour
 # shellcheck disable=SC2086
-"$HARNESS/configure.sh" "$flavour" $fragments
+"$HARNESS/build/configure.sh" "$flavour" $fragments
 
 targets=(bzImage)
 ! grep -q '=m$' "$obj/wanted" || targets+=(modules)

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Build all that the suites need, run those that match ONLY, and count their results.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib/common.sh"
 
 # The longest first. Behind each, what has to be built for it.
 suites=(
@@ -23,16 +23,16 @@ for suite in "${suites[@]}"; do
 	for need in $needs; do
 		[[ ! ${built[$need]:-} ]] || continue
 		case $need in
-		perf | selftests) "$HARNESS/$need.sh" ;;
-		perf-base) "$HARNESS/perf.sh" base ;;
-		*) "$HARNESS/kernel.sh" "$need" ;;
+		perf | selftests) "$HARNESS/build/$need.sh" ;;
+		perf-base) "$HARNESS/build/perf.sh" base ;;
+		*) "$HARNESS/build/kernel.sh" "$need" ;;
 		esac
 		built[$need]=yes
 	done
 done
 ((${#chosen[@]})) || die "ONLY=$ONLY matches none of: ${suites[*]%% *}"
 # Now, because the suites run side by side.
-"$HARNESS/deps.sh" guest test lint profile
+"$HARNESS/build/deps.sh" guest test lint profile
 
 run_suite() {
 	local log=$BUILD/log/suite-$1.log start=$SECONDS status=0

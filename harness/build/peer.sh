@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # peer.sh perf|kernel: mainline's perf or kernel source, from trixie-backports, in build/mainline.
-. "$(dirname "$0")/lib.sh"
-. "$HARNESS/debian.sh"
+. "$(dirname "$0")/../lib/common.sh"
+. "$HARNESS/lib/debian.sh"
 
 dir=$BUILD/mainline
 mkdir -p "$dir"
@@ -22,7 +22,7 @@ get_kernel() {
 		mv "$dir/new/$package" "$dir/linux" && rm -r "$dir/new"
 }
 
-"$HARNESS/deps.sh" peer
+"$HARNESS/build/deps.sh" peer
 case $1 in
 perf) [[ -x $dir/perf ]] || step peer-perf "Fetching mainline's perf" get_perf ;;
 kernel) [[ -d $dir/linux ]] || step peer-kernel "Fetching mainline's source" get_kernel ;;

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Build the table parsers for the host in build/host, and the fuzzers' seeds.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib/common.sh"
 
 host=$BUILD/host
 
@@ -25,7 +25,7 @@ build() {
 	done
 }
 
-"$HARNESS/deps.sh" kernel test
-"$HARNESS/binutils.sh"
+"$HARNESS/build/deps.sh" kernel test
+"$HARNESS/build/binutils.sh"
 mkdir -p "$host"
 step host "Building the parsers for the host" build

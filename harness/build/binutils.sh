@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # Get binutils that emit SFrame 2 and 3, in build/binutils/{2,3}/bin: fixed versions from
 # conda-forge where there is micromamba, and else what newer Debian suites have.
-. "$(dirname "$0")/lib.sh"
-. "$HARNESS/debian.sh"
+. "$(dirname "$0")/../lib/common.sh"
+. "$HARNESS/lib/debian.sh"
 
 declare -A conda=([2]=2.45.1 [3]=2.46.1) suite=([2]=trixie [3]=forky)
 tools=(as ld objdump)
@@ -30,7 +30,7 @@ for version in 2 3; do
 	mkdir -p "$dir/bin"
 	from=from_conda
 	if ! command -v micromamba >/dev/null; then
-		"$HARNESS/deps.sh" peer
+		"$HARNESS/build/deps.sh" peer
 		from=from_debian
 	fi
 	step "binutils-$version" "Fetching binutils for SFrame $version" $from $version

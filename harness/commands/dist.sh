@@ -1,9 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Write a tarball of the series that needs nothing from this repository.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib/common.sh"
 
-"$HARNESS/series.sh"
+"$HARNESS/commands/series.sh"
 name=unwind-deferred-6.12
 dir=$BUILD/dist/$name
 rm -rf "$BUILD/dist"

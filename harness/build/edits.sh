@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # List the files in build/linux that were edited or added since it was assembled.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib/common.sh"
 
 [[ -f $TREE.stamp ]] || exit 0
 find "$TREE" -type f -cnewer "$TREE.stamp" ! -name '*~' ! -name '.*.sw?' ! -name '*.pyc' \

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # configure.sh FLAVOUR FRAGMENT...: configure build/obj/FLAVOUR as tinyconfig plus these files of
 # harness/config. A fragment may also be a line, such as CONFIG_MODULES=n. The last word counts.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib/common.sh"
 
 flavour=$1
 shift
@@ -23,7 +23,7 @@ configure() {
 		kmake "$flavour" olddefconfig
 }
 
-"$HARNESS/deps.sh" kernel
+"$HARNESS/build/deps.sh" kernel
 [[ ! -f $obj/wanted || $(<"$obj/wanted") != "$wanted" ]] || exit 0
 mkdir -p "$obj"
 printf '%s\n' "$wanted" >"$obj/wanted.new"

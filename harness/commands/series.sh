@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Write the series to build/series, as mails for git am, with their cover letter.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib/common.sh"
 
 poster=()
 case ${SIGNOFF:-0} in
@@ -17,8 +17,8 @@ case ${SIGNOFF:-0} in
 *) die "SIGNOFF=$SIGNOFF is neither 0 nor 1" ;;
 esac
 
-"$HARNESS/base.sh"
-"$HARNESS/stack.sh"
+"$HARNESS/build/base.sh"
+"$HARNESS/build/stack.sh"
 rm -rf "$BUILD/series"
 stack_git -c format.signOff=false format-patch -q --no-signature --zero-commit --no-thread \
 	--no-base --suffix=.patch --cover-letter "${poster[@]}" -o "$BUILD/series" base

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Record CMD in the guest, print its call graph, and draw a flame graph.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib/common.sh"
 
 export NAME=${NAME:-profile}
 out=$BUILD/out/$NAME
@@ -10,10 +10,10 @@ for _ in range(40):
     text = json.dumps({str(n): list(range(n % 50)) for n in range(400)})
     sorted(re.findall(\"[0-9]+\", text), key=int), json.loads(text)'"}
 
-"$HARNESS/deps.sh" profile
+"$HARNESS/build/deps.sh" profile
 rm -rf "$out"
 say "== Recording in the guest"
-"$HARNESS/guest.sh" "harness/guest/profile.sh $(printf %q "$command")"
+"$HARNESS/commands/run.sh" "harness/guest/profile.sh $(printf %q "$command")"
 perl /usr/share/perl5/Devel/NYTProf/flamegraph.pl --hash --minwidth 1 \
 	--title 'perf record --call-graph fp,defer' <"$out/folded" >"$out/flamegraph.svg"
 say "The recording is $out/perf.data, and the flame graph $out/flamegraph.svg"

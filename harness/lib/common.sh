@@ -7,7 +7,7 @@ shopt -s inherit_errexit
 # The kernel's make must not inherit this repository's command line.
 unset MAKEFLAGS MAKELEVEL MFLAGS
 
-TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
 HARNESS=$TOP/harness
 
 # Kbuild cannot work under a path with a space or the like: build/ is then a link.

@@ -30,7 +30,7 @@ prepare_qemu() {
 	cmdline="console=ttyS0 panic=-1 oops=panic tsc=reliable no_timer_check ${BOOT:-}"
 	rm -f "$console"
 
-	"$HARNESS/deps.sh" guest
+	"$HARNESS/build/deps.sh" guest
 	qemu=(qemu-system-x86_64 -M q35 -m 2G -nodefaults -display none -no-reboot -nic none
 		-kernel "$2" -serial "file:$console")
 	accel=${ACCEL:-$(best_accel "$2")}

@@ -1,12 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Put a pristine Linux 6.12.y in build/base: a copy of KSRC, or Debian's.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib/common.sh"
 
-"$HARNESS/deps.sh" series
+"$HARNESS/build/deps.sh" series
 source=${KSRC:-}
 if [[ ! $source ]]; then
-	"$HARNESS/deps.sh" source
+	"$HARNESS/build/deps.sh" source
 	source=/usr/src/linux-source-6.12.tar.xz
 fi
 [[ -e $source ]] || die "KSRC: $source does not exist"
@@ -44,7 +44,7 @@ else
 		'*/Makefile' 2>/dev/null || true; } | check_version
 fi
 
-edits=$("$HARNESS/edits.sh")
+edits=$("$HARNESS/build/edits.sh")
 [[ ! $edits ]] || die "the base changes, but build/linux has edits; 'make save' them first:
 $edits"
 

@@ -2,14 +2,14 @@
 # SPDX-License-Identifier: GPL-2.0
 # full-config.sh FLAVOUR [FILE]: configure build/obj/FLAVOUR from a whole configuration, which is
 # Debian's own by default, and turn the series on.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib/common.sh"
 
 flavour=$1
 file=${2:-}
 config=$BUILD/obj/$flavour/.config
 
 if [[ ! $file ]]; then
-	"$HARNESS/deps.sh" debian-config
+	"$HARNESS/build/deps.sh" debian-config
 	file=/usr/src/linux-config-6.12/config.amd64_none_amd64.xz
 fi
 [[ -f $file && -r $file ]] || die "CONFIG: cannot read the file $file"
@@ -23,7 +23,7 @@ stray=$(LC_ALL=C grep -anvP -m1 "$known" <<<"$text") &&
 ! grep -qE '^(CONFIG_(ARM64|PPC|RISCV|S390|X86_32)=y|# CONFIG_64BIT is not set)$' <<<"$text" ||
 	die "CONFIG: $file is not for x86-64"
 
-"$HARNESS/deps.sh" kernel full-kernel
+"$HARNESS/build/deps.sh" kernel full-kernel
 mkdir -p "${config%/*}"
 printf '%s\n' "$text" >"$config"
 edit() { "$BASE/scripts/config" --file "$config" "$@"; }

@@ -1,12 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # perf.sh [base]: build the patched perf in build/perf, or the unpatched one in build/perf-base.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib/common.sh"
 
 name=perf${1:+-$1}
 [[ $name = perf ]] || TREE=$BASE
 
-"$HARNESS/deps.sh" kernel perf
+"$HARNESS/build/deps.sh" kernel perf
 # The same features on every machine, whatever other libraries it has.
 step "$name" "Building $name" perf_make "$BUILD/$name" NO_JEVENTS=1 NO_LIBPERL=1 \
 	NO_LIBUNWIND=1 NO_LIBBPF=1 NO_LIBLLVM=1 NO_JVMTI=1 NO_LIBNUMA=1 NO_LIBAUDIT=1 \

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Bring edits made in build/linux back into the repository.
 # A new file goes to its own path; every other edit is folded into the patch $PATCH.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib/common.sh"
 
 cd "$TOP"
 own=$(new_files)
@@ -16,8 +16,8 @@ while read -r file; do
 	else
 		die "$file changed both here and in build/linux; keep one of them"
 	fi
-done < <("$HARNESS/edits.sh")
-((${#hooks[@]})) || exec "$HARNESS/assemble.sh"
+done < <("$HARNESS/build/edits.sh")
+((${#hooks[@]})) || exec "$HARNESS/build/assemble.sh"
 
 # Number 0 is the base.
 mapfile -t names < <(echo; patch_names)
@@ -25,7 +25,7 @@ wanted=$(basename -- "${PATCH:-.}" .patch)
 target=$(patch_names | grep -nxF -- "$wanted" | cut -d: -f1) ||
 	die "say with PATCH=<a name in patches/series> which patch these belong to: ${hooks[*]}"
 
-"$HARNESS/stack.sh"
+"$HARNESS/build/stack.sh"
 mapfile -t commits < <(stack_git rev-list --reverse HEAD)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -78,5 +78,5 @@ done
 
 cp "$work"/*.patch patches/
 (cd "$TREE" && cp --parents "${hooks[@]}" "$BUILD/applied")
-"$HARNESS/assemble.sh"
+"$HARNESS/build/assemble.sh"
 say "saved in patches/$wanted.patch: ${hooks[*]}"

@@ -1,11 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Fuzz both table parsers for MINUTES each, side by side. The corpus stays in build/host.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib/common.sh"
 
 minutes=${MINUTES:-20}
 [[ $minutes =~ ^[1-9][0-9]{0,4}$ ]] || die "MINUTES=$minutes is not a number of minutes"
-"$HARNESS/host.sh"
+"$HARNESS/build/host.sh"
 cd "$BUILD/host"
 
 declare -A fuzzers

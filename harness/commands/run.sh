@@ -7,8 +7,8 @@
 #   NAME     names the console log, and the directory under build/out that is $OUT in the guest
 #   ACCEL    kvm; tcg; mttcg, in parallel; or icount, where a nanosecond is an instruction
 #   BOOT     more for the kernel's command line, such as preempt=none
-. "$(dirname "$0")/lib.sh"
-. "$HARNESS/qemu.sh"
+. "$(dirname "$0")/../lib/common.sh"
+. "$HARNESS/lib/qemu.sh"
 
 name=${NAME:-run}
 out=$BUILD/out/$name

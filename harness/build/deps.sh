@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # deps.sh GROUP...: install what is missing on Debian 12 or 13; elsewhere, name it.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib/common.sh"
 
 # Each need is PACKAGE, for a command of that name, or PACKAGE:COMMAND, PACKAGE:/FILE
 # or PACKAGE:HEADER.h.

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Build the selftests in build/selftests.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib/common.sh"
 
 build() {
 	make -C "$TREE" O="$BUILD/obj/headers" -j"$JOBS" headers &&
@@ -12,7 +12,7 @@ build() {
 			SFRAME3_BINUTILS="$BUILD/binutils/3/bin"
 }
 
-"$HARNESS/deps.sh" kernel test
-"$HARNESS/binutils.sh"
+"$HARNESS/build/deps.sh" kernel test
+"$HARNESS/build/binutils.sh"
 mkdir -p "$BUILD/selftests"
 step selftests "Building the selftests" build

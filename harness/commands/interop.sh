@@ -1,10 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Mainline's unmodified perf records and stitches on our kernel, and reads our recordings.
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "$0")/../lib/common.sh"
 
-"$HARNESS/deps.sh" test
-"$HARNESS/peer.sh" perf
+"$HARNESS/build/deps.sh" test
+"$HARNESS/build/peer.sh" perf
 log=$BUILD/log/interop.log
-NAME=interop TIMEOUT=${TIMEOUT:-1200} "$HARNESS/guest.sh" harness/guest/interop.sh | tee "$log"
+NAME=interop TIMEOUT=${TIMEOUT:-1200} "$HARNESS/commands/run.sh" harness/guest/interop.sh | tee "$log"
 ! grep -q '^not ok' "$log" || die "mainline's perf does not work with this kernel"
