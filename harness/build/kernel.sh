@@ -1,26 +1,21 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# kernel.sh FLAVOUR: configure and build a kernel in build/obj/FLAVOUR.
+# kernel.sh FLAVOUR [kvm]: configure and build a kernel in build/obj/FLAVOUR, with the modules
+# of this series. With "kvm", also build KVM's modules, which one suite loads.
 . "$(dirname "$0")/../lib/common.sh"
 
 flavour=$1
-variants='(debug|kcsan|rt|nopreempt|up)'
-case $flavour in
-default) fragments='guest tracing unwind' ;;
-off) fragments='guest' ;;
-base | mainline) fragments='guest tracing' ;;
-*)
-	[[ $flavour =~ ^$variants(\+$variants)*$ ]] ||
-		die "KERNEL=$flavour is not default, off, base, or some of $variants joined with +"
-	fragments="guest tracing unwind ${flavour//+/ }"
-	;;
-esac
 obj=$BUILD/obj/$flavour
+fragments=$(fragments_of "$flavour")
 # shellcheck disable=SC2086
 "$HARNESS/build/configure.sh" "$flavour" $fragments
 
 targets=(bzImage)
-! grep -q '=m$' "$obj/wanted" || targets+=(modules)
+if [[ ${2:-} = kvm ]]; then
+	targets+=(modules)
+elif grep -qx CONFIG_SAMPLE_UNWIND=m "$obj/wanted"; then
+	targets+=(kernel/unwind/tests/test_unwind.ko samples/unwind/whocalls.ko)
+fi
 step "kernel-$flavour" "Building the $flavour kernel" kmake "$flavour" "${targets[@]}"
 
 # Only a build of the whole kernel shows what objtool thinks of the user access windows.

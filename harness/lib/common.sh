@@ -26,6 +26,8 @@ TREE=$BUILD/linux	# the base with the series applied
 JOBS=${JOBS:-$(nproc)}
 SELFTESTS=tools/testing/selftests/unwind
 PATH=$PATH:/usr/sbin:/sbin
+# Without its depend mode, ccache runs the preprocessor twice for each file of a first build.
+export CCACHE_BASEDIR=$BUILD CCACHE_DEPEND=1
 
 say() { printf '%s\n' "$*" >&2; }
 die() { say "error: $*"; exit 1; }
@@ -50,6 +52,7 @@ step() {
 		tail -n 40 "$log" >&2
 		die "$title failed; the whole output is in $log"
 	fi
+	printf '%5d s  %s\n' $((SECONDS - start)) "$title" >>"$BUILD/log/times"
 }
 
 # The names in patches/series, in order.
@@ -78,6 +81,22 @@ stack_git() {
 		-c diff.noprefix=false -c diff.mnemonicprefix=false -c gc.auto=0 "$@"
 }
 
+# fragments_of FLAVOUR: the files of harness/config that make up this value of KERNEL.
+fragments_of() {
+	local variants='(debug|kcsan|rt|nopreempt|up|net)' stock='guest tracing workload net'
+
+	case $1 in
+	default) echo "$stock unwind" ;;
+	off) echo guest ;;
+	base | mainline) echo "$stock" ;;
+	*)
+		[[ $1 =~ ^$variants(\+$variants)*$ ]] ||
+			die "KERNEL=$1 is not default, off, base, or some of $variants joined with +"
+		echo "$stock unwind ${1//+/ }"
+		;;
+	esac
+}
+
 # kmake FLAVOUR ARGS...: the kernel's make, for one of the kernels of kernel.sh.
 kmake() {
 	local flavour=$1 source=$TREE
@@ -87,7 +106,7 @@ kmake() {
 	base) source=$BASE ;;
 	mainline) source=$BUILD/mainline/linux ;;
 	esac
-	CCACHE_BASEDIR=$BUILD KBUILD_BUILD_TIMESTAMP=2025-01-01 KBUILD_BUILD_VERSION=1 \
+	KBUILD_BUILD_TIMESTAMP=2025-01-01 KBUILD_BUILD_VERSION=1 \
 		KBUILD_BUILD_USER=builder KBUILD_BUILD_HOST=builder \
 		make -C "$source" O="$BUILD/obj/$flavour" CC="ccache ${KERNEL_CC:-gcc}" \
 		-j"$JOBS" "$@"
@@ -96,7 +115,7 @@ kmake() {
 # perf_make DIRECTORY ARGS...: perf's make, which leaves its output there.
 perf_make() {
 	mkdir -p "$1"
-	CCACHE_BASEDIR=$BUILD PYTHONDONTWRITEBYTECODE=1 PATH=/usr/lib/ccache:$PATH \
+	PYTHONDONTWRITEBYTECODE=1 PATH=/usr/lib/ccache:$PATH \
 		make -C "$TREE/tools/perf" -f Makefile.perf -j"$JOBS" O="$1/" \
 		PYTHON=/usr/bin/python3 WERROR=0 NO_SHELLCHECK=1 "${@:2}"
 }
