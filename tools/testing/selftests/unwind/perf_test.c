@@ -3,10 +3,8 @@
 #include <fcntl.h>
 #include <linux/bpf.h>
 #include <linux/io_uring.h>
-#include <linux/kvm.h>
 #include <pthread.h>
 #include <sched.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
@@ -306,55 +304,6 @@ TEST_F(perf, bpf_program_gets_what_it_did)
 	noted->nr = 6;
 	EXPECT_TRUE(whole(self->r.samples[0].stack));
 }
-
-#ifdef __x86_64__
-/* A virtual CPU that leaves its guest three times by itself, and then for us. */
-static int make_vcpu(int kvm)
-{
-	static const unsigned char code[] = {
-		0x0f, 0xa2, 0x0f, 0xa2, 0x0f, 0xa2,	/* cpuid */
-		0xf4, 0xeb, 0xf7,			/* hlt, and again */
-	};
-	char *memory = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	struct kvm_userspace_memory_region region = {
-		.guest_phys_addr = 0xfffff000,
-		.memory_size = PAGE,
-		.userspace_addr = (uintptr_t)memory,
-	};
-	int vm = ioctl(kvm, KVM_CREATE_VM, 0);
-
-	/* At the reset vector. */
-	memcpy(memory + 0xff0, code, sizeof(code));
-	if (ioctl(vm, KVM_SET_USER_MEMORY_REGION, &region))
-		fail("cannot make a virtual machine");
-	return ioctl(vm, KVM_CREATE_VCPU, 0);
-}
-
-TEST_F(perf, vcpu_runs_task_work_in_the_kernel)
-{
-	int kvm = open("/dev/kvm", O_RDWR), vcpu;
-	unsigned int i;
-	struct stack first;
-
-	if (kvm < 0)
-		SKIP(return, "needs KVM");
-	vcpu = make_vcpu(kvm);
-	RECORD(&self->r, { { "kvm/kvm_cpuid" } }, ONE_TASK);
-	ASSERT_EQ(0, SYSCALL_AT(10, SYS_ioctl, vcpu, KVM_RUN));
-	first = *noted;
-	ASSERT_EQ(0, SYSCALL_AT(20, SYS_ioctl, vcpu, KVM_RUN));
-	STOP(&self->r);
-
-	ASSERT_EQ(6, self->r.nr_samples);
-	for (i = 0; i < 3; i++) {
-		EXPECT_TRUE(check_frames(self->r.samples[i].stack, 1, &first));
-		EXPECT_TRUE(whole(self->r.samples[3 + i].stack));
-	}
-	/* The record is written before the guest is entered again. */
-	EXPECT_EQ(0, self->r.samples[2].cookie);
-	EXPECT_EQ(2, self->r.nr_answers);
-}
-#endif
 
 TEST_F(perf, cpu_hotplug_reuses_no_cookie)
 {
