@@ -19,7 +19,7 @@
 int vma_peek_exec(struct mm_struct *mm, unsigned long addr, struct vma_peek *peek)
 {
 	unsigned long seq = mm_exec_seq_read(mm);
-	struct inode *user_inode = NULL;
+	const struct inode *user_inode = NULL;
 	struct vm_area_struct *vma;
 	struct file *file;
 

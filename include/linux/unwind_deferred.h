@@ -13,17 +13,17 @@ struct unwind_work;
 /**
  * typedef unwind_callback_t - receives the stack that a work asked for
  * @work: the work that asked
- * @trace: the stack, with at least one entry. The entries are only borrowed.
+ * @trace: the stack, with at least one entry. It is valid only during the call.
  * @cookie: the cookie that the request returned
  *
- * Context: The traced task, which waits meanwhile. It may sleep, but must not
- * call unwind_deferred_cancel(), nor wait for anyone who does.
+ * Context: The traced task, before it returns to user mode. The callback may sleep,
+ * but must not call unwind_deferred_cancel() or wait for a task that does.
  */
 typedef void (*unwind_callback_t)(struct unwind_work *work, struct unwind_stacktrace *trace,
 				  u64 cookie);
 
 /**
- * struct unwind_work - one tracer's registration; owned by it, but opaque
+ * struct unwind_work - a tracer's registration. The tracer allocates it, but its fields are private.
  * @func: the callback
  * @pending: this work's pending bit in a task's state; 0 while not registered
  */
@@ -44,7 +44,7 @@ int unwind_user_faultable(struct unwind_stacktrace *trace);
 /* For tracers that are built in. */
 int unwind_deferred_request_again(struct unwind_work *work, u64 *cookie);
 int unwind_deferred_peek(struct unwind_work *work, struct unwind_stacktrace *trace);
-u64 unwind_deferred_owed(struct unwind_work *work, struct task_struct *task);
+u64 unwind_deferred_pending(struct unwind_work *work, struct task_struct *task);
 int unwind_deferred_remote(struct unwind_work *work, struct task_struct *task, u64 cookie,
 			   struct unwind_stacktrace *trace, unsigned int max_entries,
 			   unsigned long deadline);

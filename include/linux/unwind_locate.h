@@ -12,7 +12,7 @@
  * @end: the address after its last
  * @offset: the offset in the file that is mapped at @start
  * @path: the file's path as the task sees it, which may hold any character
- * @executable: the mapping holds code. Any other file is not read.
+ * @executable: the mapping holds code. Only then is the build ID read.
  * @build_id_size: the size of @build_id, or 0 if the file has none
  * @build_id: the file's GNU build ID
  */

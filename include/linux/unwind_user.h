@@ -6,7 +6,7 @@
 #include <linux/gfp_types.h>
 #include <linux/unwind_user_types.h>
 
-/* Being traced must not get the task, or anyone else, killed for lack of memory. */
+/* The unwinder must never invoke the OOM killer. */
 #define UNWIND_GFP	(GFP_KERNEL_ACCOUNT | __GFP_NORETRY | __GFP_NOWARN)
 
 #ifdef CONFIG_UNWIND_USER

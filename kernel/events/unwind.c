@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Deferred user call chains: a cookie in each sample, and one
- * PERF_RECORD_CALLCHAIN_DEFERRED with the frames on the way back to user mode.
+ * Deferred user call chains. Each sample carries a cookie, and one
+ * PERF_RECORD_CALLCHAIN_DEFERRED carries the frames when the task returns to
+ * user mode.
  *
- * A reader holds samples back until the thread's next such record. So the record
- * has to follow every sample with its cookie, and precede any with another.
+ * A reader holds a thread's samples until its next such record. The record must
+ * therefore follow every sample with its cookie, and precede every sample with a
+ * later cookie.
  */
 #include <linux/perf_event.h>
 #include <linux/pid_namespace.h>
@@ -41,8 +43,9 @@ void perf_unwind_event_init(struct perf_event *event)
 		unwind_deferred_limit(&perf_unwind_work, sysctl_perf_event_max_stack);
 
 	/*
-	 * The perf tool's tracking event sets exclude_kernel even if its samples
-	 * do not. The arguments of perf_allow_kernel() differ between point releases.
+	 * Do not rely on exclude_kernel alone: the perf tool's tracking event
+	 * sets it even if the sampling events do not. perf_allow_kernel() is
+	 * open-coded because its arguments differ between 6.12.y releases.
 	 */
 	if (event->attr.defer_output)
 		event->unwind_allow_kernel = !event->attr.exclude_kernel ||
@@ -50,8 +53,8 @@ void perf_unwind_event_init(struct perf_event *event)
 }
 
 /*
- * Returns the cookie for a sample to carry. Without one, @trace is the stack if
- * its record has been written already; else the sample needs an immediate walk.
+ * Returns the cookie for a sample, or 0. In that case @trace is set if the stack
+ * has been delivered already. Otherwise the sample needs an immediate walk.
  */
 static u64 request_stack(struct perf_event *event, struct pt_regs *regs,
 			 struct unwind_stacktrace *trace)
@@ -63,7 +66,7 @@ static u64 request_stack(struct perf_event *event, struct pt_regs *regs,
 	/* A BPF program would take the marker and the cookie for kernel frames. */
 	if (event->prog || perf_guest_state() || !unwind_deferred_can_sample(regs))
 		return 0;
-	/* In the last steps to user mode, this would be hit again after each answer. */
+	/* A breakpoint in the exit path would hit again after each delivery, forever. */
 	if (event->attr.type == PERF_TYPE_BREAKPOINT && regs_irqs_disabled(regs))
 		return 0;
 
@@ -71,7 +74,7 @@ static u64 request_stack(struct perf_event *event, struct pt_regs *regs,
 	if (ret < 0 || (ret && unwind_deferred_peek(&perf_unwind_work, trace) != -EINPROGRESS))
 		return 0;
 
-	/* Both pair with perf_unwind_stop(). An NMI in between would store the same. */
+	/* Both stores pair with perf_unwind_stop(). A nested NMI stores the same values. */
 	cpu = perf_unwind_cpu_bit(smp_processor_id());
 	WRITE_ONCE(current->perf_unwind_cpus, current->perf_unwind_cpus | cpu);
 	if (event->attr.exclude_kernel)
@@ -91,7 +94,7 @@ static u64 request_stack(struct perf_event *event, struct pt_regs *regs,
  * @regs: the registers of the sample
  *
  * Context: As get_perf_callchain().
- * Return: The call chain, or NULL if the caller has to walk at once after all.
+ * Return: The call chain, or NULL if the caller must do an immediate walk instead.
  */
 struct perf_callchain_entry *perf_unwind_callchain(struct perf_event *event, struct pt_regs *regs)
 {
@@ -101,7 +104,7 @@ struct perf_callchain_entry *perf_unwind_callchain(struct perf_event *event, str
 	unsigned int i;
 	int rctx;
 
-	/* What is known of a stack that could not be walked is less than a walk finds now. */
+	/* If the deferred walk failed, an immediate walk finds more than it cached. */
 	if (!cookie && (!trace.nr || trace.end == UNWIND_END_NO_MEMORY ||
 			trace.end == UNWIND_END_MOVED))
 		return NULL;
@@ -133,7 +136,7 @@ struct perf_callchain_entry *perf_unwind_callchain(struct perf_event *event, str
 static void set_thread(struct perf_sample_data *sample, struct perf_event *event,
 		       struct task_struct *task)
 {
-	/* Looking the two numbers up costs as much as walking a short stack. */
+	/* The namespace lookups cost as much as walking a short stack, so avoid them. */
 	if ((event->parent ?: event)->ns == &init_pid_ns) {
 		sample->tid_entry.pid = task_tgid_nr(task);
 		sample->tid_entry.tid = task_pid_nr(task);
@@ -164,9 +167,9 @@ static void put_record(struct perf_output_handle *handle, const struct deferred_
  * perf_unwind_output - write a PERF_RECORD_CALLCHAIN_DEFERRED
  * @event: an event with defer_output
  * @task: whose stack this is
- * @cookie: its name
+ * @cookie: the cookie of the stack
  * @trace: the stack
- * @remote: this is not @task's own callback, so @task may move on at any moment
+ * @remote: this is not @task's own callback, so @task may deliver @cookie concurrently
  *
  * Context: Where @event's buffer may be written, with preemption disabled.
  */
@@ -180,8 +183,8 @@ void perf_unwind_output(struct perf_event *event, struct task_struct *task, u64 
 	u64 time;
 
 	/*
-	 * That a privileged tracer sampled in the kernel is none of its business.
-	 * Pairs with request_stack().
+	 * An unprivileged event must not learn of kernel samples that a
+	 * privileged one took. Pairs with request_stack().
 	 */
 	if (!event->unwind_allow_kernel && READ_ONCE(task->perf_unwind_user_cookie) != cookie)
 		return;
@@ -194,8 +197,11 @@ void perf_unwind_output(struct perf_event *event, struct task_struct *task, u64 
 		size += event->id_header_size;
 	}
 	time = sample.time;
-	/* Only if it is still owed is that time before the next cookie's samples. */
-	if (remote && unwind_deferred_owed(&perf_unwind_work, task) != cookie)
+	/*
+	 * If the task has delivered this cookie meanwhile, our timestamp may be
+	 * later than its next sample. Drop the record.
+	 */
+	if (remote && unwind_deferred_pending(&perf_unwind_work, task) != cookie)
 		return;
 
 	record.cookie = cookie;
@@ -209,7 +215,7 @@ void perf_unwind_output(struct perf_event *event, struct task_struct *task, u64 
 
 	if (perf_output_begin(&handle, &sample, event, record.header.size))
 		return;
-	/* Not before: to report lost records, perf_output_begin() fills in @sample anew. */
+	/* perf_output_begin() overwrites @sample if it reports lost records. */
 	sample.time = time;
 	set_thread(&sample, event, task);
 
@@ -218,25 +224,25 @@ void perf_unwind_output(struct perf_event *event, struct task_struct *task, u64 
 	perf_output_end(&handle);
 }
 
-struct answer {
+struct delivery {
 	const struct unwind_stacktrace	*trace;
 	u64				cookie;
 };
 
-static void output_answer(struct perf_event *event, void *data)
+static void output_deferred(struct perf_event *event, void *data)
 {
-	struct answer *answer = data;
+	struct delivery *d = data;
 
 	if (event->attr.defer_output)
-		perf_unwind_output(event, current, answer->cookie, answer->trace, false);
+		perf_unwind_output(event, current, d->cookie, d->trace, false);
 }
 
 static void perf_unwind_callback(struct unwind_work *work, struct unwind_stacktrace *trace,
 				 u64 cookie)
 {
-	struct answer answer = { .trace = trace, .cookie = cookie };
+	struct delivery d = { .trace = trace, .cookie = cookie };
 
-	perf_iterate_sb(output_answer, &answer, NULL);
+	perf_iterate_sb(output_deferred, &d, NULL);
 	/* Pairs with perf_unwind_stop(). No sample can take a cookie during a callback. */
 	smp_store_release(&current->perf_unwind_cpus, 0);
 }

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What perf's core and its deferred call chains offer each other. */
+/* The interface between perf's core and its deferred call chains. */
 #ifndef _KERNEL_EVENTS_UNWIND_H
 #define _KERNEL_EVENTS_UNWIND_H
 
 #include <linux/perf_event.h>
 #include <linux/unwind_deferred.h>
 
-/* A deferred call chain ends in a marker and a cookie, which no limit counts. */
+/* A deferred call chain ends in a marker and a cookie. The depth limits do not count them. */
 #define PERF_UNWIND_WORDS	(IS_ENABLED(CONFIG_UNWIND_USER) ? 2 : 0)
 
 #ifdef CONFIG_UNWIND_USER

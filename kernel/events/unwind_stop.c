@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Deferred user call chains for tasks that are still in the kernel when
- * recording stops. Their own answer would come when nobody listens, and the hang
- * that an off-CPU profile was taken for would have no stack.
+ * recording stops. They would deliver their stacks after the event is disabled,
+ * and an off-CPU profile would lack the stacks of its longest sleeps.
  *
- * So PERF_EVENT_IOC_DISABLE answers for them. Meanwhile the event drains: it
- * takes no samples, but still gets the records of tasks that answer themselves.
+ * So PERF_EVENT_IOC_DISABLE walks these stacks itself. Meanwhile the event
+ * drains: it takes no samples, but still receives the records that tasks write
+ * themselves.
  */
 #include <linux/cpu.h>
 #include <linux/perf_event.h>
@@ -13,19 +14,13 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
+#include "../unwind/limits.h"
 #include "internal.h"
 #include "unwind.h"
 #include "unwind_stop.h"
 
-/* How often to chase a running task from CPU to CPU, or from context to context. */
-#define MAX_CHASES	16
-
-/* Walks that take longer than the first have waited. Together they may wait for the second. */
-#define QUICK_WALK	(HZ / 20)
-#define PATIENCE	HZ
-
-/* In perf_event::unwind_draining, above the count of ioctls: see perf_unwind_linger(). */
-#define LINGERING	BIT(30)
+/* A flag in perf_event::unwind_draining, whose low bits count the ioctls in progress. */
+#define LIMIT_REACHED	BIT(30)
 
 /**
  * struct perf_unwind_stop - the events with defer_output that one ioctl disables
@@ -37,68 +32,68 @@ struct perf_unwind_stop {
 	struct perf_event	*events[];
 };
 
-struct remote_answer {
+struct remote_walk {
 	struct perf_event		*event;
 	struct task_struct		*task;
 	struct unwind_stacktrace	trace;
 	u64				cookie;
 	unsigned int			depth;
-	unsigned long			patience;
+	unsigned long			timeout;
 	bool				written;
 };
 
-static void write_answer(void *data)
+static void write_record(void *data)
 {
-	struct remote_answer *a = data;
+	struct remote_walk *r = data;
 
-	perf_unwind_output(a->event, a->task, a->cookie, &a->trace, true);
-	a->written = true;
+	perf_unwind_output(r->event, r->task, r->cookie, &r->trace, true);
+	r->written = true;
 }
 
 static int write_if_off_cpu(struct task_struct *task, void *data)
 {
 	if (!task_curr(task))
-		write_answer(data);
+		write_record(data);
 	return 0;
 }
 
 static void write_if_current(void *data)
 {
-	struct remote_answer *a = data;
+	struct remote_walk *r = data;
 
-	if (a->task == current)
-		write_answer(a);
+	if (r->task == current)
+		write_record(r);
 }
 
-/* The buffers of an offline CPU have no writers but other such ioctls. */
-static void write_for_cpu(struct remote_answer *a)
+/* Only other ioctls like this one write to the buffers of an offline CPU. */
+static void write_for_cpu(struct remote_walk *r)
 {
 	static DEFINE_MUTEX(offline_mutex);
 
 	cpus_read_lock();
-	if (smp_call_function_single(a->event->cpu, write_answer, a, 1)) {
+	if (smp_call_function_single(r->event->cpu, write_record, r, 1)) {
 		guard(mutex)(&offline_mutex);
 		guard(preempt)();
-		write_answer(a);
+		write_record(r);
 	}
 	cpus_read_unlock();
 }
 
-/* A buffer has one writer at a time: its CPU, or wherever its task runs. */
-static void deliver(struct remote_answer *a)
+/* A buffer may be written only on its CPU or, for a per-task event, where the task runs. */
+static void output_remote(struct remote_walk *r)
 {
-	int chases;
+	int tries;
 
-	if (a->event->cpu >= 0) {
-		write_for_cpu(a);
+	if (r->event->cpu >= 0) {
+		write_for_cpu(r);
 		return;
 	}
 
-	a->written = false;
-	for (chases = 0; chases < MAX_CHASES && !a->written; chases++) {
-		task_call_func(a->task, write_if_off_cpu, a);
-		if (!a->written)
-			smp_call_function_single(task_cpu(a->task), write_if_current, a, 1);
+	r->written = false;
+	for (tries = 0; tries < UNWIND_PERF_MAX_RETRIES && !r->written; tries++) {
+		task_call_func(r->task, write_if_off_cpu, r);
+		if (!r->written)
+			smp_call_function_single(task_cpu(r->task), write_if_current, r, 1);
 	}
 }
 
@@ -120,7 +115,8 @@ static bool in_cgroup_of(struct perf_event *event, struct task_struct *task)
  * perf_unwind_filter_match - event_filter_match() for an event that is off
  * @event: the event
  *
- * With its last cgroup event off, a CPU no longer keeps track of its cgroup.
+ * event_filter_match() cannot be used, because a CPU stops tracking its cgroup when
+ * its last cgroup event is disabled.
  *
  * Context: Under RCU, with preemption disabled.
  * Return: true if @event is for this CPU and the current task's cgroup.
@@ -131,10 +127,11 @@ bool perf_unwind_filter_match(struct perf_event *event)
 }
 
 /*
- * Whether the copy has been on says nothing. Tasks swap cloned contexts as they
- * switch, so another copy may have taken the sample.
+ * Do not test whether the inherited event was ever active: tasks swap cloned
+ * contexts when they switch, so another inherited event may have taken the
+ * sample.
  */
-static bool has_copy(struct perf_event_context *ctx, struct perf_event *event)
+static bool has_event_or_child(struct perf_event_context *ctx, struct perf_event *event)
 {
 	struct perf_event *own;
 
@@ -145,31 +142,31 @@ static bool has_copy(struct perf_event_context *ctx, struct perf_event *event)
 	return false;
 }
 
-/* Would @event get the record if @task answered on the right CPU? */
-static bool listens_to(struct perf_event *event, struct task_struct *task)
+/* Would @event receive the record if @task delivered it on the event's CPU? */
+static bool monitors_task(struct perf_event *event, struct task_struct *task)
 {
 	struct perf_event_context *ctx, *searched = NULL;
-	int chases;
+	int tries;
 
 	guard(rcu)();
 	if (!(event->attach_state & PERF_ATTACH_TASK))
 		return in_cgroup_of(event, task);
 
-	for (chases = 0; chases < MAX_CHASES; chases++) {
+	for (tries = 0; tries < UNWIND_PERF_MAX_RETRIES; tries++) {
 		/* Pairs with the RCU_INIT_POINTER()s in core.c. The field has no __rcu. */
 		ctx = READ_ONCE(task->perf_event_ctxp);
 		if (!ctx || ctx == searched)
 			break;
-		if (has_copy(ctx, event))
+		if (has_event_or_child(ctx, event))
 			return true;
 		searched = ctx;
-		/* Pairs with ctx->lock, in a swap to a task that has since exited with it. */
+		/* Pairs with ctx->lock, in case @ctx was swapped to a task that has exited. */
 		smp_rmb();
 	}
 	return false;
 }
 
-/* Was @task sampled where @event listens? Only that event answers, not one for each CPU. */
+/* Was @task sampled on @event's CPU? Only that one of the per-CPU events delivers. */
 static bool sampled_for(struct perf_event *event, struct task_struct *task)
 {
 	/* Pairs with request_stack() through the IPI that disabled, and with the callback. */
@@ -178,21 +175,21 @@ static bool sampled_for(struct perf_event *event, struct task_struct *task)
 	return event->cpu < 0 ? cpus : cpus & perf_unwind_cpu_bit(event->cpu);
 }
 
-static void answer_for(struct remote_answer *a, struct task_struct *task)
+static void deliver_task(struct remote_walk *r, struct task_struct *task)
 {
 	unsigned long start = jiffies;
 
-	a->task = task;
-	a->cookie = unwind_deferred_owed(&perf_unwind_work, task);
+	r->task = task;
+	r->cookie = unwind_deferred_pending(&perf_unwind_work, task);
 
-	/* After the cookie: a set-user-ID exec drops the events before it takes another. */
-	if (a->cookie && listens_to(a->event, task) &&
-	    !unwind_deferred_remote(&perf_unwind_work, task, a->cookie, &a->trace, a->depth,
-				    start + a->patience))
-		deliver(a);
+	/* Check the event second: a set-user-ID exec drops it before the next cookie. */
+	if (r->cookie && monitors_task(r->event, task) &&
+	    !unwind_deferred_remote(&perf_unwind_work, task, r->cookie, &r->trace, r->depth,
+				    start + r->timeout))
+		output_remote(r);
 
-	if (jiffies - start > QUICK_WALK)
-		a->patience -= min(a->patience, jiffies - start);
+	if (jiffies - start > UNWIND_PERF_QUICK_WALK)
+		r->timeout -= min(r->timeout, jiffies - start);
 }
 
 /* The first thread from number *@nr on that @event has sampled, with a reference. */
@@ -221,7 +218,7 @@ static struct task_struct *only_task(struct perf_event *event)
 	if (!(event->attach_state & PERF_ATTACH_TASK))
 		return NULL;
 
-	/* Contexts change tasks only with their clones, which would be children. */
+	/* A context moves to another task only by a swap with a clone, which has children. */
 	guard(mutex)(&event->child_mutex);
 	if (!list_empty(&event->child_list))
 		return NULL;
@@ -231,54 +228,54 @@ static struct task_struct *only_task(struct perf_event *event)
 	return task == TASK_TOMBSTONE || !task ? NULL : get_task_struct(task);
 }
 
-static void answer_for_all(struct perf_event *event)
+static void deliver_all(struct perf_event *event)
 {
 	unsigned int depth = clamp_t(u32, event->attr.sample_max_stack, 1, UNWIND_USER_MAX_ENTRIES);
-	struct remote_answer a = { .event = event, .depth = depth, .patience = PATIENCE };
+	struct remote_walk r = { .event = event, .depth = depth, .timeout = UNWIND_PERF_TIMEOUT };
 	struct task_struct *task;
 	int nr = 1;
 
-	a.trace.entries = kvmalloc_array(depth, sizeof(*a.trace.entries), GFP_KERNEL_ACCOUNT);
-	if (!a.trace.entries)
+	r.trace.entries = kvmalloc_array(depth, sizeof(*r.trace.entries), GFP_KERNEL_ACCOUNT);
+	if (!r.trace.entries)
 		return;
 
 	task = only_task(event);
 	if (task) {
 		if (sampled_for(event, task))
-			answer_for(&a, task);
+			deliver_task(&r, task);
 		put_task_struct(task);
 	} else {
 		while (!fatal_signal_pending(current) && (task = next_sampled(event, &nr))) {
-			answer_for(&a, task);
+			deliver_task(&r, task);
 			put_task_struct(task);
 		}
 	}
-	kvfree(a.trace.entries);
+	kvfree(r.trace.entries);
 }
 
 /**
- * perf_unwind_linger - let an event drain from when it disables itself, until an ioctl does
+ * perf_unwind_limit_reached - keep an event draining until an ioctl disables it
  * @event: an event that has reached the limit on its overflows
  *
- * The stack of its last sample comes after the limit has turned it off.
+ * The event disables itself now, before the stack of its last sample is delivered.
  *
  * Context: Any.
  */
-void perf_unwind_linger(struct perf_event *event)
+void perf_unwind_limit_reached(struct perf_event *event)
 {
 	if (event->attr.defer_output)
-		atomic_or(LINGERING, &event->unwind_draining);
+		atomic_or(LIMIT_REACHED, &event->unwind_draining);
 }
 
-static bool may_be_owed(struct perf_event *event)
+static bool may_have_pending(struct perf_event *event)
 {
 	/* A CPU-wide event that was turned off, and detached, as its CPU went offline. */
 	if (!(event->attach_state & (PERF_ATTACH_TASK | PERF_ATTACH_CONTEXT)))
 		return true;
 
 	/*
-	 * Its children can be on while it is off itself, or gone. The state pairs
-	 * with perf_event_set_state().
+	 * Inherited events can be enabled while their parent is off or has
+	 * exited. The read of the state pairs with perf_event_set_state().
 	 */
 	guard(mutex)(&event->child_mutex);
 	return READ_ONCE(event->state) >= PERF_EVENT_STATE_INACTIVE ||
@@ -287,7 +284,7 @@ static bool may_be_owed(struct perf_event *event)
 
 static void add_event(struct perf_unwind_stop *stop, struct perf_event *event)
 {
-	if (!event->attr.defer_output || !may_be_owed(event) ||
+	if (!event->attr.defer_output || !may_have_pending(event) ||
 	    !atomic_long_inc_not_zero(&event->refcount))
 		return;
 	atomic_inc(&event->unwind_draining);
@@ -295,11 +292,11 @@ static void add_event(struct perf_unwind_stop *stop, struct perf_event *event)
 }
 
 /**
- * perf_unwind_stop_begin - let events drain that are about to be disabled
+ * perf_unwind_stop_begin - start draining the events that an ioctl is about to disable
  * @event: the event, with its context's mutex held
  * @group: its whole group is to be disabled
  *
- * Return: What to give to perf_unwind_stop() afterwards; it may be NULL.
+ * Return: The argument for perf_unwind_stop(), which may be NULL.
  */
 struct perf_unwind_stop *perf_unwind_stop_begin(struct perf_event *event, bool group)
 {
@@ -327,7 +324,7 @@ struct perf_unwind_stop *perf_unwind_stop_begin(struct perf_event *event, bool g
 }
 
 /**
- * perf_unwind_stop - answer all that events which were just disabled are owed
+ * perf_unwind_stop - deliver the pending stacks of events that were just disabled
  * @stop: what perf_unwind_stop_begin() returned, which is freed
  *
  * Context: Without the context's mutex, because this takes mmap_lock and waits
@@ -338,9 +335,9 @@ void perf_unwind_stop(struct perf_unwind_stop *stop)
 	unsigned int i;
 
 	for (i = 0; stop && i < stop->nr; i++) {
-		atomic_andnot(LINGERING, &stop->events[i]->unwind_draining);
-		answer_for_all(stop->events[i]);
-		/* After the look at each task's state, which saw its own record written. */
+		atomic_andnot(LIMIT_REACHED, &stop->events[i]->unwind_draining);
+		deliver_all(stop->events[i]);
+		/* Release: the event drains until every task's state has been checked. */
 		atomic_dec_return_release(&stop->events[i]->unwind_draining);
 		put_event(stop->events[i]);
 	}

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Deferred user stacks in ftrace: which instances asked for a task's stack.
+ * Deferred user stacks in ftrace: tracking which instances requested a task's
+ * stack.
  *
- * All instances share one work. A task has no room to list any number of them,
- * and a request cannot allocate, so each instance has two bits for each thread ID.
+ * All instances share one work. Their number is not limited and a request cannot
+ * allocate, so the task cannot hold a list of them. Instead each instance has
+ * two bits for each thread ID.
  */
 #include <linux/rculist.h>
 #include <linux/threads.h>
@@ -15,10 +17,10 @@
 
 /**
  * struct trace_unwind - an instance that has used deferred stacks
- * @node: in @listeners
+ * @node: in @instances
  * @tr: the instance
- * @asked: threads for which it has written a cookie that may need an answer
- * @answered: threads whose task_struct::trace_unwind_cookie it has the stack for
+ * @pending: threads for which it has written a cookie whose stack may be missing
+ * @delivered: threads for which it has the stack of task_struct::trace_unwind_cookie
  *
  * It lasts as long as the instance, so that turning the option off loses no
  * stack. A thread's bits are changed only by that thread and its interrupts.
@@ -26,18 +28,18 @@
 struct trace_unwind {
 	struct list_head	node;
 	struct trace_array	*tr;
-	DECLARE_BITMAP(asked, PID_MAX_LIMIT);
-	DECLARE_BITMAP(answered, PID_MAX_LIMIT);
+	DECLARE_BITMAP(pending, PID_MAX_LIMIT);
+	DECLARE_BITMAP(delivered, PID_MAX_LIMIT);
 };
 
-/* Read under RCU. The work is registered from the first listener on. */
-static LIST_HEAD(listeners);
-static DEFINE_MUTEX(listeners_mutex);
+/* Read under RCU. The work is registered along with the first instance. */
+static LIST_HEAD(instances);
+static DEFINE_MUTEX(instances_mutex);
 static struct unwind_work trace_unwind_work __read_mostly;
 static bool registered;
 
 /**
- * trace_unwind_request - write a cookie, and see to it that its stack follows
+ * trace_unwind_request - write a cookie, and request its stack
  * @tr: an instance for which trace_unwind_enable() has succeeded
  * @trace_ctx: the context of the event that the cookie is for
  *
@@ -45,7 +47,7 @@ static bool registered;
  */
 void notrace trace_unwind_request(struct trace_array *tr, unsigned int trace_ctx)
 {
-	struct trace_unwind *listener;
+	struct trace_unwind *instance;
 	pid_t pid = current->pid;
 	u64 cookie;
 
@@ -54,17 +56,17 @@ void notrace trace_unwind_request(struct trace_array *tr, unsigned int trace_ctx
 
 	preempt_disable_notrace();
 	/* Pairs with trace_unwind_enable() and trace_unwind_remove(). */
-	listener = rcu_dereference_raw_check(tr->unwind);
-	if (!listener || unwind_deferred_request(&trace_unwind_work, &cookie) < 0)
+	instance = rcu_dereference_raw_check(tr->unwind);
+	if (!instance || unwind_deferred_request(&trace_unwind_work, &cookie) < 0)
 		goto out;
 
 	/*
-	 * The callback may have run for other instances already. Each can make
-	 * it run once more, because it then has its answer.
+	 * The callback may already have run for other instances. Each instance
+	 * makes it run at most once more, because its delivered bit is then set.
 	 */
-	if (current->trace_unwind_cookie != cookie || !test_bit(pid, listener->answered)) {
-		if (!test_bit(pid, listener->asked))
-			set_bit(pid, listener->asked);
+	if (current->trace_unwind_cookie != cookie || !test_bit(pid, instance->delivered)) {
+		if (!test_bit(pid, instance->pending))
+			set_bit(pid, instance->pending);
 		unwind_deferred_request_again(&trace_unwind_work, &cookie);
 	}
 	trace_unwind_write_cookie(tr, trace_ctx, cookie);
@@ -72,16 +74,16 @@ out:
 	preempt_enable_notrace();
 }
 
-static void forget_answers(u64 cookie)
+static void start_cookie(u64 cookie)
 {
-	struct trace_unwind *listener;
+	struct trace_unwind *instance;
 
 	guard(rcu)();
-	list_for_each_entry_rcu(listener, &listeners, node) {
-		if (test_bit(current->pid, listener->answered))
-			clear_bit(current->pid, listener->answered);
+	list_for_each_entry_rcu(instance, &instances, node) {
+		if (test_bit(current->pid, instance->delivered))
+			clear_bit(current->pid, instance->delivered);
 	}
-	/* Pairs with trace_unwind_request(), which may interrupt us, and then trusts the bits. */
+	/* Orders the bits before the cookie. Pairs with a nested trace_unwind_request(). */
 	barrier();
 	WRITE_ONCE(current->trace_unwind_cookie, cookie);
 }
@@ -90,18 +92,18 @@ static void trace_unwind_callback(struct unwind_work *work, struct unwind_stackt
 				  u64 cookie)
 {
 	struct trace_unwind_stack stack = { .trace = trace, .cookie = cookie };
-	struct trace_unwind *listener;
+	struct trace_unwind *instance;
 	bool wanted = false;
 
 	if (current->trace_unwind_cookie != cookie)
-		forget_answers(cookie);
+		start_cookie(cookie);
 
-	/* Preparing sleeps, so find out first whether this is a call for nothing. */
+	/* Preparing the stack is slow, so check first that an instance needs it. */
 	scoped_guard(rcu) {
-		list_for_each_entry_rcu(listener, &listeners, node) {
-			if (test_bit(current->pid, listener->answered))
-				clear_bit(current->pid, listener->asked);
-			wanted |= test_bit(current->pid, listener->asked);
+		list_for_each_entry_rcu(instance, &instances, node) {
+			if (test_bit(current->pid, instance->delivered))
+				clear_bit(current->pid, instance->pending);
+			wanted |= test_bit(current->pid, instance->pending);
 		}
 	}
 	if (!wanted)
@@ -109,30 +111,30 @@ static void trace_unwind_callback(struct unwind_work *work, struct unwind_stackt
 
 	trace_unwind_stack_prepare(&stack);
 	scoped_guard(rcu) {
-		list_for_each_entry_rcu(listener, &listeners, node) {
-			if (!test_bit(current->pid, listener->asked))
+		list_for_each_entry_rcu(instance, &instances, node) {
+			if (!test_bit(current->pid, instance->pending))
 				continue;
-			/* In this order, so that an event in between does not ask again. */
-			set_bit(current->pid, listener->answered);
-			clear_bit(current->pid, listener->asked);
-			trace_unwind_stack_write(listener->tr, &stack);
+			/* In this order, so that an event in between makes no new request. */
+			set_bit(current->pid, instance->delivered);
+			clear_bit(current->pid, instance->pending);
+			trace_unwind_stack_write(instance->tr, &stack);
 		}
 	}
 	trace_unwind_stack_free(&stack);
 }
 
 /**
- * trace_unwind_enable - let an instance ask for deferred stacks from now on
+ * trace_unwind_enable - allow an instance to request deferred stacks
  * @tr: the instance
  *
  * Return: 0, -ENOMEM, or -EBUSY if the unwinder has no room for another tracer.
  */
 int trace_unwind_enable(struct trace_array *tr)
 {
-	struct trace_unwind *listener;
+	struct trace_unwind *instance;
 	int err;
 
-	guard(mutex)(&listeners_mutex);
+	guard(mutex)(&instances_mutex);
 	if (rcu_access_pointer(tr->unwind))
 		return 0;
 
@@ -143,32 +145,32 @@ int trace_unwind_enable(struct trace_array *tr)
 		registered = true;
 	}
 
-	listener = vzalloc(sizeof(*listener));
-	if (!listener)
+	instance = vzalloc(sizeof(*instance));
+	if (!instance)
 		return -ENOMEM;
-	listener->tr = tr;
-	/* Listed before it can ask: an instance that is never answered asks for ever. */
-	list_add_tail_rcu(&listener->node, &listeners);
-	rcu_assign_pointer(tr->unwind, listener);
+	instance->tr = tr;
+	/* List it first. Requests from an unlisted instance would repeat forever. */
+	list_add_tail_rcu(&instance->node, &instances);
+	rcu_assign_pointer(tr->unwind, instance);
 	return 0;
 }
 
 /**
- * trace_unwind_remove - forget an instance, and the stacks that it waits for
- * @tr: the instance, whose triggers are gone and whose buffers are still there
+ * trace_unwind_remove - unregister an instance, and drop its pending stacks
+ * @tr: the instance, after its triggers are removed and before its buffers are freed
  */
 void trace_unwind_remove(struct trace_array *tr)
 {
-	struct trace_unwind *listener;
+	struct trace_unwind *instance;
 
-	guard(mutex)(&listeners_mutex);
-	listener = rcu_replace_pointer(tr->unwind, NULL, lockdep_is_held(&listeners_mutex));
-	if (!listener)
+	guard(mutex)(&instances_mutex);
+	instance = rcu_replace_pointer(tr->unwind, NULL, lockdep_is_held(&instances_mutex));
+	if (!instance)
 		return;
 
-	/* It stops asking, and only then stops being answered. */
+	/* Wait for its requests to end before removing it from the list, as above. */
 	synchronize_rcu();
-	list_del_rcu(&listener->node);
+	list_del_rcu(&instance->node);
 	synchronize_rcu();
-	vfree(listener);
+	vfree(instance);
 }

@@ -3,8 +3,8 @@
  * The events user_unwind_cookie and user_unwind_stack.
  *
  * A stack event names each of its files once, and refers to nothing outside
- * itself. So it reads the same after the process is gone, the buffer has wrapped
- * or the trace has been copied. A stack that needs more room goes on in more.
+ * itself. So it stays valid after the process is gone, the buffer has wrapped
+ * or the trace has been copied. A long stack is split into several events.
  */
 #include <linux/unwind_user.h>
 
@@ -19,11 +19,11 @@ struct cookie_entry {
 /**
  * struct stack_entry_head - a user_unwind_stack event, up to its arrays
  * @ent: the common fields
- * @cookie: the stack's name
+ * @cookie: the cookie of the stack
  * @first: the number of this event's first frame in the stack
  * @nr: the number of frames in this event
  * @depth: the number of frames in the stack
- * @end: why there are no more, an &enum unwind_user_end
+ * @end: why the walk ended, an &enum unwind_user_end
  * @offset: locates u64[@nr]: offsets in the files, or addresses
  * @file: locates u8[@nr]: each frame's file, counted from 1; 0 for none
  * @files: locates a string with a line "#NUMBER BUILD-ID PATH" for each file
@@ -49,7 +49,7 @@ static enum print_line_t print_cookie(struct trace_iterator *iter, int flags,
 	return trace_handle_return(&iter->seq);
 }
 
-/* An array of the event, or NULL if it is not inside: a buffer can outlive a reboot. */
+/* Get an array of the event. Check its bounds, because a buffer can survive a reboot. */
 static const void *array_of(struct trace_iterator *iter, struct trace_dynamic_info where,
 			    unsigned int size)
 {
@@ -126,7 +126,7 @@ static struct trace_event_fields stack_fields[] = {
 	{}
 };
 
-/* For libtraceevent, which cannot join the arrays. */
+/* The formats for libtraceevent, which can only print the arrays one after another. */
 #define cookie_format __stringify("cookie=%llx", REC->cookie)
 #define stack_format __stringify(\
 	"cookie=%llx first=%u nr=%u depth=%u end=%s offset=%s file=%s%s",			\
@@ -229,11 +229,11 @@ static void write_event(struct trace_array *tr, const struct stack_entry_head *f
 /**
  * trace_unwind_stack_write - record a stack as user_unwind_stack events
  * @tr: the instance
- * @stack: what trace_unwind_stack_prepare() made
+ * @stack: the result of trace_unwind_stack_prepare()
  */
 void trace_unwind_stack_write(struct trace_array *tr, const struct trace_unwind_stack *stack)
 {
-	static const u8 no_files[PART_FRAMES];
+	static const u8 no_files[UNWIND_TRACE_MAX_FRAMES];
 	const struct unwind_stacktrace *trace = stack->trace;
 	struct stack_entry_head fields;
 	struct part *part;
@@ -249,10 +249,10 @@ void trace_unwind_stack_write(struct trace_array *tr, const struct trace_unwind_
 		fields.first += fields.nr;
 	}
 
-	/* Frames whose files there was no memory for go as addresses. */
+	/* Frames that could not be prepared for lack of memory are written as addresses. */
 	BUILD_BUG_ON(sizeof(*trace->entries) != sizeof(u64));
 	while (fields.first < trace->nr) {
-		fields.nr = min(trace->nr - fields.first, PART_FRAMES);
+		fields.nr = min(trace->nr - fields.first, UNWIND_TRACE_MAX_FRAMES);
 		write_event(tr, &fields, (u64 *)trace->entries + fields.first, no_files, "", 0);
 		fields.first += fields.nr;
 	}

@@ -1,20 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A user stack on its way into the ring buffer. */
+/* A user stack, prepared for the ring buffer. */
 #ifndef _TRACE_UNWIND_EVENTS_H
 #define _TRACE_UNWIND_EVENTS_H
 
 #include <linux/unwind_user_types.h>
 
+#include "../unwind/limits.h"
 #include "trace.h"
-
-/* An event fits the smallest sub-buffer. */
-#define PART_FRAMES	128
-#define PART_TEXT	2816
 
 /**
  * struct part - the frames for one event
  * @node: in trace_unwind_stack::parts
- * @nr: how many
+ * @nr: the number of frames
  * @text_len: the length of @text
  * @offset: as in &struct stack_entry_head
  * @file: likewise
@@ -24,16 +21,16 @@ struct part {
 	struct list_head	node;
 	unsigned int		nr;
 	unsigned int		text_len;
-	u64			offset[PART_FRAMES];
-	u8			file[PART_FRAMES];
-	char			text[PART_TEXT];
+	u64			offset[UNWIND_TRACE_MAX_FRAMES];
+	u8			file[UNWIND_TRACE_MAX_FRAMES];
+	char			text[UNWIND_TRACE_MAX_TEXT];
 };
 
 /**
  * struct trace_unwind_stack - a stack, ready to be written to any instance
  * @trace: its addresses
- * @cookie: its name
- * @parts: one for each event; together they hold the first frames, or all
+ * @cookie: its cookie
+ * @parts: one for each event. After a failed allocation they lack the outer frames.
  */
 struct trace_unwind_stack {
 	const struct unwind_stacktrace	*trace;

@@ -8,16 +8,13 @@
 
 #include "trace_unwind_events.h"
 
-#define PART_FILES	16
-
-/* What an event prints fits a trace_seq. */
-#define PART_PRINTED	(TRACE_SEQ_BUFFER_SIZE - 512)
+/* The printed size of a frame, without its path and build ID. */
 #define FRAME_PRINTED	sizeof(" => +0x0123456789abcdef build_id=\n")
 
 /**
- * struct packer - fills parts
+ * struct packer - the state while a stack is split into parts
  * @deadline: when to stop waiting for locks and files, in jiffies
- * @part: the one that is being filled
+ * @part: the part that is being filled
  * @printed: an upper bound on what it prints
  * @nr_files: how many files it names
  * @files: their mappings
@@ -37,21 +34,21 @@ struct packer {
 		unsigned long	end;
 		u64		offset;
 		unsigned int	printed;
-	} files[PART_FILES];
-	char		path[PART_TEXT];
+	} files[UNWIND_TRACE_MAX_FILES];
+	char		path[UNWIND_TRACE_MAX_TEXT];
 };
 
 /* Name the file at @addr in this part. Returns its number, 0 for none, or -ENOSPC. */
 static int add_file(struct packer *p, unsigned long addr)
 {
 	char *line = p->part->text + p->part->text_len;
-	unsigned int room = PART_TEXT - p->part->text_len, len;
+	unsigned int room = UNWIND_TRACE_MAX_TEXT - p->part->text_len, len;
 	char build_id[2 * BUILD_ID_SIZE_MAX + 1] = "-";
 	struct unwind_location loc;
 
 	if (unwind_user_locate(addr, &loc, p->path, sizeof(p->path), p->deadline))
 		return 0;
-	if (p->nr_files == PART_FILES)
+	if (p->nr_files == UNWIND_TRACE_MAX_FILES)
 		return -ENOSPC;
 
 	if (loc.build_id_size)
@@ -59,7 +56,7 @@ static int add_file(struct packer *p, unsigned long addr)
 	len = scnprintf(line, room, "\n#%u %s ", p->nr_files + 1, build_id);
 	len += string_escape_str(loc.path, line + len, room - len,
 				 ESCAPE_OCTAL | ESCAPE_NAP | ESCAPE_APPEND, "\\");
-	/* A path that not even an empty part can hold is left out, not cut. */
+	/* A path that is too long for an empty part is omitted, not truncated. */
 	if (len >= room)
 		return p->nr_files ? -ENOSPC : 0;
 
@@ -79,7 +76,7 @@ static bool add_frame(struct packer *p, unsigned long addr)
 	u64 offset = addr;
 	int file;
 
-	if (part->nr == PART_FRAMES)
+	if (part->nr == UNWIND_TRACE_MAX_FRAMES)
 		return false;
 
 	for (file = p->nr_files; file; file--) {
@@ -95,7 +92,7 @@ static bool add_frame(struct packer *p, unsigned long addr)
 		printed += p->files[file - 1].printed;
 	}
 
-	if (p->printed + printed > PART_PRINTED)
+	if (p->printed + printed > UNWIND_TRACE_MAX_PRINTED)
 		return false;
 	p->printed += printed;
 	part->offset[part->nr] = offset;
@@ -103,13 +100,13 @@ static bool add_frame(struct packer *p, unsigned long addr)
 	return true;
 }
 
-static_assert(PART_TEXT + FRAME_PRINTED <= PART_PRINTED);
+static_assert(UNWIND_TRACE_MAX_TEXT + FRAME_PRINTED <= UNWIND_TRACE_MAX_PRINTED);
 
 /**
  * trace_unwind_stack_prepare - find the file of each frame, while the task has it mapped
  * @stack: a stack with @stack->trace and @stack->cookie set
  *
- * Without memory, it prepares fewer frames, or none.
+ * If an allocation fails, only the inner frames are prepared, or none.
  */
 void trace_unwind_stack_prepare(struct trace_unwind_stack *stack)
 {
@@ -121,7 +118,7 @@ void trace_unwind_stack_prepare(struct trace_unwind_stack *stack)
 	if (!p)
 		return;
 
-	p->deadline = jiffies + HZ;
+	p->deadline = jiffies + UNWIND_WALK_TIMEOUT;
 	while (i < trace->nr) {
 		p->part = kmalloc(sizeof(*p->part), UNWIND_GFP);
 		if (!p->part)

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Deferred unwinding: handing out cookies, from any context.
+ * Deferred unwinding: requests, which can come from any context.
  *
- * A cookie names one state of a task's user registers within one kernel entry.
- * They are saved at the first request, so that the walk is not misled when the
- * kernel changes them, as for a signal.
+ * A cookie identifies one state of a task's user registers within one kernel
+ * entry. The registers are saved at the first request, because the kernel may
+ * change them before the walk, for example to deliver a signal.
  */
 #include <linux/export.h>
 #include <linux/irq_work.h>
@@ -15,9 +15,10 @@
 #include "stats.h"
 
 /*
- * A cookie is binary 10, a CPU and that CPU's count. That is never 0, never a
- * canonical address, and below perf's context markers. The count outlives CPU
- * hotplug, and at a million cookies a second it lasts for nine years.
+ * A cookie consists of the bits 10, a CPU number and a per-CPU count. It is
+ * never 0, never a canonical address, and below perf's context markers. The
+ * count survives CPU hotplug, and at a million cookies a second it wraps after
+ * nine years.
  */
 #define COOKIE_MARK		BIT_ULL(63)
 #define COOKIE_COUNT_BITS	48
@@ -33,10 +34,10 @@ static u64 new_cookie(void)
 }
 
 /*
- * A request may come after the exit path's last look at the thread flags. An
- * interrupt then brings the task back, before anything else in the kernel can
- * change its registers. If they have changed, user code ran first, and the stack
- * is no longer the one that was asked for.
+ * A request may come after the exit path has checked the thread flags for the
+ * last time. A self-IPI then makes the task reenter the kernel. If the registers
+ * differ at that point, user code ran before the IPI arrived, and the stack is
+ * no longer that of the request.
  */
 static DEFINE_PER_CPU(u64, late_cookie);
 
@@ -44,17 +45,17 @@ static void check_late_request(struct irq_work *unused)
 {
 	struct unwind_task_info *info = &current->unwind_info;
 
-	/* QUEUED keeps an NMI from replacing the cookie under us. */
+	/* While QUEUED is set, an NMI cannot replace the cookie. */
 	if (atomic_long_read(&info->state) & UNWIND_QUEUED &&
 	    this_cpu_xchg(late_cookie, 0) == info->cookie &&
 	    !unwind_regs_match(&info->regs, task_pt_regs(current)))
-		atomic_long_or(UNWIND_MOVED, &info->state);
+		atomic_long_or(UNWIND_STALE, &info->state);
 }
 
 static DEFINE_PER_CPU(struct irq_work, late_work) = IRQ_WORK_INIT_HARD(check_late_request);
 
 /**
- * unwind_task_self_ipi - interrupt the current task as soon as that is possible
+ * unwind_task_self_ipi - make the current task reenter the kernel and run task work
  *
  * Context: Interrupts off, with UNWIND_QUEUED set.
  */
@@ -64,19 +65,21 @@ void unwind_task_self_ipi(void)
 	irq_work_queue(this_cpu_ptr(&late_work));
 }
 
-/* Can a request from here be too late even for unwind_task_return_to_user() to notice? */
+/* Can a request from this context come after unwind_task_return_to_user()? */
 static __always_inline bool may_be_late(void)
 {
 	return in_nmi() || (context_tracking_enabled_this_cpu() && in_task() && irqs_disabled());
 }
 
 /*
- * Make sure that a cookie for the present registers is open, and set @pending
- * unless one of @done is set. Returns the state before, or a negative errno.
+ * Open a cookie for the current registers if there is none, and set @pending
+ * unless one of @done is set. Returns 0 with the previous state in @before, or
+ * an errno.
  *
- * A request that interrupts this finds the same registers, so it saves the same
- * values. Only the cookie has to be agreed on. The barriers, and the reads and
- * exchanges of the cookie and the state, all pair with those of such a request.
+ * A nested request from an interrupt finds the same registers, so it saves the
+ * same values. The two need to agree only on the cookie. The barriers, and the
+ * reads and exchanges of the cookie and the state, pair with those of a nested
+ * request.
  */
 static __always_inline int open_cookie(struct unwind_task_info *info, unsigned long pending,
 				       unsigned long done, unsigned long *before)
@@ -87,7 +90,7 @@ static __always_inline int open_cookie(struct unwind_task_info *info, unsigned l
 		return -EINVAL;
 
 	for (;;) {
-		/* Before the state: if a nested request opens a cookie, this one is stale. */
+		/* Read this first. If a nested request opens a cookie, the exchange fails. */
 		u64 retired = READ_ONCE(info->cookie);
 		long old;
 
@@ -101,7 +104,7 @@ static __always_inline int open_cookie(struct unwind_task_info *info, unsigned l
 			unwind_regs_save(&info->regs, regs);
 			cmpxchg64_local(&info->cookie, retired, new_cookie());
 		} else if (!unwind_regs_match(&info->regs, regs)) {
-			if (old & (UNWIND_QUEUED | UNWIND_ANSWERING))
+			if (old & (UNWIND_QUEUED | UNWIND_DELIVERING))
 				return -EBUSY;
 			atomic_long_cmpxchg(&info->state, old, 0);
 			continue;
@@ -114,7 +117,7 @@ static __always_inline int open_cookie(struct unwind_task_info *info, unsigned l
 			return 0;
 		}
 
-		/* Publishes the cookie and the registers to unwind_deferred_owed(). */
+		/* Publishes the cookie and the registers to unwind_deferred_pending(). */
 		if (atomic_long_try_cmpxchg(&info->state, &old, old | UNWIND_OPEN | pending)) {
 			*before = old;
 			return 0;
@@ -147,13 +150,13 @@ static __always_inline int request(struct unwind_work *work, u64 *cookie, bool a
 		goto out;
 	}
 
-	/* Open, and for these registers: nothing that interrupts us will replace it. */
+	/* The cookie is open for these registers, so no nested request replaces it. */
 	*cookie = READ_ONCE(info->cookie);
 	ret = !!(before & done);
 	if (ret || before & UNWIND_QUEUED)
 		goto out;
 
-	/* Cannot fail: a task is BLOCKED before it closes its list. */
+	/* This cannot fail, because BLOCKED is set before exit_task_work(). */
 	task_work_add(current, &info->work, TWA_CURRENT);
 	if (may_be_late())
 		unwind_task_self_ipi();
@@ -165,7 +168,7 @@ out:
 /**
  * unwind_deferred_request - ask for the current task's user stack
  * @work: a work that unwind_deferred_init() registered
- * @cookie: where to put the name of that stack; 0 if the request is refused
+ * @cookie: where to put the cookie that identifies the stack; 0 if the request is refused
  *
  * The callback of @work gets the stack and the cookie before the task returns
  * to user mode, starts another program or exits. It runs once for each cookie.
@@ -177,8 +180,8 @@ out:
  * * %-EINVAL - @work is not registered, or the task has no user stack that can
  *   be walked
  * * %-EBUSY  - the user registers have changed, and the cookie for the old ones
- *   is not answered yet; or the machine cannot interrupt itself to answer in time
- * * %-ESRCH  - the task is exiting, or is between two programs
+ *   is still pending; or the request needs a self-IPI, and the machine has none
+ * * %-ESRCH  - the task is in exit or exec
  * * %-ENOSYS - the kernel has no CONFIG_UNWIND_USER
  */
 int unwind_deferred_request(struct unwind_work *work, u64 *cookie)
@@ -188,13 +191,13 @@ int unwind_deferred_request(struct unwind_work *work, u64 *cookie)
 EXPORT_SYMBOL_GPL(unwind_deferred_request);
 
 /**
- * unwind_deferred_request_again - ask even if the callback has already run
+ * unwind_deferred_request_again - request a callback even if it has already run
  * @work: a registered work
  * @cookie: where to put the cookie
  *
- * For a work that serves many listeners, when a new one asks late. The caller
- * must do this only a bounded number of times for a cookie, or the task never
- * leaves the kernel.
+ * This is for a work that serves several consumers, when one of them asks after
+ * the callback. The caller must bound the number of such calls for one cookie, or
+ * the task never leaves the kernel.
  *
  * Context: As unwind_deferred_request().
  * Return: As unwind_deferred_request(), but 1 only if the callback is queued.
@@ -205,13 +208,13 @@ int unwind_deferred_request_again(struct unwind_work *work, u64 *cookie)
 }
 
 /**
- * unwind_deferred_peek - look at the stack that a work was already given
+ * unwind_deferred_peek - get the stack that was already delivered to a work
  * @work: a work whose request has just returned 1
  * @trace: where to describe the stack; valid until preemption is enabled
  *
  * Context: Any, with preemption disabled since the request.
- * Return: 0; -EINPROGRESS if the callback is still to come; or -EBUSY if it has
- * come, but the stack is being walked again.
+ * Return: 0; -EINPROGRESS if the callback is still pending; or -EBUSY if it has
+ * run, but the stack is being walked again.
  */
 int unwind_deferred_peek(struct unwind_work *work, struct unwind_stacktrace *trace)
 {
@@ -231,13 +234,13 @@ int unwind_deferred_peek(struct unwind_work *work, struct unwind_stacktrace *tra
 
 /**
  * unwind_deferred_can_sample - would a request get the stack of this sample?
- * @regs: the registers that a profiler found
+ * @regs: the registers of the sample
  *
- * For a tracer that can interrupt the entry code, as an NMI does.
+ * A tracer that can interrupt the entry code, as an NMI does, must check this first.
  *
  * Context: Any.
- * Return: false if the task's saved user registers are not the ones that belong
- * to @regs, or if their instruction pointer could pass for an error or a marker.
+ * Return: false if the task's saved user registers do not correspond to @regs, or
+ * if the user instruction pointer could be mistaken for an errno or a perf marker.
  */
 bool unwind_deferred_can_sample(struct pt_regs *regs)
 {
@@ -256,12 +259,11 @@ EXPORT_SYMBOL_GPL(unwind_deferred_can_sample);
  * unwind_user_faultable - get the current task's user stack now
  * @trace: where to describe the stack
  *
- * One walk serves this, later calls and the callbacks, for as long as the kernel
- * entry and the user registers last. The entries are borrowed: they are valid
- * until the task calls this again, runs task work or leaves the kernel.
+ * The result is cached for later calls and for the callbacks, until the task
+ * leaves the kernel or its user registers change. The entries are valid until the
+ * task calls this again, runs task work or leaves the kernel.
  *
- * Context: Process context. It may sleep as a page fault would: not with
- * mmap_lock held.
+ * Context: Process context without mmap_lock held; it may sleep as a page fault would.
  * Return: 0, with at least one entry; or -EINVAL, -EBUSY, -ESRCH or -ENOSYS, as
  * unwind_deferred_request().
  */
@@ -280,7 +282,7 @@ int unwind_user_faultable(struct unwind_stacktrace *trace)
 	if (ret)
 		return ret;
 
-	if (!(before & UNWIND_ANSWERING))
+	if (!(before & UNWIND_DELIVERING))
 		unwind_cache_fill(info, before, UNWIND_USER_MAX_ENTRIES);
 	*trace = info->cache;
 	return 0;

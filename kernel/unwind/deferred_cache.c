@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Deferred unwinding: the stack that a task keeps for its cookie, and the memory for it. */
+/* Deferred unwinding: the per-task cache of the open cookie's stack. */
 #include <linux/slab.h>
 
 #include "deferred.h"
 #include "stats.h"
 #include "walk.h"
-
-/* Enough for perf's default depth. A bigger buffer is kept only while stacks need it. */
-#define SMALL_CAPACITY	128U
 
 /* Change to a buffer of @capacity entries, and keep the first @nr. */
 static bool resize(struct unwind_task_info *info, unsigned int capacity, unsigned int nr)
@@ -28,7 +25,7 @@ static bool allocate(struct unwind_task_info *info)
 {
 	if (!info->vmas)
 		info->vmas = kzalloc(sizeof(*info->vmas), UNWIND_GFP);
-	return info->vmas && resize(info, SMALL_CAPACITY, 0);
+	return info->vmas && resize(info, UNWIND_MIN_CAPACITY, 0);
 }
 
 static void walk_into_cache(struct unwind_task_info *info, unsigned int depth)
@@ -46,19 +43,19 @@ static void walk_into_cache(struct unwind_task_info *info, unsigned int depth)
 			break;
 		}
 	}
-	if (unlikely(info->capacity > SMALL_CAPACITY && w.nr < SMALL_CAPACITY))
-		resize(info, SMALL_CAPACITY, w.nr);
+	if (unlikely(info->capacity > UNWIND_MIN_CAPACITY && w.nr < UNWIND_MIN_CAPACITY))
+		resize(info, UNWIND_MIN_CAPACITY, w.nr);
 
 	info->cache = (struct unwind_stacktrace) { w.nr, end, info->buffer };
 }
 
 /**
- * unwind_cache_fill - make the cache hold the open cookie's stack
- * @info: the current task's; its cookie cannot be retired meanwhile
- * @state: its state
+ * unwind_cache_fill - walk the open cookie's stack, unless it is cached
+ * @info: the current task's state. The caller keeps its cookie from being retired.
+ * @state: the value of @info->state
  * @depth: how many frames are wanted
  *
- * There is always the innermost frame, and afterwards UNWIND_CACHED is set.
+ * On return UNWIND_CACHED is set, and the cache has at least the innermost frame.
  */
 void unwind_cache_fill(struct unwind_task_info *info, unsigned long state, unsigned int depth)
 {
@@ -66,13 +63,13 @@ void unwind_cache_fill(struct unwind_task_info *info, unsigned long state, unsig
 
 	/* The barriers in this function pair with the one in unwind_deferred_peek(). */
 	if (state & UNWIND_CACHED) {
-		if (cache->end != UNWIND_END_DEPTH || cache->nr >= depth || state & UNWIND_MOVED)
+		if (cache->end != UNWIND_END_DEPTH || cache->nr >= depth || state & UNWIND_STALE)
 			return;
 		atomic_long_andnot(UNWIND_CACHED, &info->state);
 		barrier();
 	}
 
-	if (state & UNWIND_MOVED)
+	if (state & UNWIND_STALE)
 		*cache = (struct unwind_stacktrace) { 1, UNWIND_END_MOVED, &info->regs.ip };
 	else if (!info->buffer && !allocate(info))
 		*cache = (struct unwind_stacktrace) { 1, UNWIND_END_NO_MEMORY, &info->regs.ip };
@@ -85,8 +82,8 @@ void unwind_cache_fill(struct unwind_task_info *info, unsigned long state, unsig
 }
 
 /**
- * unwind_cache_free - give back all that a task's walks have allocated
- * @info: the current task's, with no cookie open
+ * unwind_cache_free - free the memory that a task's walks have allocated
+ * @info: the current task's state, with no cookie open
  */
 void unwind_cache_free(struct unwind_task_info *info)
 {

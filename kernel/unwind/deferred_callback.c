@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Deferred unwinding: who is registered, and calling those who asked. */
+/* Deferred unwinding: registration of tracers, and delivery to their callbacks. */
 #include <linux/export.h>
 #include <linux/mutex.h>
 #include <linux/sched/signal.h>
@@ -10,9 +10,9 @@
 
 /**
  * struct requestor - the owner of one pair of bits in every task's state
- * @work: whom to call; NULL from the start of a cancel
+ * @work: the work; NULL once unwind_deferred_cancel() has started
  * @depth: how many frames it wants
- * @taken: the bits are in use, which lasts to the end of a cancel
+ * @taken: the bits are in use, until unwind_deferred_cancel() returns
  */
 struct requestor {
 	struct unwind_work __rcu	*work;
@@ -33,7 +33,7 @@ static struct requestor *requestor_of(unsigned long pending)
 
 /**
  * unwind_deferred_init - register a tracer
- * @work: the caller's, which must stay until unwind_deferred_cancel() returns
+ * @work: the registration, which must stay allocated until unwind_deferred_cancel() returns
  * @func: what to call with each stack
  *
  * Context: Process context; it may sleep.
@@ -57,7 +57,7 @@ int unwind_deferred_init(struct unwind_work *work, unwind_callback_t func)
 		requestors[i].taken = true;
 		WRITE_ONCE(requestors[i].depth, UNWIND_USER_MAX_ENTRIES);
 		rcu_assign_pointer(requestors[i].work, work);
-		/* Whoever sees the bit, and sets it with a full barrier, finds the work. */
+		/* Publishes the requestor. Pairs with the cmpxchg that sets the bit in a task. */
 		smp_store_release(&work->pending, BIT(UNWIND_FIRST_BIT + i));
 		return 0;
 	}
@@ -66,12 +66,12 @@ int unwind_deferred_init(struct unwind_work *work, unwind_callback_t func)
 EXPORT_SYMBOL_GPL(unwind_deferred_init);
 
 /**
- * unwind_deferred_limit - say how many frames a tracer has use for
+ * unwind_deferred_limit - set the number of frames that a tracer needs
  * @work: a registered work
  * @max_entries: the number; at first it is UNWIND_USER_MAX_ENTRIES
  *
- * A walk stops where nobody who asked wants more. The callback may still get
- * more, because another tracer did.
+ * A walk stops at the largest limit of the works that requested it, so a callback
+ * may get more frames than its own limit.
  *
  * Context: Any, but not during unwind_deferred_cancel().
  */
@@ -80,7 +80,7 @@ void unwind_deferred_limit(struct unwind_work *work, unsigned int max_entries)
 	/* Pairs with unwind_deferred_init(). */
 	unsigned long pending = READ_ONCE(work->pending);
 
-	/* Pairs with wanted_depth(), for which the old number is as good. */
+	/* Pairs with wanted_depth(), which may use either the old or the new value. */
 	if (pending)
 		WRITE_ONCE(requestor_of(pending)->depth,
 			   clamp(max_entries, 1U, UNWIND_USER_MAX_ENTRIES));
@@ -120,7 +120,7 @@ void unwind_deferred_cancel(struct unwind_work *work)
 				atomic_long_andnot(bits, &thread->unwind_info.state);
 		}
 	}
-	/* Wait for tasks that took the bit before that: in its callback, or on their way there. */
+	/* Wait for tasks that claimed the bit earlier, and may be in the callback. */
 	synchronize_srcu(&callback_srcu);
 
 	guard(mutex)(&requestors_mutex);
@@ -150,26 +150,26 @@ static void run_callbacks(struct unwind_task_info *info, unsigned long pending)
 	}
 }
 
-/* Walk once for all who asked, and call them. @clear is cleared as the requests are taken. */
-static void answer(struct unwind_task_info *info, unsigned long clear)
+/* Walk the stack once and run all pending callbacks. Claiming them also clears @clear. */
+static void deliver(struct unwind_task_info *info, unsigned long clear)
 {
 	bool taken;
 
 	/*
-	 * A tracer of this code can ask until the moment that the requests are
-	 * taken. Then the exchange fails, but only once for each work.
+	 * A tracer of this code can add a request until the pending ones are
+	 * claimed. The exchange then fails, but at most once for each work.
 	 */
 	do {
 		long old = atomic_long_read(&info->state), new;
 		unsigned long pending = old & UNWIND_PENDING;
 		int idx;
 
-		/* Outside SRCU, so that a cancel does not wait for a disk. */
+		/* Walk outside SRCU, so that a cancel does not wait for I/O. */
 		if (pending) {
 			unwind_cache_fill(info, old, wanted_depth(pending));
 			old |= UNWIND_CACHED;
 		}
-		new = (old & ~(pending | clear)) | UNWIND_SERVED(pending) | UNWIND_ANSWERING;
+		new = (old & ~(pending | clear)) | UNWIND_SERVED(pending) | UNWIND_DELIVERING;
 
 		idx = srcu_read_lock(&callback_srcu);
 		taken = atomic_long_try_cmpxchg(&info->state, &old, new);
@@ -178,17 +178,17 @@ static void answer(struct unwind_task_info *info, unsigned long clear)
 		srcu_read_unlock(&callback_srcu, idx);
 	} while (!taken);
 
-	/* Release: pairs with unwind_deferred_owed(), which relies on the callbacks being over. */
-	atomic_long_fetch_andnot_release(UNWIND_ANSWERING, &info->state);
+	/* Orders the callbacks before the flag. Pairs with unwind_deferred_pending(). */
+	atomic_long_fetch_andnot_release(UNWIND_DELIVERING, &info->state);
 }
 
-static void answer_task_work(struct callback_head *head)
+static void deliver_task_work(struct callback_head *head)
 {
-	answer(container_of(head, struct unwind_task_info, work), UNWIND_QUEUED);
+	deliver(container_of(head, struct unwind_task_info, work), UNWIND_QUEUED);
 }
 
 /**
- * unwind_task_init - give a new task a state of its own
+ * unwind_task_init - initialize the unwinding state of a new task
  * @task: a copy of its parent, which has not run yet
  */
 void unwind_task_init(struct task_struct *task)
@@ -196,27 +196,27 @@ void unwind_task_init(struct task_struct *task)
 	struct unwind_task_info *info = &task->unwind_info;
 
 	memset(info, 0, offsetof(struct unwind_task_info, regs));
-	init_task_work(&info->work, answer_task_work);
+	init_task_work(&info->work, deliver_task_work);
 }
 
 /**
- * unwind_task_leave_program - answer now, and refuse from now on
+ * unwind_task_leave_program - deliver pending requests, and refuse new ones
  *
- * For exec and exit, while the task still has its stack, its thread ID and its
- * perf events. The task work stays queued, and will find nothing to do.
+ * exec and exit call this while the task still has its stack, its thread ID and
+ * its perf events. The task work stays queued, and will find nothing to do.
  */
 void unwind_task_leave_program(void)
 {
 	struct unwind_task_info *info = &current->unwind_info;
 
 	if (atomic_long_fetch_or(UNWIND_BLOCKED, &info->state) & UNWIND_PENDING)
-		answer(info, 0);
+		deliver(info, 0);
 	atomic_long_and(UNWIND_BLOCKED | UNWIND_QUEUED, &info->state);
 	unwind_cache_free(info);
 }
 
 /**
- * unwind_task_enter_program - take requests again, now that exec has set the registers
+ * unwind_task_enter_program - accept requests again, after exec has set the registers
  */
 void unwind_task_enter_program(void)
 {

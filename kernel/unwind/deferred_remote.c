@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Deferred unwinding: answering for a task that does not come back in time.
+ * Deferred unwinding: walking the stack of another task that is still in the
+ * kernel.
  *
- * The task is neither stopped nor woken. Its stack stands still for as long as
- * it owes the answer, so the walk is made first and checked afterwards.
+ * The task is neither stopped nor woken. Its user stack cannot change while its
+ * cookie is pending. So the walk is done first, and the result is used only if
+ * the cookie is still pending afterwards.
  */
 #include <linux/sched/mm.h>
 
@@ -12,7 +14,7 @@
 #include "walk.h"
 
 /**
- * unwind_deferred_owed - get the cookie that a task has yet to answer
+ * unwind_deferred_pending - get the cookie that a task has not yet delivered to a work
  * @work: a registered work
  * @task: any task
  *
@@ -20,9 +22,9 @@
  * registers and the address space that belong to it, and no later cookie.
  *
  * Context: Any.
- * Return: The cookie for which the callback of @work is not over, or 0.
+ * Return: The cookie for which the callback of @work has not finished, or 0.
  */
-u64 unwind_deferred_owed(struct unwind_work *work, struct task_struct *task)
+u64 unwind_deferred_pending(struct unwind_work *work, struct task_struct *task)
 {
 	struct unwind_task_info *info = &task->unwind_info;
 	/* Pairs with unwind_deferred_cancel(). */
@@ -42,14 +44,14 @@ u64 unwind_deferred_owed(struct unwind_work *work, struct task_struct *task)
 
 	if (state & pending)
 		return cookie;
-	return state & UNWIND_ANSWERING && state & UNWIND_SERVED(pending) ? cookie : 0;
+	return state & UNWIND_DELIVERING && state & UNWIND_SERVED(pending) ? cookie : 0;
 }
 
 /**
- * unwind_deferred_remote - walk the stack that another task owes
+ * unwind_deferred_remote - walk the stack for another task's pending cookie
  * @work: a registered work
  * @task: the task, which may be the current one
- * @cookie: what unwind_deferred_owed() returned
+ * @cookie: what unwind_deferred_pending() returned
  * @trace: @trace->entries is the caller's buffer; the other fields are set
  * @max_entries: how many entries fit, at least one
  * @deadline: when to stop waiting for locks and files, in jiffies
@@ -58,13 +60,13 @@ u64 unwind_deferred_owed(struct unwind_work *work, struct task_struct *task)
  * The caller must be allowed to see the stack.
  *
  * Context: Process context; it may sleep.
- * Return: 0, or -ESRCH if the task has answered @cookie meanwhile.
+ * Return: 0, or -ESRCH if the task has delivered @cookie meanwhile.
  */
 int unwind_deferred_remote(struct unwind_work *work, struct task_struct *task, u64 cookie,
 			   struct unwind_stacktrace *trace, unsigned int max_entries,
 			   unsigned long deadline)
 {
-	/* Torn if the task has moved on, which the check below finds out before any use. */
+	/* This copy races with open_cookie(). The check below detects that before any use. */
 	struct unwind_user_regs regs = data_race(task->unwind_info.regs);
 	struct mm_struct *mm = get_task_mm(task);
 	struct unwind_vma_cache vmas = {};
@@ -72,7 +74,7 @@ int unwind_deferred_remote(struct unwind_work *work, struct task_struct *task, u
 
 	if (!mm)
 		return -ESRCH;
-	if (unwind_deferred_owed(work, task) != cookie) {
+	if (unwind_deferred_pending(work, task) != cookie) {
 		mmput(mm);
 		return -ESRCH;
 	}
@@ -83,10 +85,10 @@ int unwind_deferred_remote(struct unwind_work *work, struct task_struct *task, u
 	trace->nr = w.nr;
 	mmput(mm);
 
-	if (atomic_long_read(&task->unwind_info.state) & UNWIND_MOVED) {
+	if (atomic_long_read(&task->unwind_info.state) & UNWIND_STALE) {
 		trace->end = UNWIND_END_MOVED;
 		trace->nr = 1;
 	}
 	unwind_count(trace->end);
-	return unwind_deferred_owed(work, task) == cookie ? 0 : -ESRCH;
+	return unwind_deferred_pending(work, task) == cookie ? 0 : -ESRCH;
 }

@@ -26,11 +26,50 @@
  */
 #define UNWIND_WALK_TIMEOUT		HZ
 
-/* The VMA cache expires before the 32-bit sequence count of an mm can wrap. */
-#define UNWIND_VMA_CACHE_LIFETIME	(10 * HZ)
-
 /* The code mappings in a VMA cache. Few stacks pass through more files. */
-#define UNWIND_VMA_CACHE_SIZE		7
+#define UNWIND_VMA_CACHE_SIZE		8
+
+/*
+ * How far below the CFA a simple rule may save a register. The fast path checks
+ * only the CFA against the stack mapping, and leaves this margin at its start.
+ */
+#define UNWIND_SIMPLE_REACH		512
+
+/* Compiled tables */
+
+/*
+ * The code that is compiled at once. A larger chunk spreads the cost of its rules
+ * and its index over more rows, but compiles more code that is never sampled.
+ */
+#define UNWIND_CHUNK_SIZE		(32 * 1024UL)
+
+/* The distinct rules of one chunk. Compiled code has up to about 200. */
+#define UNWIND_MAX_CHUNK_RULES		512
+
+/*
+ * Chunks have a few KiB, and kmalloc()'s powers of two would waste a third of
+ * that. Up to the second size they come from caches in steps of the first.
+ */
+#define UNWIND_CHUNK_STEP		512
+#define UNWIND_MAX_CACHED_CHUNK		(8 * 1024)
+
+/* The room that must be free under the cap before a chunk is compiled. */
+#define UNWIND_CHUNK_ESTIMATE		(8 * 1024)
+
+/*
+ * The work, as unwind_spend() counts it, after which a walk starts to compile no
+ * further chunk. It decodes single rules instead, which keeps the stall short.
+ */
+#define UNWIND_WALK_COMPILE_BUDGET	(24 * 1024)
+
+/* The default of kernel.unwind_user_tables_kb. It holds the tables of about 500 MB of code. */
+#define UNWIND_TABLES_DEFAULT_KB	(64 * 1024)
+
+/* The tables that one eviction looks at, and that one insertion evicts, under a spinlock. */
+#define UNWIND_EVICT_SCAN		256
+
+/* The end of a file's last loadable segment. The default code model ends at 2 GiB. */
+#define UNWIND_MAX_LOAD_SIZE		(4ULL << 30)
 
 /* File reads */
 
@@ -48,20 +87,23 @@
 #define UNWIND_READ_BACKOFF		(10 * HZ)
 #define UNWIND_READ_BACKOFF_BITS	4
 
+/* The pages of a file that a parser keeps. It alternates between about four places. */
+#define UNWIND_READER_PAGES		8
+
 /* The parsers. Code whose table exceeds one of these falls back to the frame pointer. */
 
-/* Linkers write about a dozen program headers, and about 40 section headers. */
-#define UNWIND_MAX_PHDRS		64
-#define UNWIND_MAX_SHDRS		128
+/*
+ * The work for one chunk, or for the scan of an unsorted .eh_frame, as
+ * unwind_spend() counts it. A chunk of compiled code takes about 8,000 units.
+ */
+#define UNWIND_MAX_PARSE_WORK		(4 * 1024 * 1024)
 
-/* The PT_LOAD segments that are kept, on the kernel stack. Linkers write up to 6. */
-#define UNWIND_MAX_LOADS		12
+/* Linkers write about a dozen program headers and 40 section headers; patchelf adds more. */
+#define UNWIND_MAX_PHDRS		256
+#define UNWIND_MAX_SHDRS		128
 
 /* The size of a CIE or FDE, which bounds the time to decode one function. */
 #define UNWIND_MAX_RECORD		(128 * 1024)
-
-/* The FDEs that are searched linearly in a file without .eh_frame_hdr. */
-#define UNWIND_MAX_UNSORTED		65536
 
 /* A CIE's augmentation string with its NUL. The longest that is understood is "zPLRS". */
 #define UNWIND_MAX_AUGMENTATION		8

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Naming a frame in a way that outlives the process: file, offset and build ID. */
+/* The file, offset and build ID of an address, which stay meaningful after exit. */
 #include <linux/export.h>
 #include <linux/file.h>
 #include <linux/fs.h>
@@ -36,8 +36,8 @@ static struct file *describe(unsigned long addr, struct unwind_location *loc,
 	return file;
 }
 
-/* A JIT's memfd, shared anonymous memory or /dev/zero: nobody can look an offset up in these. */
-static bool is_mere_memory(struct file *file)
+/* A memfd, shared anonymous memory or /dev/zero has no path that a tool could open. */
+static bool is_unnamed_memory(struct file *file)
 {
 	struct inode *inode = file_inode(file);
 
@@ -56,9 +56,9 @@ static bool is_mere_memory(struct file *file)
  *
  * Context: Process context, such as a callback. It may sleep as a page fault
  * would.
- * Return: 0; -ENOENT if no file is mapped there, or only memory that has neither
- * a name nor a build ID, or if that could not be found out by @deadline;
- * -ENAMETOOLONG; or -ENOSYS without CONFIG_UNWIND_USER.
+ * Return: 0; -ENOENT if no file is mapped there, if the file has neither a name
+ * nor a build ID, or if @deadline has passed; -ENAMETOOLONG; or -ENOSYS without
+ * CONFIG_UNWIND_USER.
  */
 int unwind_user_locate(unsigned long addr, struct unwind_location *loc, char *buf, int size,
 		       unsigned long deadline)
@@ -78,7 +78,7 @@ int unwind_user_locate(unsigned long addr, struct unwind_location *loc, char *bu
 	if (!file)
 		return -ENOENT;
 
-	if (!loc->build_id_size && is_mere_memory(file))
+	if (!loc->build_id_size && is_unnamed_memory(file))
 		loc->path = ERR_PTR(-ENOENT);
 	else
 		loc->path = d_path(file_user_path(file), buf, size);

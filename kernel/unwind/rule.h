@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The one answer that every rule source gives: where is the caller's frame? */
+/* The unwind rule: how to get from a frame to its caller, whichever source it came from. */
 #ifndef _UNWIND_RULE_H
 #define _UNWIND_RULE_H
 
@@ -7,45 +7,50 @@
 #include <linux/unwind_user_types.h>
 #include <asm/unwind_user_abi.h>
 
+#include "limits.h"
+
 /*
  * A value is a base plus an offset or, with UNWIND_LOAD, the word at that
- * address. A base below ARCH_UNWIND_USER_NR_REGS is a DWARF register, whose value is
- * known only in a frame that was interrupted.
+ * address. A base below ARCH_UNWIND_USER_NR_REGS is a DWARF register number.
+ * Such a register is known only in the innermost frame, and in a frame that a
+ * signal interrupted.
  */
 enum unwind_base {
 	UNWIND_BASE_SP = 0x40,
 	UNWIND_BASE_FP,
 	UNWIND_BASE_AUX,
 	UNWIND_BASE_CFA,
-	UNWIND_BASE_NONE,	/* there is no such value, or it cannot be known */
+	UNWIND_BASE_NONE,	/* the value is undefined, or cannot be expressed */
 	UNWIND_LOAD = 0x80,
 };
 
-#define UNWIND_RULE_SIGNAL	0x01	/* the caller did not call: it was interrupted */
-#define UNWIND_RULE_GUESS	0x02	/* no table has a rule; this is the frame pointer's */
-#define UNWIND_RULE_PLAIN	0x04	/* see unwind_rule_is_plain() */
+#define UNWIND_RULE_SIGNAL	0x01	/* a signal frame: the next frame was interrupted */
+#define UNWIND_RULE_FALLBACK	0x02	/* no table has a rule, so follow the frame pointer */
+#define UNWIND_RULE_SIMPLE	0x04	/* see unwind_rule_is_simple() */
 
-/* In unwind_rule::aux_offset. The second makes an odd address, which no stack slot has. */
+/* Values of unwind_rule::aux_offset. The second yields an odd address, which no slot has. */
 #define UNWIND_AUX_SAME		0
 #define UNWIND_AUX_LOST		1
 
 /**
- * struct unwind_rule - how to get from a frame to its caller's
- * @cfa_offset: with @cfa_base, the canonical frame address: the caller's sp
+ * struct unwind_rule - how to get from a frame to its caller
+ * @cfa_offset: with @cfa_base, the canonical frame address, which is the caller's sp
  * @ra_offset: with @ra_base, the return address
  * @fp_offset: with @fp_base, the caller's frame pointer
- * @cfa_addend: added to the frame address after it is loaded
- * @aux_offset: where the caller's unwind_user_abi::aux is, from the frame address
+ * @cfa_addend: added to the CFA after it is loaded
+ * @aux_offset: where the caller's unwind_user_abi::aux is saved, relative to the CFA
  * @cfa_base: an &enum unwind_base
- * @ra_base: likewise. UNWIND_BASE_NONE marks the outermost frame, and a return
- *	address in a link register is that register without UNWIND_LOAD.
- * @fp_base: likewise
+ * @ra_base: an &enum unwind_base. UNWIND_BASE_NONE marks the outermost frame. A
+ *	return address in a link register is that register without UNWIND_LOAD.
+ * @fp_base: an &enum unwind_base
  * @flags: UNWIND_RULE_*
+ *
+ * The structure has no padding, so rules can be compared as memory.
  */
 struct unwind_rule {
 	s32	cfa_offset;
-	s32	ra_offset;
-	s32	fp_offset;
+	s16	ra_offset;
+	s16	fp_offset;
 	s16	cfa_addend;
 	s16	aux_offset;
 	u8	cfa_base;
@@ -54,43 +59,70 @@ struct unwind_rule {
 	u8	flags;
 };
 
-/* The frame pointer points at the caller's, and the return address follows that. */
-static __always_inline struct unwind_rule unwind_rule_fp(int word_size)
+/* The rule for a function whose frame pointer points at a frame record. */
+static __always_inline struct unwind_rule unwind_rule_fp(const struct unwind_user_abi *abi)
 {
 	return (struct unwind_rule) {
 		.cfa_base = UNWIND_BASE_FP,
-		.cfa_offset = 2 * word_size,
+		.cfa_offset = abi->record_cfa,
 		.ra_base = UNWIND_BASE_CFA | UNWIND_LOAD,
-		.ra_offset = -word_size,
+		.ra_offset = abi->record_ra - abi->record_cfa,
 		.fp_base = UNWIND_BASE_CFA | UNWIND_LOAD,
-		.fp_offset = -2 * word_size,
+		.fp_offset = -abi->record_cfa,
 		.aux_offset = UNWIND_AUX_LOST,
-		.flags = UNWIND_RULE_GUESS | UNWIND_RULE_PLAIN,
+		.flags = UNWIND_RULE_FALLBACK | UNWIND_RULE_SIMPLE,
 	};
 }
 
-/* Since the call, @pushed words were pushed and nothing else has happened. */
-static inline struct unwind_rule unwind_rule_entry(int word_size, int pushed)
+/* The rule for a function that has only pushed @pushed words since it was called. */
+static inline struct unwind_rule unwind_rule_entry(const struct unwind_user_abi *abi, int pushed)
 {
 	return (struct unwind_rule) {
 		.cfa_base = UNWIND_BASE_SP,
-		.cfa_offset = (ARCH_UNWIND_USER_CALL_WORDS + pushed) * word_size,
-		.ra_base = UNWIND_BASE_CFA | UNWIND_LOAD,
-		.ra_offset = -word_size,
+		.cfa_offset = abi->call_size + pushed * abi->word_size,
+		.ra_base = abi->call_size ? UNWIND_BASE_CFA | UNWIND_LOAD : abi->link,
+		.ra_offset = -abi->call_size,
 		.fp_base = UNWIND_BASE_FP,
 	};
 }
 
-/* Is this the shape that compilers give nearly every frame, which has a fast path? */
-static inline bool unwind_rule_is_plain(const struct unwind_rule *rule, int word_size)
+static inline bool unwind_slot_is_near(u8 base, int offset, const struct unwind_user_abi *abi)
 {
-	if (rule->flags & UNWIND_RULE_SIGNAL)
+	return base == (UNWIND_BASE_CFA | UNWIND_LOAD) && offset < 0 &&
+	       offset >= -UNWIND_SIMPLE_REACH && !(offset & (abi->word_size - 1));
+}
+
+/*
+ * Compilers give nearly every frame a simple rule, which the fast path can
+ * apply. Its CFA is sp or fp plus an offset. The return address is saved just
+ * below the CFA, and so is the frame pointer unless it is unchanged.
+ */
+static inline bool unwind_rule_is_simple(const struct unwind_rule *rule,
+					 const struct unwind_user_abi *abi)
+{
+	if (rule->flags & UNWIND_RULE_SIGNAL ||
+	    (rule->cfa_base != UNWIND_BASE_SP && rule->cfa_base != UNWIND_BASE_FP))
 		return false;
-	if (rule->cfa_base != UNWIND_BASE_SP && rule->cfa_base != UNWIND_BASE_FP)
+	if (!unwind_slot_is_near(rule->ra_base, rule->ra_offset, abi) ||
+	    (abi->call_size && rule->ra_offset != -abi->call_size))
 		return false;
-	if (rule->ra_base != (UNWIND_BASE_CFA | UNWIND_LOAD) || rule->ra_offset != -word_size)
-		return false;
-	return rule->fp_base == (rule->fp_offset ? UNWIND_BASE_CFA | UNWIND_LOAD : UNWIND_BASE_FP);
+	return (rule->fp_base == UNWIND_BASE_FP && !rule->fp_offset) ||
+	       unwind_slot_is_near(rule->fp_base, rule->fp_offset, abi);
+}
+
+/* Copy a simple rule, with constants where all such rules agree, so that the step folds. */
+static __always_inline struct unwind_rule unwind_rule_simple(const struct unwind_rule *rule,
+							     const struct unwind_user_abi *abi)
+{
+	return (struct unwind_rule) {
+		.cfa_base = rule->cfa_base == UNWIND_BASE_FP ? UNWIND_BASE_FP : UNWIND_BASE_SP,
+		.cfa_offset = rule->cfa_offset,
+		.ra_base = UNWIND_BASE_CFA | UNWIND_LOAD,
+		.ra_offset = abi->call_size ? -abi->call_size : rule->ra_offset,
+		.fp_base = rule->fp_offset ? UNWIND_BASE_CFA | UNWIND_LOAD : UNWIND_BASE_FP,
+		.fp_offset = rule->fp_offset,
+		.aux_offset = rule->aux_offset,
+	};
 }
 
 /* The base that stands for DWARF register @reg. */

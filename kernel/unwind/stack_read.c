@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Reading a word of a user stack without harm.
+ * Reading a word of a user stack without side effects.
  *
- * A frame pointer can point anywhere, so an ordinary page fault will not do: it
- * might wait for a userfaultfd handler, read a file or allocate a page. Nor will
- * an ordinary load, which might touch a device. Only memory is read, and only
- * pages that exist already are brought back.
+ * A frame pointer can point anywhere. An ordinary page fault there might wait
+ * for a userfaultfd handler, read a file or allocate a page, and an ordinary
+ * load might access a device. So this code reads only mappings of normal memory,
+ * and faults in only pages that exist already.
  */
 #include <linux/highmem.h>
 #include <linux/hugetlb.h>
@@ -25,8 +25,8 @@ static bool is_memory(struct vm_area_struct *vma)
 	return (vma->vm_flags & (VM_READ | VM_IO | VM_PFNMAP | VM_MIXEDMAP)) == VM_READ;
 }
 
-/* Let the memo know the mapping at @addr, if that may hold a stack. */
-static bool enter_mapping(struct unwind_walk *w, unsigned long addr)
+/* Put the mapping at @addr in the VMA cache, if it can hold a stack. */
+static bool cache_stack_mapping(struct unwind_walk *w, unsigned long addr)
 {
 	struct unwind_vma held;
 	bool memory;
@@ -35,21 +35,21 @@ static bool enter_mapping(struct unwind_walk *w, unsigned long addr)
 		return false;
 	memory = is_memory(held.vma);
 	if (memory) {
-		w->memo->stack_start = held.vma->vm_start;
-		w->memo->stack_size = held.vma->vm_end - held.vma->vm_start;
+		w->vmas->stack_start = held.vma->vm_start;
+		w->vmas->stack_size = held.vma->vm_end - held.vma->vm_start;
 	}
 	unwind_vma_unlock(&held);
 	return memory;
 }
 
-/* What the page table says. The walk over it returns 0 where there is no entry. */
+/* The state of a page table entry. walk_page_range_vma() returns 0 if there is none. */
 enum { ENTRY_NONE, ENTRY_PRESENT, ENTRY_SWAPPED, ENTRY_MIGRATING, ENTRY_GONE };
 
 static int probe_pmd(pmd_t *pmdp, unsigned long addr, unsigned long next, struct mm_walk *walk)
 {
 	pmd_t pmd = pmdp_get_lockless(pmdp);
 
-	/* Answer here for a huge page, which going on would split. */
+	/* Stop at a huge page. Descending to the PTE level would split it. */
 	if (!pmd_present(pmd))
 		return pmd_none(pmd) ? ENTRY_GONE : ENTRY_MIGRATING;
 	return pmd_leaf(pmd) ? ENTRY_PRESENT : ENTRY_NONE;
@@ -96,7 +96,7 @@ static struct page *mapped_page(struct mm_struct *mm, unsigned long addr, unsign
 	return get_user_pages_remote(mm, addr, 1, flags, &page, NULL) == 1 ? page : NULL;
 }
 
-/* The page that @vma's file has for @addr. It is not mapped, so nothing is read ahead. */
+/* Get the page for @addr from the page cache. Faulting it in would start readahead. */
 static struct page *file_page(struct vm_area_struct *vma, unsigned long addr)
 {
 	struct address_space *mapping = vma->vm_file->f_mapping;
@@ -114,8 +114,9 @@ static struct page *file_page(struct vm_area_struct *vma, unsigned long addr)
 }
 
 /*
- * If our own load has failed on a page that is present, NUMA balancing hides it. The
- * task may never touch an outer frame, so take its fault, or every walk would be slow.
+ * If our own load failed on a present page, NUMA balancing has made it PROT_NONE.
+ * Take the hinting fault here. The task may never touch an outer frame itself,
+ * and every walk would then need this slow path.
  */
 static unsigned int present_flags(struct unwind_walk *w, struct vm_area_struct *vma)
 {
@@ -139,9 +140,10 @@ static struct page *existing_page(struct unwind_walk *w, unsigned long addr)
 	if (userfaultfd_armed(vma))
 		return NULL;
 	/*
-	 * If the entry goes before the fault, the fault reads the file, and may
-	 * never end. An entry in swap goes only if the program discards it, so
-	 * the program may run that risk; but nobody else does for it.
+	 * If the entry of a file mapping is cleared before the fault, the fault
+	 * reads the file, which can block indefinitely. Only the program itself
+	 * can discard a swap entry, so its own walk takes that risk. A remote
+	 * walk does not.
 	 */
 	if (state == ENTRY_SWAPPED || state == ENTRY_MIGRATING) {
 		if (vma_is_anonymous(vma) || vma_is_shmem(vma) ||
@@ -157,7 +159,7 @@ static struct page *existing_page(struct unwind_walk *w, unsigned long addr)
 	return file_page(vma, addr);
 }
 
-static bool read_slowly(struct unwind_walk *w, unsigned long addr, unsigned long *word)
+static bool read_through_page(struct unwind_walk *w, unsigned long addr, unsigned long *word)
 {
 	struct page *page;
 	void *mapped;
@@ -197,7 +199,7 @@ static bool read_present(struct unwind_walk *w, unsigned long addr, unsigned lon
  * @addr: the word's address, which can be anything
  * @word: where to put it
  *
- * Return: UNWIND_GO_ON, or the reason to end the walk.
+ * Return: UNWIND_CONTINUE, or the reason to end the walk.
  */
 enum unwind_user_end unwind_stack_read(struct unwind_walk *w, unsigned long addr,
 				       unsigned long *word)
@@ -206,10 +208,11 @@ enum unwind_user_end unwind_stack_read(struct unwind_walk *w, unsigned long addr
 		return UNWIND_END_BAD_FRAME;
 
 	if (!w->remote) {
-		if (addr - w->memo->stack_start >= w->memo->stack_size && !enter_mapping(w, addr))
+		if (addr - w->vmas->stack_start >= w->vmas->stack_size &&
+		    !cache_stack_mapping(w, addr))
 			return UNWIND_END_UNREADABLE;
 		if (read_present(w, addr, word))
-			return UNWIND_GO_ON;
+			return UNWIND_CONTINUE;
 	}
-	return read_slowly(w, addr, word) ? UNWIND_GO_ON : UNWIND_END_UNREADABLE;
+	return read_through_page(w, addr, word) ? UNWIND_CONTINUE : UNWIND_END_UNREADABLE;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Counters that tell a user why stacks are short. */
+/* The counters in debugfs, which tell a user why stacks are short and what tables cost. */
 #include <linux/debugfs.h>
 #include <linux/seq_file.h>
 #include <linux/unwind_user.h>
@@ -21,13 +21,19 @@ static const char * const stat_names[UNWIND_NR_STATS] = {
 	[UNWIND_STAT_RULES_DECODED]	= "rules_decoded",
 	[UNWIND_STAT_RULES_MISSING]	= "rules_missing",
 	[UNWIND_STAT_READS_FAILED]	= "reads_failed",
+	[UNWIND_STAT_TABLE_BYTES]	= "table_bytes",
+	[UNWIND_STAT_TABLE_FILES]	= "table_files",
+	[UNWIND_STAT_TABLE_MISSES]	= "table_misses",
+	[UNWIND_STAT_TABLE_UNCOMPILED]	= "table_uncompiled",
+	[UNWIND_STAT_TABLE_EVICTIONS]	= "table_evictions",
+	[UNWIND_STAT_TABLE_TOO_LARGE]	= "table_too_large",
 };
 
 /**
  * unwind_user_end_name - name the reason why a walk ended
  * @end: the reason
  *
- * Return: One word, which stays valid.
+ * Return: A static string of one word.
  */
 const char *unwind_user_end_name(enum unwind_user_end end)
 {
@@ -40,7 +46,7 @@ static unsigned long stat_sum(unsigned int stat)
 	int cpu;
 
 	for_each_possible_cpu(cpu) {
-		/* Races with unwind_count(), so it may miss the very latest. */
+		/* Races with unwind_count(), so the sum may be slightly stale. */
 		sum += data_race(per_cpu(unwind_stats[stat], cpu));
 	}
 	return sum;
@@ -51,7 +57,7 @@ static int unwind_stats_show(struct seq_file *m, void *unused)
 	unsigned long walks = 0;
 	unsigned int stat;
 
-	for (stat = UNWIND_NR_ENDS; stat < UNWIND_NR_STATS; stat++)
+	for (stat = UNWIND_NR_ENDS; stat < UNWIND_STAT_TABLE_BYTES; stat++)
 		seq_printf(m, "%s %lu\n", stat_names[stat], stat_sum(stat));
 
 	for (stat = 0; stat < UNWIND_NR_ENDS; stat++) {
@@ -61,6 +67,9 @@ static int unwind_stats_show(struct seq_file *m, void *unused)
 		walks += sum;
 	}
 	seq_printf(m, "walks %lu\n", walks);
+
+	for (stat = UNWIND_STAT_TABLE_BYTES; stat < UNWIND_NR_STATS; stat++)
+		seq_printf(m, "%s %lu\n", stat_names[stat], stat_sum(stat));
 	return 0;
 }
 DEFINE_SHOW_ATTRIBUTE(unwind_stats);

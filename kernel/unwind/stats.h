@@ -12,6 +12,12 @@ enum unwind_stat {
 	UNWIND_STAT_RULES_DECODED,
 	UNWIND_STAT_RULES_MISSING,
 	UNWIND_STAT_READS_FAILED,
+	UNWIND_STAT_TABLE_BYTES,
+	UNWIND_STAT_TABLE_FILES,
+	UNWIND_STAT_TABLE_MISSES,
+	UNWIND_STAT_TABLE_UNCOMPILED,
+	UNWIND_STAT_TABLE_EVICTIONS,
+	UNWIND_STAT_TABLE_TOO_LARGE,
 	UNWIND_NR_STATS
 };
 
@@ -20,6 +26,11 @@ DECLARE_PER_CPU(unsigned long, unwind_stats[UNWIND_NR_STATS]);
 static __always_inline void unwind_count(unsigned int stat)
 {
 	this_cpu_inc(unwind_stats[stat]);
+}
+
+static __always_inline void unwind_count_add(unsigned int stat, long delta)
+{
+	this_cpu_add(unwind_stats[stat], delta);
 }
 
 #endif /* _UNWIND_STATS_H */

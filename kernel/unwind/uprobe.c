@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finding the return addresses that uretprobes have taken off the stack. */
+/* Finding the return addresses that uretprobes have replaced on the stack. */
 #include <linux/sched.h>
 #include <linux/uprobes.h>
 #include <linux/wait.h>
@@ -12,12 +12,12 @@ struct probed_return {
 };
 
 /*
- * A task changes its list of probed returns without a lock. Another task may
- * look only while it sleeps in a way that the uprobes code never does.
+ * A task changes its return instances without a lock. Another task may read them
+ * only while it is in a sleeping state that the uprobes code never uses.
  */
 static struct return_instance *probed_returns(struct task_struct *task)
 {
-	/* Pairs with try_to_wake_up(), which task_call_func() keeps out. */
+	/* Pairs with try_to_wake_up(), which task_call_func() excludes. */
 	if (task != current &&
 	    !(READ_ONCE(task->__state) & (TASK_INTERRUPTIBLE | __TASK_STOPPED | __TASK_TRACED)))
 		return NULL;
@@ -34,7 +34,7 @@ static int find_return(struct task_struct *task, void *arg)
 		return 0;
 
 	for (ri = probed_returns(task); ri; ri = ri->next) {
-		/* A function that realigns its stack has a copy below the real slot. */
+		/* A function that realigns its stack copies the return address lower. */
 		if (ri->stack == wanted->slot || (ri->stack > wanted->slot && !wanted->address))
 			wanted->address = ri->orig_ret_vaddr;
 		if (ri->stack == wanted->slot)
@@ -44,7 +44,7 @@ static int find_return(struct task_struct *task, void *arg)
 }
 
 /**
- * unwind_uretprobe_trampoline - get the address that stands in for probed returns
+ * unwind_uretprobe_trampoline - get the address that replaces probed return addresses
  * @task: whose stack is walked
  * @mm: its address space
  *

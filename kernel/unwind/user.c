@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Walking the current task's user stack, now and into the caller's buffer. */
+/* A synchronous walk of the current task's user stack, into the caller's buffer. */
 #include <linux/export.h>
 #include <linux/mm.h>
 #include <linux/unwind_user.h>
@@ -14,10 +14,10 @@
  * @trace: @trace->entries is the caller's buffer; the other fields are set
  * @max_entries: how many entries fit
  *
- * Context: Process context, where it may sleep as a page fault would: not with
- * mmap_lock held. With page faults or interrupts disabled it does not sleep,
- * and follows frame pointers through present pages only. It then cannot tell a
- * device from memory; nor, in an interrupt, see through a uretprobe.
+ * Context: Process context without mmap_lock held; it may sleep as a page fault
+ * would. With page faults or interrupts disabled it does not sleep, and follows
+ * frame pointers through present pages only. It then cannot avoid device
+ * mappings. In an interrupt it also leaves uretprobe trampolines in the stack.
  *
  * Return: 0, with at least one entry; -EINVAL if @max_entries is 0 or the task
  * has no user stack that can be walked; or -ENOSYS without CONFIG_UNWIND_USER.
@@ -26,7 +26,7 @@ int unwind_user(struct unwind_stacktrace *trace, unsigned int max_entries)
 {
 	bool atomic = faulthandler_disabled() || irqs_disabled() || rcu_preempt_depth();
 	struct pt_regs *user = unwind_user_pt_regs();
-	struct unwind_vma_cache memo = {};
+	struct unwind_vma_cache vmas = {};
 	struct unwind_user_regs regs;
 	struct unwind_walk w;
 
@@ -35,10 +35,10 @@ int unwind_user(struct unwind_stacktrace *trace, unsigned int max_entries)
 		return -EINVAL;
 
 	unwind_regs_save(&regs, user);
-	unwind_walk_start(&w, current, current->mm, &regs, atomic ? NULL : &memo);
+	unwind_walk_start(&w, current, current->mm, &regs, atomic ? NULL : &vmas);
 	if (atomic) {
-		memo.stack_size = nmi_uaccess_okay() ? TASK_SIZE_MAX : 0;
-		w.memo = &memo;
+		vmas.stack_size = nmi_uaccess_okay() ? TASK_SIZE_MAX : 0;
+		w.vmas = &vmas;
 		/* The task may be in the middle of changing its list of probed returns. */
 		if (!in_task())
 			w.trampoline = 0;

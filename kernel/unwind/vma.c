@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Locking another's address space, or our own, with a deadline. */
+/* Locking an address space or one of its VMAs, with a timeout. */
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
 
@@ -8,17 +8,17 @@
 /**
  * unwind_may_wait - may the current task wait for a lock or a page?
  *
- * Return: false if it has been killed. By the time that it exits the signal is
- * no longer pending, and no other could end the wait.
+ * Return: false if it has been killed. In do_exit() SIGKILL is no longer
+ * pending, so a killable wait could not be interrupted there.
  */
 bool unwind_may_wait(void)
 {
-	/* Written under the signal lock before this task took the signal, and not again. */
+	/* group_exit_code was set under siglock before this task took the signal. */
 	return !fatal_signal_pending(current) &&
 	       !(current->flags & PF_SIGNALED && current->signal->group_exit_code == SIGKILL);
 }
 
-static bool wait_a_little(unsigned long deadline)
+static bool wait_one_jiffy(unsigned long deadline)
 {
 	if (time_after(jiffies, deadline) || !unwind_may_wait())
 		return false;
@@ -32,21 +32,21 @@ static bool wait_a_little(unsigned long deadline)
  * @deadline: when to give up, in jiffies
  *
  * Another thread can hold the lock for as long as a file system takes to
- * answer. A task that did not ask for the lock must not hang for that.
+ * respond. Being traced must not block a task for that long.
  *
  * Return: true if the lock is held.
  */
 bool unwind_mmap_lock(struct mm_struct *mm, unsigned long deadline)
 {
 	while (!mmap_read_trylock(mm)) {
-		if (!wait_a_little(deadline))
+		if (!wait_one_jiffy(deadline))
 			return false;
 	}
 	return true;
 }
 
 /**
- * unwind_vma_lock - find the mapping at an address, and hold it still
+ * unwind_vma_lock - find and lock the VMA at an address
  * @held: where to put it, for unwind_vma_unlock()
  * @mm: the address space
  * @addr: the address
@@ -57,18 +57,18 @@ bool unwind_mmap_lock(struct mm_struct *mm, unsigned long deadline)
 bool unwind_vma_lock(struct unwind_vma *held, struct mm_struct *mm, unsigned long addr,
 		     unsigned long deadline)
 {
-	/* Whichever lock comes free first: other threads can keep mmap_lock busy for long. */
+	/* Take whichever lock is free first. Other threads can keep mmap_lock busy. */
 	for (;;) {
 		held->vma = lock_vma_under_rcu(mm, addr);
 		held->mmap_locked = !held->vma;
 		if (held->vma)
 			return true;
-		/* Walks often end at a wild address. That is no reason to wait for a writer. */
+		/* Walks often end at an unmapped address. Do not wait for a writer then. */
 		if (!mtree_load(&mm->mm_mt, addr))
 			return false;
 		if (mmap_read_trylock(mm))
 			break;
-		if (!wait_a_little(deadline))
+		if (!wait_one_jiffy(deadline))
 			return false;
 	}
 	held->vma = vma_lookup(mm, addr);
@@ -78,7 +78,7 @@ bool unwind_vma_lock(struct unwind_vma *held, struct mm_struct *mm, unsigned lon
 }
 
 /**
- * unwind_vma_unlock - let go of a mapping
+ * unwind_vma_unlock - unlock a VMA
  * @held: what unwind_vma_lock() found
  */
 void unwind_vma_unlock(struct unwind_vma *held)

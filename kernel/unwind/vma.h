@@ -1,92 +1,77 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Looking at an address space, without hanging and without doing it twice. */
+/* The per-thread VMA cache, and locking of VMAs with a timeout. */
 #ifndef _UNWIND_VMA_H
 #define _UNWIND_VMA_H
 
 #include <linux/jiffies.h>
-#include <linux/mm_types.h>
+#include <linux/vma_peek.h>
 
-/* All the waits of one walk, for locks and for files, add up to no more than this. */
-#define UNWIND_PATIENCE		HZ
+#include "limits.h"
 
-/* Short enough that the change count of an address space cannot come round. */
-#define UNWIND_MEMO_LIFETIME	(10 * HZ)
-#define UNWIND_MEMO_CODES	7
+struct unwind_table;
 
 /**
- * struct unwind_code - a mapping that held a frame's code
+ * struct unwind_code - an executable mapping in the VMA cache
  * @start: its first address
  * @size: its size
- * @stamp: changes when @inode is written to
- * @key: names the byte at @start in the rule cache; 0 if there are no tables
- * @inode: the mapped file, or NULL. No reference is held: the mapping pins it,
- *	so look only under RCU, after unwind_vma_cache_check().
+ * @offset: the file offset that is mapped at @start
+ * @nr_chunks: the number of chunks in @table, or 0 without one
+ * @table: the compiled table of the file, or NULL if it has none that may be
+ *	used. No reference is held: see unwind_code_check().
  */
 struct unwind_code {
-	unsigned long	start;
-	u32		size;
-	u32		stamp;
-	u64		key;
-	struct inode	*inode;
+	unsigned long		start;
+	unsigned long		size;
+	unsigned long		offset;
+	unsigned long		nr_chunks;
+	struct unwind_table	*table;
 };
 
 /**
- * struct unwind_vma_cache - what one thread's walks have learnt about its mappings
- * @seq: the change count of the address space before any of this was learnt
+ * struct unwind_vma_cache - the mappings that one thread's walks have looked up
+ * @seq: mm_exec_seq_read() from before any of the lookups
+ * @stack_start: the start of the mapping that last held a frame
+ * @stack_size: its size. The range may have been unmapped since, but while @seq
+ *	is unchanged no device is mapped in it.
+ * @generation: unwind_table_generation from before @codes were looked up
  * @nr_codes: the number of valid @codes
  * @oldest: which of @codes to replace next, once all are valid
- * @word_size: the ABI that @codes are for
- * @expires: when to forget, in jiffies
- * @stack_start: the start of the mapping that last held a frame
- * @stack_size: its size
- * @codes: mappings of code
+ * @word_size: the ABI for which @codes were looked up
+ * @codes: executable mappings
  *
- * With it a warm walk takes no lock, and writes nothing that another CPU reads.
- * Without CONFIG_PER_VMA_LOCK nothing counts the changes, so each walk starts
- * afresh. All zeroes is an empty memo.
+ * A walk that hits in this cache takes no lock and writes no shared memory.
+ * Without CONFIG_PER_VMA_LOCK changes are not counted, so the cache lasts for
+ * one walk. All zeroes is an empty cache.
  */
 struct unwind_vma_cache {
-	unsigned int		seq;
-	u8			nr_codes;
-	u8			oldest;
-	u8			word_size;
-	unsigned long		expires;
+	unsigned long		seq;
 	unsigned long		stack_start;
 	unsigned long		stack_size;
-	struct unwind_code	codes[UNWIND_MEMO_CODES];
+	unsigned long		generation;
+	unsigned int		nr_codes;
+	u8			oldest;
+	u8			word_size;
+	struct unwind_code	codes[UNWIND_VMA_CACHE_SIZE];
 };
 
 /**
- * unwind_vma_cache_check - empty a memo if any mapping may have changed
- * @memo: the memo
+ * unwind_vma_cache_check - empty a VMA cache if it may be out of date
+ * @vmas: the cache
  * @mm: the address space that it describes
- *
- * Context: Under RCU. The inodes of what is left stay valid for that section.
  */
-static inline void unwind_vma_cache_check(struct unwind_vma_cache *memo, struct mm_struct *mm)
+static inline void unwind_vma_cache_check(struct unwind_vma_cache *vmas, struct mm_struct *mm)
 {
-#ifdef CONFIG_PER_VMA_LOCK
-	/* A writer that is still at work may have dropped a file already. */
-	bool locked = rwsem_is_locked(&mm->mmap_lock);
-	unsigned int seq;
-
-	/* Pairs with vma_end_write_all(), which counts before the writer unlocks. */
-	smp_rmb();
-	/* Likewise. It is a plain int or a seqcount_t, depending on the point release. */
-	seq = smp_load_acquire((unsigned int *)&mm->mm_lock_seq);
-	if (likely(!locked && seq == memo->seq && time_before(jiffies, memo->expires)))
+	if (likely(mm_exec_seq_unchanged(mm, vmas->seq)))
 		return;
-	memo->seq = seq;
-	memo->expires = jiffies + UNWIND_MEMO_LIFETIME;
-#endif
-	memo->nr_codes = 0;
-	memo->stack_size = 0;
+	vmas->seq = mm_exec_seq_read(mm);
+	vmas->nr_codes = 0;
+	vmas->stack_size = 0;
 }
 
 /**
- * struct unwind_vma - a mapping that is held still
- * @vma: the mapping
- * @mmap_locked: it is mmap_lock that holds it, and not its own lock
+ * struct unwind_vma - a locked VMA
+ * @vma: the VMA
+ * @mmap_locked: mmap_lock is held, and not the lock of the VMA
  */
 struct unwind_vma {
 	struct vm_area_struct	*vma;

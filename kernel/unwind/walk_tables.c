@@ -1,184 +1,137 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Walking by unwind tables: the warm path, which needs only the memo and the rule cache. */
+/* Walking by unwind tables: the fast path, and the choice of a rule for the slow path. */
 #include <linux/sysctl.h>
 
-#include "tables/table.h"
-#include "tables/rule_cache.h"
+#include "code.h"
+#include "step.h"
 
 static int sysctl_unwind_user_tables __read_mostly = 1;
 
 /**
  * unwind_tables_start - prepare a walk to use tables
- * @w: the walk, whose memo has been checked in this RCU read-side section
+ * @w: the walk
  *
  * Return: false if tables are turned off.
  */
 bool unwind_tables_start(struct unwind_walk *w)
 {
-	struct unwind_vma_cache *memo = w->memo;
-	unsigned int i;
-
 	/* Pairs with proc_dointvec_minmax(). */
 	if (!READ_ONCE(sysctl_unwind_user_tables))
 		return false;
 
-	if (memo->word_size != w->regs->word_size) {
-		memo->word_size = w->regs->word_size;
-		memo->nr_codes = 0;
-	}
-	for (i = 0; i < memo->nr_codes; i++) {
-		const struct unwind_code *code = &memo->codes[i];
-
-		if (code->inode && unwind_file_stamp(code->inode) != code->stamp)
-			memo->nr_codes = 0;
-	}
+	w->compile_budget = UNWIND_WALK_COMPILE_BUDGET;
+	unwind_code_revalidate(w->vmas, w->regs->word_size);
 	return true;
-}
-
-static __always_inline const struct unwind_code *find_code(const struct unwind_vma_cache *memo,
-							   unsigned long addr)
-{
-	const struct unwind_code *code, *end = memo->codes + memo->nr_codes;
-
-	for (code = memo->codes; code < end; code++) {
-		if (addr - code->start < code->size)
-			return code;
-	}
-	return NULL;
-}
-
-static __always_inline bool warm_rule(const struct unwind_code *code, unsigned long addr,
-				      unsigned int word_size, struct unwind_rule *rule)
-{
-	if (likely(code->key))
-		return unwind_cache_find(unwind_rule_cache, code->key + (addr - code->start), rule);
-	*rule = unwind_rule_fp(word_size);
-	return true;
-}
-
-static void find_rule(struct unwind_walk *w, unsigned long addr, struct unwind_rule *rule)
-{
-	const struct unwind_code *code = find_code(w->memo, addr);
-
-	if (!(code && warm_rule(code, addr, w->regs->word_size, rule)) &&
-	    !unwind_code_rule(w, addr, rule))
-		*rule = unwind_rule_fp(w->regs->word_size);
 }
 
 /*
- * The byte whose rule holds for the frame where @w stands. After a call, that is
- * a byte of the call: if it never returns, the next one is another function's.
+ * The address whose rule applies to the current frame. For a return address it
+ * is a byte of the call instruction. If the call never returns, the byte after
+ * it belongs to another function.
  */
 static __always_inline unsigned long code_address(const struct unwind_walk *w)
 {
 	if (w->nr == 1)
-		return w->ip - w->regs->in_syscall;
-	return w->ip - (w->nr != w->signal_nr);
+		return w->frame.ip - w->regs->in_syscall;
+	return w->frame.ip - (w->nr != w->signal_nr);
 }
 
 /*
- * unwind_walk_step(), for as long as the rules are cached and plain, and the
- * frames climb. Most functions save the frame pointer only to use its register,
- * so it stays in memory, at fp_at, until a rule needs it.
+ * The fast path for tables. It takes frames for as long as their mappings are
+ * cached, and their rules are compiled and simple.
+ *
+ * Returns the rule of the frame at which it stopped, or NULL if it has none.
  */
-static __always_inline void sprint(struct unwind_walk *w, const unsigned int word_size)
+static __always_inline const struct unwind_rule *follow_tables(struct unwind_walk *w,
+							       const struct unwind_user_abi *abi)
 {
-	unsigned long *const full = w->entries + w->max, start = w->memo->stack_start;
-	unsigned long addr = code_address(w), sp = w->sp, fp = w->fp, fp_at = 0, slots;
-	long out = (long)w->nr - w->max;
-	struct unwind_code code = {};
-	struct unwind_rule rule;
+	unsigned long *const full = w->entries + w->max, addr = code_address(w);
+	const struct unwind_code *code = unwind_code_find(w->vmas, addr);
+	struct unwind_frame frame = w->frame;
+	long left = (long)w->nr - w->max;
+	const struct unwind_rule *rule;
+	struct unwind_window win;
 
-	slots = unwind_sprint_begin(w, word_size);
-	if (!slots)
-		return;
-	do {
-		unsigned long cfa, slot, ra;
+	if (!code || !unwind_window_open(&win, w, abi))
+		return NULL;
+	for (;;) {
+		struct unwind_rule simple;
 
-		if (unlikely(addr - code.start >= code.size)) {
-			const struct unwind_code *found = find_code(w->memo, addr);
+		rule = unwind_code_lookup(code, addr, abi);
+		if (unlikely(!rule || !(rule->flags & UNWIND_RULE_SIMPLE)))
+			break;
+		simple = unwind_rule_simple(rule, abi);
+		if (unlikely(unwind_step(w, abi, &frame, &simple, &win) != UNWIND_CONTINUE))
+			break;
 
-			if (!found)
+		rule = NULL;
+		full[left] = frame.ip;
+		if (unlikely(!++left))
+			break;
+		addr = frame.ip - 1;
+		if (unlikely(addr - code->start >= code->size)) {
+			code = unwind_code_find(w->vmas, addr);
+			if (!code)
 				break;
-			code = *found;
 		}
-		if (!warm_rule(&code, addr, word_size, &rule) || !(rule.flags & UNWIND_RULE_PLAIN))
-			break;
+	}
+	unwind_window_close();
 
-		if (rule.cfa_base == UNWIND_BASE_FP) {
-			if (fp_at) {
-				slot = unwind_sprint_slot(start, fp_at, word_size);
-				if (slot >= slots)
-					break;
-				slot = array_index_nospec(slot, slots);
-				fp = unwind_sprint_peek(start, slot, word_size);
-			}
-			/* A 0 may stand for an absent page. */
-			if (!fp)
-				break;
-			cfa = fp + rule.cfa_offset;
-		} else {
-			cfa = sp + rule.cfa_offset;
-		}
-		slot = unwind_sprint_slot(start, cfa - word_size, word_size);
-		if (cfa <= sp || slot >= slots)
-			break;
-		ra = unwind_sprint_peek(start, array_index_nospec(slot, slots), word_size);
-		if (!unwind_is_return_address(ra))
-			break;
-
-		if (rule.fp_offset)
-			fp_at = cfa + rule.fp_offset;
-		if (rule.aux_offset != UNWIND_AUX_SAME)
-			w->aux_at = cfa + rule.aux_offset;
-		full[out] = ra;
-		addr = ra - 1;
-		sp = cfa;
-	} while (++out);
-	unwind_sprint_end();
-
-	w->nr = w->max + out;
-	w->ip = full[out - 1];
-	w->sp = sp;
-	if (fp_at)
-		w->fp = unwind_saved_fp(w, fp_at);
+	w->nr = w->max + left;
+	frame.ip = full[left - 1];
+	w->frame = frame;
+	return rule;
 }
 
-/* Can @base be evaluated in the frame where @w stands? */
+static noinline bool fast_path(struct unwind_walk *w, struct unwind_rule *rule)
+{
+	const struct unwind_rule *found = NULL;
+
+	guard(rcu)();
+	unwind_code_check(w->vmas);
+	if (w->regs->word_size == 8)
+		found = follow_tables(w, arch_unwind_user_abi(8));
+	else if (IS_ENABLED(CONFIG_COMPAT))
+		found = follow_tables(w, arch_unwind_user_abi(4));
+	if (found)
+		*rule = *found;
+	return found;
+}
+
+/* Can @base be evaluated in the current frame? */
 static bool base_is_known(const struct unwind_walk *w, u8 base)
 {
 	base &= ~UNWIND_LOAD;
 	if (base == UNWIND_BASE_AUX)
-		return IS_ALIGNED(w->aux_at, 2);
-	return base >= ARCH_UNWIND_USER_NR_REGS || w->nr == 1 || w->nr == w->signal_nr;
+		return IS_ALIGNED(w->frame.aux_at, 2);
+	return base >= ARCH_UNWIND_USER_NR_REGS || unwind_frame_was_interrupted(w);
 }
 
 /**
- * unwind_tables_sprint - take the frames that are easy, and find the next one's rule
+ * unwind_tables_advance - run the fast path, then find the rule for the slow path
  * @w: a walk with room for another frame
- * @rule: where to put the rule for the frame where @w then stands, unless it is full
+ * @rule: where to put the rule for the frame at which the fast path stopped. It
+ *	is not set if the walk is full by then.
  */
-void unwind_tables_sprint(struct unwind_walk *w, struct unwind_rule *rule)
+void unwind_tables_advance(struct unwind_walk *w, struct unwind_rule *rule)
 {
 	const struct unwind_user_regs *regs = w->regs;
 
-	/* A guess about the first frame can be bettered. */
-	if (w->nr > 1 || !(regs->at_entry || regs->clone_rewind)) {
-		if (regs->word_size == 8)
-			sprint(w, 8);
-		else if (IS_ENABLED(CONFIG_COMPAT))
-			sprint(w, 4);
+	/* The first frame needs the slow path at a uprobe or in clone(). */
+	if (w->nr == 1 && (regs->at_entry || regs->clone_rewind)) {
+		unwind_code_rule(w, code_address(w), rule);
+		/* glibc's FDE for clone() ends before the system call, to protect the child. */
+		if (rule->flags & UNWIND_RULE_FALLBACK && regs->clone_rewind)
+			unwind_code_rule(w, w->frame.ip - regs->clone_rewind - 1, rule);
+	} else if (!fast_path(w, rule)) {
 		if (w->nr == w->max)
 			return;
+		unwind_code_rule(w, code_address(w), rule);
 	}
 
-	find_rule(w, code_address(w), rule);
-	/* glibc ends clone()'s table before the system call, for the sake of the child. */
-	if (rule->flags & UNWIND_RULE_GUESS && w->nr == 1 && regs->clone_rewind)
-		find_rule(w, w->ip - regs->clone_rewind - 1, rule);
 	if (rule->ra_base != UNWIND_BASE_NONE &&
 	    !(base_is_known(w, rule->cfa_base) && base_is_known(w, rule->ra_base)))
-		*rule = unwind_rule_fp(regs->word_size);
+		*rule = unwind_rule_fp(unwind_walk_abi(w));
 }
 
 #ifdef CONFIG_SYSCTL

@@ -83,7 +83,7 @@ module_init(whocalls_init);
 static void __exit whocalls_exit(void)
 {
 	unregister_kprobe(&probe);
-	/* Tasks may still have requests pending. After this, none of them calls us. */
+	/* Tasks may still have requests pending. After this, no callback runs. */
 	unwind_deferred_cancel(&work);
 }
 module_exit(whocalls_exit);

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Finding an address's row among the call frame instructions of one function.
+ * Turning the call frame instructions of one function into rows.
  *
- * The instructions are a table written as differences: each is read once, in
- * order, and there is no branch. DWARF expressions are programs, and are not
- * run. The few that toolchains emit are recognised by their shape.
+ * The instructions are a delta-encoded table. Each is read once, in order, and
+ * none branches. DWARF expressions are programs, and are never run. The few
+ * that toolchains emit are recognized by their form.
  */
+#include <linux/minmax.h>
+
 #include "cfi.h"
 
 /* These three have an operand in their low six bits. */
@@ -46,71 +48,48 @@
 #define DW_OP_lit0			0x30
 #define DW_OP_breg0			0x70
 
-/* Bases that only a row has: no instruction set the column, or none that a rule can say. */
+/* Bases that only a row has: the register is unchanged, or no rule can express it. */
 #define BASE_SAME			0x7e
 #define BASE_UNSUPPORTED		0x7f
 
-/* As in a rule: a base plus an offset, perhaps loaded, and then plus an addend. */
-struct value {
-	s32	offset;
-	s16	addend;
-	u8	base;
-};
-
-/* The columns that matter. Instructions for any other go to COLUMN_OTHER. */
-enum { COLUMN_RA, COLUMN_FP, COLUMN_SP, COLUMN_AUX, COLUMN_OTHER, NR_COLUMNS };
-
 /**
- * struct row - one row of the table
- * @cfa: the frame address
- * @by_register: the last register and offset that defined @cfa. An expression
- *	leaves them alone, and an instruction that sets one brings back the other.
- * @columns: the caller's registers
- */
-struct row {
-	struct value	cfa;
-	struct value	by_register;
-	struct value	columns[NR_COLUMNS];
-};
-
-/**
- * struct decoder - the search for a row
- * @cie: what the function has in common with others
+ * struct decoder - the state while the instructions of one function are decoded
+ * @cie: the CIE of the function
  * @abi: the meaning of the register numbers
- * @pc: the address whose row is wanted
- * @ahead: how far that is behind the start of @row
- * @row: the row so far
- * @initial: the row that @cie describes
+ * @rows: where finished rows go
+ * @pc: the address at which @row starts
+ * @end: the address from which no more rows are wanted
+ * @row: the current row
  * @nr_remembered: the number of @remembered
- * @remembered: rows that were put aside
+ * @remembered: the stack of DW_CFA_remember_state
  */
 struct decoder {
 	const struct unwind_cie		*cie;
 	const struct unwind_user_abi	*abi;
+	struct unwind_rows		*rows;
 	u64				pc;
-	u64				ahead;
-	struct row			row;
-	struct row			initial;
+	u64				end;
+	struct cfi_row			row;
 	unsigned int			nr_remembered;
-	struct row			remembered[UNWIND_MAX_REMEMBERED];
+	struct cfi_row			remembered[UNWIND_MAX_REMEMBERED];
 };
 
-static const struct value unsupported = { .base = BASE_UNSUPPORTED };
+static const struct cfi_value unsupported = { .base = BASE_UNSUPPORTED };
 
-static struct value make_value(u8 base, u64 offset)
+static struct cfi_value make_value(u8 base, u64 offset)
 {
-	return (s64)offset == (s32)offset ? (struct value) { .base = base, .offset = offset } :
+	return (s64)offset == (s32)offset ? (struct cfi_value) { .base = base, .offset = offset } :
 					    unsupported;
 }
 
-static struct value register_value(const struct decoder *d, u64 reg, u64 offset)
+static struct cfi_value register_value(const struct decoder *d, u64 reg, u64 offset)
 {
 	u8 base = unwind_reg_base(d->abi, reg);
 
 	return base == UNWIND_BASE_NONE ? unsupported : make_value(base, offset);
 }
 
-static struct value loaded(struct value address)
+static struct cfi_value loaded(struct cfi_value address)
 {
 	if (address.base == BASE_UNSUPPORTED || address.base & UNWIND_LOAD)
 		return unsupported;
@@ -121,12 +100,12 @@ static struct value loaded(struct value address)
 static unsigned int column_of(const struct decoder *d, u64 reg)
 {
 	if (reg == d->cie->ra)
-		return COLUMN_RA;
+		return CFI_RA;
 	if (reg == d->abi->fp)
-		return COLUMN_FP;
+		return CFI_FP;
 	if (reg == d->abi->sp)
-		return COLUMN_SP;
-	return reg == d->abi->aux ? COLUMN_AUX : COLUMN_OTHER;
+		return CFI_SP;
+	return reg == d->abi->aux ? CFI_AUX : CFI_OTHER;
 }
 
 /* The operand of a DW_OP_lit, which is below 32. */
@@ -144,29 +123,27 @@ static void expect(struct unwind_cursor *c, u8 op)
 		c->failed = true;
 }
 
-/* The rest of "sp + n + (((ip & mask) >= push) << shift)", with which linkers describe a PLT. */
-static struct value get_plt_shape(const struct decoder *d, struct unwind_cursor *c,
-				  struct value sum)
+/* Read the rest of "sp + n + (((ip & mask) >= push) << shift)", which describes a PLT. */
+static void get_plt(struct unwind_cursor *c, struct cfi_plt *plt)
 {
-	u8 mask, push, shift;
-
 	expect(c, 0);
-	mask = get_literal(c);
+	plt->mask = get_literal(c);
 	expect(c, DW_OP_and);
-	push = get_literal(c);
+	plt->push = get_literal(c);
 	expect(c, DW_OP_ge);
-	shift = get_literal(c);
+	plt->shift = get_literal(c);
 	expect(c, DW_OP_shl);
 	expect(c, DW_OP_plus);
-	return make_value(sum.base, (s64)sum.offset + ((u64)((d->pc & mask) >= push) << shift));
+	c->failed |= plt->mask & (plt->mask + 1) || plt->push > plt->mask;
 }
 
-/* Recognise "reg + n", "*(reg + n)", "*(reg + n) + m" and the PLT's shape. */
-static struct value get_expression(const struct decoder *d, struct unwind_cursor *outer)
+/* Recognize "reg + n", "*(reg + n)", "*(reg + n) + m" and, if @plt is given, a PLT. */
+static struct cfi_value get_expression(const struct decoder *d, struct unwind_cursor *outer,
+				       struct cfi_plt *plt)
 {
 	u64 size = unwind_get_leb(outer, false), addend;
 	struct unwind_cursor c = *outer;
-	struct value value;
+	struct cfi_value value;
 	u8 op;
 
 	unwind_narrow(&c, size);
@@ -180,8 +157,8 @@ static struct value get_expression(const struct decoder *d, struct unwind_cursor
 
 	if (c.pos < c.end) {
 		op = unwind_get_u8(&c);
-		if (op == DW_OP_breg0 + d->abi->ip)
-			value = get_plt_shape(d, &c, value);
+		if (plt && op == DW_OP_breg0 + d->abi->ip)
+			get_plt(&c, plt);
 		else
 			value = op == DW_OP_deref ? loaded(value) : unsupported;
 	}
@@ -194,16 +171,17 @@ static struct value get_expression(const struct decoder *d, struct unwind_cursor
 	return c.failed || c.pos != c.end ? unsupported : value;
 }
 
-static u64 get_scaled(const struct decoder *d, struct unwind_cursor *c, bool is_signed)
+static __always_inline u64 get_scaled(const struct decoder *d, struct unwind_cursor *c,
+				      bool is_signed)
 {
 	return unwind_get_leb(c, is_signed) * (u64)d->cie->data_scale;
 }
 
-/* Apply an instruction that sets the column of @reg. Returns false if @op is none. */
+/* Apply an instruction that sets the column of @reg. Returns false for any other @op. */
 static bool set_column(struct decoder *d, struct unwind_cursor *c, u8 op, u64 reg)
 {
 	unsigned int column = column_of(d, reg);
-	struct value *value = &d->row.columns[column];
+	struct cfi_value *value = &d->row.columns[column];
 
 	switch (op) {
 	case DW_CFA_offset_extended:
@@ -216,7 +194,7 @@ static bool set_column(struct decoder *d, struct unwind_cursor *c, u8 op, u64 re
 		*value = make_value(UNWIND_BASE_CFA, get_scaled(d, c, op == DW_CFA_val_offset_sf));
 		return true;
 	case DW_CFA_restore_extended:
-		*value = d->initial.columns[column];
+		*value = d->cie->initial.columns[column];
 		return true;
 	case DW_CFA_undefined:
 		*value = make_value(UNWIND_BASE_NONE, 0);
@@ -228,19 +206,19 @@ static bool set_column(struct decoder *d, struct unwind_cursor *c, u8 op, u64 re
 		*value = register_value(d, unwind_get_leb(c, false), 0);
 		return true;
 	case DW_CFA_expression:
-		*value = loaded(get_expression(d, c));
+		*value = loaded(get_expression(d, c, NULL));
 		return true;
 	case DW_CFA_val_expression:
-		*value = get_expression(d, c);
+		*value = get_expression(d, c, NULL);
 		return true;
 	}
 	return false;
 }
 
-/* Apply an instruction that sets the frame address's register, its offset, or both. */
+/* Apply an instruction that sets the register of the CFA, its offset, or both. */
 static void set_cfa(struct decoder *d, struct unwind_cursor *c, u8 op)
 {
-	struct value *by_register = &d->row.by_register;
+	struct cfi_value *by_register = &d->row.by_register;
 	bool sets_register = op != DW_CFA_def_cfa_offset && op != DW_CFA_def_cfa_offset_sf;
 	u64 offset = (s64)by_register->offset;
 
@@ -255,29 +233,107 @@ static void set_cfa(struct decoder *d, struct unwind_cursor *c, u8 op)
 	by_register->offset = offset;
 	/* A new offset alone does not end an expression. */
 	if (sets_register ||
-	    !(d->row.cfa.base & UNWIND_LOAD || d->row.cfa.base == BASE_UNSUPPORTED))
+	    !(d->row.cfa.base & UNWIND_LOAD || d->row.cfa.base == BASE_UNSUPPORTED)) {
 		d->row.cfa = *by_register;
+		d->row.plt.mask = 0;
+	}
 }
 
-/* Move on to the next row, unless the wanted address is in this one. */
-static bool advance(struct decoder *d, u32 delta)
+static s16 aux_offset(struct cfi_value aux)
+{
+	if (aux.base == BASE_SAME)
+		return UNWIND_AUX_SAME;
+	if (aux.base == (UNWIND_BASE_CFA | UNWIND_LOAD) && aux.offset &&
+	    aux.offset == (s16)aux.offset)
+		return aux.offset;
+	return UNWIND_AUX_LOST;
+}
+
+static bool make_rule(const struct decoder *d, struct unwind_rule *rule)
+{
+	const struct cfi_row *row = &d->row;
+	struct cfi_value ra = row->columns[CFI_RA], fp = row->columns[CFI_FP];
+	const struct cfi_value *sp = &row->columns[CFI_SP], *cfa = &row->cfa;
+	u8 flags = d->cie->signal ? UNWIND_RULE_SIGNAL : 0;
+
+	/* An unchanged return address is still in the link register, if there is one. */
+	if (ra.base == BASE_SAME)
+		ra = register_value(d, d->cie->ra, 0);
+	if (ra.base == UNWIND_BASE_NONE) {
+		*rule = (struct unwind_rule) { .ra_base = UNWIND_BASE_NONE, .flags = flags };
+		return true;
+	}
+	if (cfa->base == BASE_UNSUPPORTED || ra.base == BASE_UNSUPPORTED || ra.addend ||
+	    ra.offset != (s16)ra.offset)
+		return false;
+
+	if (fp.base == BASE_SAME)
+		fp = make_value(UNWIND_BASE_FP, 0);
+	else if (fp.base == BASE_UNSUPPORTED || fp.addend || fp.offset != (s16)fp.offset)
+		fp = make_value(UNWIND_BASE_NONE, 0);
+
+	*rule = (struct unwind_rule) {
+		.cfa_base = cfa->base, .cfa_offset = cfa->offset, .cfa_addend = cfa->addend,
+		.ra_base = ra.base, .ra_offset = ra.offset,
+		.fp_base = fp.base, .fp_offset = fp.offset,
+		.aux_offset = aux_offset(row->columns[CFI_AUX]),
+		.flags = flags,
+	};
+
+	/* A rule takes the CFA for the caller's stack pointer. In longjmp() it is not. */
+	return sp->base == BASE_SAME || (sp->base == UNWIND_BASE_CFA && !sp->offset) ||
+	       (sp->base == cfa->base && sp->offset == cfa->offset && sp->addend == cfa->addend);
+}
+
+/* One row of a PLT becomes two for each slot: before the push, and after it. */
+static void add_plt_rows(struct decoder *d, struct unwind_image *image, u64 end,
+			 const struct unwind_rule *before)
+{
+	const struct cfi_plt *plt = &d->row.plt;
+	u64 slot = max_t(u64, d->pc, d->rows->start) & ~(u64)plt->mask;
+	struct unwind_rule after = *before;
+
+	after.cfa_offset = (u32)after.cfa_offset + (1U << plt->shift);
+	for (; slot < end && unwind_spend(image, 4); slot += plt->mask + 1) {
+		u64 push = min_t(u64, max_t(u64, slot + plt->push, d->pc), end);
+
+		unwind_rows_add(d->rows, max_t(u64, slot, d->pc), push, before);
+		unwind_rows_add(d->rows, push, min_t(u64, slot + plt->mask + 1, end), &after);
+	}
+}
+
+/* The current row ends at @end, which is at most @d->end. */
+static void finish_row(struct decoder *d, struct unwind_cursor *c, u64 end)
+{
+	struct unwind_rule rule;
+
+	if (end > d->rows->start && end > d->pc && make_rule(d, &rule)) {
+		if (unlikely(d->row.plt.mask))
+			add_plt_rows(d, c->image, end, &rule);
+		else
+			unwind_rows_add(d->rows, d->pc, end, &rule);
+	}
+	d->pc = end;
+}
+
+static bool advance(struct decoder *d, struct unwind_cursor *c, u32 delta)
 {
 	u64 bytes = delta * d->cie->code_scale;
 
-	if (bytes > d->ahead)
+	if (c->failed || bytes >= d->end - d->pc)
 		return false;
-	d->ahead -= bytes;
+	finish_row(d, c, d->pc + bytes);
 	return true;
 }
 
-/* Apply the next instruction. Returns false if @d->row is the wanted one. */
+/* Apply the next instruction. Returns false if the current row is the last that is wanted. */
 static bool decode_one(struct decoder *d, struct unwind_cursor *c)
 {
 	u8 op = unwind_get_u8(c);
 
 	switch (op & 0xc0) {
 	case DW_CFA_advance_loc:
-		return advance(d, op & 0x3f);
+		return advance(d, c, op & 0x3f);
 	case DW_CFA_offset:
 		return set_column(d, c, DW_CFA_offset_extended, op & 0x3f);
 	case DW_CFA_restore:
@@ -290,7 +346,7 @@ static bool decode_one(struct decoder *d, struct unwind_cursor *c)
 	case DW_CFA_advance_loc1:
 	case DW_CFA_advance_loc2:
 	case DW_CFA_advance_loc4:
-		return advance(d, unwind_get_uint(c, 1 << (op - DW_CFA_advance_loc1)));
+		return advance(d, c, unwind_get_uint(c, 1 << (op - DW_CFA_advance_loc1)));
 	case DW_CFA_remember_state:
 		c->failed |= d->nr_remembered == UNWIND_MAX_REMEMBERED;
 		if (!c->failed)
@@ -309,7 +365,8 @@ static bool decode_one(struct decoder *d, struct unwind_cursor *c)
 		set_cfa(d, c, op);
 		break;
 	case DW_CFA_def_cfa_expression:
-		d->row.cfa = get_expression(d, c);
+		d->row.plt.mask = 0;
+		d->row.cfa = get_expression(d, c, &d->row.plt);
 		break;
 	case DW_CFA_GNU_args_size:
 		unwind_get_leb(c, false);
@@ -321,79 +378,63 @@ static bool decode_one(struct decoder *d, struct unwind_cursor *c)
 	return true;
 }
 
-/* Each instruction takes a byte or more of a record, whose size is limited. */
-static bool decode(struct decoder *d, struct unwind_cursor c)
+static void decode(struct decoder *d, struct unwind_cursor *c)
 {
-	while (!c.failed && c.pos < c.end && decode_one(d, &c))
-		;
-	return !c.failed;
+	if (c->pos <= c->end && unwind_spend(c->image, c->end - c->pos)) {
+		while (!c->failed && c->pos < c->end && decode_one(d, c))
+			;
+	} else {
+		c->failed = true;
+	}
 }
 
-static s16 aux_offset(struct value aux)
+static void decode_cie(struct decoder *d, struct unwind_cie *cie)
 {
-	if (aux.base == BASE_SAME)
-		return UNWIND_AUX_SAME;
-	if (aux.base == (UNWIND_BASE_CFA | UNWIND_LOAD) && aux.offset &&
-	    aux.offset == (s16)aux.offset)
-		return aux.offset;
-	return UNWIND_AUX_LOST;
-}
+	unsigned int i;
 
-static bool make_rule(const struct row *row, struct unwind_rule *rule)
-{
-	struct value ra = row->columns[COLUMN_RA], fp = row->columns[COLUMN_FP];
-	struct value sp = row->columns[COLUMN_SP], cfa = row->cfa;
+	d->row = (struct cfi_row) { .cfa = unsupported, .by_register = unsupported };
+	for (i = 0; i < CFI_NR_COLUMNS; i++)
+		d->row.columns[i].base = BASE_SAME;
+	cie->initial = d->row;
 
-	if (fp.base == BASE_SAME)
-		fp = make_value(UNWIND_BASE_FP, 0);
-	else if (fp.base == BASE_UNSUPPORTED || fp.addend)
-		fp = make_value(UNWIND_BASE_NONE, 0);
-
-	*rule = (struct unwind_rule) {
-		.cfa_base = cfa.base, .cfa_offset = cfa.offset, .cfa_addend = cfa.addend,
-		.ra_base = ra.base, .ra_offset = ra.offset,
-		.fp_base = fp.base, .fp_offset = fp.offset,
-		.aux_offset = aux_offset(row->columns[COLUMN_AUX]),
-	};
-
-	if (ra.base == UNWIND_BASE_NONE)
-		return true;
-	if (cfa.base == BASE_UNSUPPORTED || ra.base == BASE_UNSUPPORTED || ra.base == BASE_SAME ||
-	    ra.addend)
-		return false;
-	/* A rule takes the frame address for the caller's stack pointer. In longjmp() it is not. */
-	return sp.base == BASE_SAME || (sp.base == UNWIND_BASE_CFA && !sp.offset) ||
-	       (sp.base == cfa.base && sp.offset == cfa.offset && sp.addend == cfa.addend);
+	/* With an empty range, an advance ends the instructions and adds no row. */
+	d->pc = 0;
+	d->end = 0;
+	d->nr_remembered = 0;
+	decode(d, &cie->instructions);
+	cie->initial = d->row;
+	cie->decoded = true;
 }
 
 /**
- * unwind_eh_frame_row - find the rule for an address in one function
- * @cie: the function's common information
- * @rows: a cursor on its instructions
+ * unwind_cfi_rows - add the rows of one function
+ * @cie: its CIE
+ * @instructions: a cursor on the instructions of its FDE
  * @start: its address
- * @pc: the address in it
- * @rule: where to put the rule
+ * @end: the address after its last byte
+ * @rows: where to add the rows
  *
- * Return: true if the instructions are sound, and a rule can say what they say.
+ * A row that no rule can express is left out, and so are all rows after an
+ * invalid instruction.
  */
-bool unwind_eh_frame_row(const struct unwind_cie *cie, struct unwind_cursor rows, u64 start,
-			 u64 pc, struct unwind_rule *rule)
+void unwind_cfi_rows(struct unwind_cie *cie, struct unwind_cursor *instructions, u64 start,
+		     u64 end, struct unwind_rows *rows)
 {
-	struct decoder d = { .cie = cie, .abi = rows.image->abi, .pc = pc, .ahead = pc - start };
-	unsigned int i;
+	struct decoder d __uninitialized;
 
-	d.row.cfa = unsupported;
-	d.row.by_register = unsupported;
-	for (i = 0; i < NR_COLUMNS; i++)
-		d.row.columns[i].base = BASE_SAME;
-	d.initial = d.row;
+	d.cie = cie;
+	d.abi = rows->abi;
+	d.rows = rows;
+	if (!cie->decoded)
+		decode_cie(&d, cie);
+	if (cie->instructions.failed)
+		return;
 
-	if (!decode(&d, cie->rows))
-		return false;
-	d.initial = d.row;
-	if (!decode(&d, rows) || !make_rule(&d.row, rule))
-		return false;
-	if (cie->signal)
-		rule->flags |= UNWIND_RULE_SIGNAL;
-	return true;
+	d.pc = start;
+	d.end = min_t(u64, end, rows->end);
+	d.row = cie->initial;
+	d.nr_remembered = 0;
+	decode(&d, instructions);
+	if (!instructions->failed)
+		finish_row(&d, instructions, d.end);
 }

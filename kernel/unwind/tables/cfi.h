@@ -1,34 +1,70 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What finding a function in .eh_frame hands to finding its row. */
-#ifndef _UNWIND_EH_FRAME_H
-#define _UNWIND_EH_FRAME_H
+/* Decoding the call frame instructions of a CIE and an FDE. */
+#ifndef _UNWIND_CFI_H
+#define _UNWIND_CFI_H
 
 #include "image.h"
+#include "rows.h"
+
+/* A base plus an offset, loaded if the base has UNWIND_LOAD, plus an addend. */
+struct cfi_value {
+	s32	offset;
+	s16	addend;
+	u8	base;
+};
+
+/* The columns that rules need. Instructions for any other register go to CFI_OTHER. */
+enum { CFI_RA, CFI_FP, CFI_SP, CFI_AUX, CFI_OTHER, CFI_NR_COLUMNS };
+
+/* In a PLT, the CFA is higher by 1 << shift where (ip & mask) >= push. */
+struct cfi_plt {
+	u8	mask;
+	u8	push;
+	u8	shift;
+};
+
+/**
+ * struct cfi_row - one row of the DWARF table
+ * @cfa: the CFA
+ * @by_register: the register and offset that last defined @cfa. An expression
+ *	does not change them, and an instruction that sets one restores the other.
+ * @columns: the caller's registers
+ * @plt: how @cfa depends on the address; its mask is 0 if it does not
+ */
+struct cfi_row {
+	struct cfi_value	cfa;
+	struct cfi_value	by_register;
+	struct cfi_value	columns[CFI_NR_COLUMNS];
+	struct cfi_plt		plt;
+};
 
 /**
  * struct unwind_cie - a common information entry
- * @address: where it is; 0 if none has been read
- * @rows: the rows that each of its functions starts with
+ * @address: its address; 0 if none has been read
+ * @instructions: its initial instructions
  * @code_scale: the unit of an advance
  * @data_scale: the unit of an offset
  * @ra: the column of the return address
- * @encoding: how its functions write addresses
- * @augmented: its functions have augmentation data
- * @signal: its functions are signal trampolines
+ * @encoding: how its FDEs encode addresses
+ * @augmented: its FDEs have augmentation data
+ * @signal: its FDEs describe signal trampolines
+ * @decoded: @initial is set
+ * @initial: the row that @instructions describe
  */
 struct unwind_cie {
 	u64			address;
-	struct unwind_cursor	rows;
+	struct unwind_cursor	instructions;
 	u64			code_scale;
 	s64			data_scale;
 	u64			ra;
 	u8			encoding;
 	bool			augmented;
 	bool			signal;
+	bool			decoded;
+	struct cfi_row		initial;
 };
 
-u64 unwind_get_leb(struct unwind_cursor *c, bool is_signed);
-bool unwind_eh_frame_row(const struct unwind_cie *cie, struct unwind_cursor rows, u64 start,
-			 u64 pc, struct unwind_rule *rule);
+void unwind_cfi_rows(struct unwind_cie *cie, struct unwind_cursor *instructions, u64 start,
+		     u64 end, struct unwind_rows *rows);
 
-#endif /* _UNWIND_EH_FRAME_H */
+#endif /* _UNWIND_CFI_H */

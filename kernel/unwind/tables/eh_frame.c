@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finding a function in .eh_frame, whose format the Linux Standard Base gives. */
+/* Finding the FDEs for a range of code in .eh_frame. The Linux Standard Base gives the format. */
+#include <linux/minmax.h>
+
 #include "cfi.h"
+#include "elf.h"
+#include "formats.h"
 
 #define DW_EH_PE_absptr		0x00
 #define DW_EH_PE_uleb128	0x01
@@ -13,35 +17,22 @@
 #define DW_EH_PE_omit		0xff
 #define ENCODING_FORMAT		0x0f
 
-#define MAX_AUGMENTATION	8
-
-/* Of empty functions and the one that follows them, lld indexes only the first. */
-#define MAX_AT_ONE_ADDRESS	4
+/* The one encoding that linkers use for the sorted table in .eh_frame_hdr. */
+#define TABLE_ENCODING		(DW_EH_PE_datarel | DW_EH_PE_signed | DW_EH_PE_udata4)
 
 /**
- * unwind_get_leb - read a LEB128 number
- * @c: the cursor, which fails if the number has more than ten bytes
- * @is_signed: the number is signed
- *
- * Return: Its low 64 bits.
+ * struct fde - a frame description entry
+ * @start: the address of the function
+ * @end: the address after its last byte
+ * @instructions: its call frame instructions
  */
-u64 unwind_get_leb(struct unwind_cursor *c, bool is_signed)
-{
-	unsigned int shift;
-	u64 value = 0;
+struct fde {
+	u64			start;
+	u64			end;
+	struct unwind_cursor	instructions;
+};
 
-	for (shift = 0; shift < 64; shift += 7) {
-		u8 byte = unwind_get_u8(c);
-
-		value |= (u64)(byte & 0x7f) << shift;
-		if (!(byte & 0x80))
-			return is_signed && shift < 57 ? sign_extend64(value, shift + 6) : value;
-	}
-	c->failed = true;
-	return 0;
-}
-
-/* A number in the format of @encoding. */
+/* Read a number in the format of @encoding. */
 static u64 get_number(struct unwind_cursor *c, u8 encoding)
 {
 	bool is_signed = encoding & DW_EH_PE_signed;
@@ -69,7 +60,7 @@ static u64 get_number(struct unwind_cursor *c, u8 encoding)
 	return is_signed ? unwind_get_int(c, size) : unwind_get_uint(c, size);
 }
 
-/* An address, which is absolute or counts from where it is written. */
+/* Read an address, which is absolute or relative to its own position. */
 static u64 get_address(struct unwind_cursor *c, u8 encoding)
 {
 	u64 address = encoding & DW_EH_PE_pcrel ? c->pos : 0;
@@ -80,17 +71,17 @@ static u64 get_address(struct unwind_cursor *c, u8 encoding)
 	return c->image->address_size == 4 ? (u32)address : address;
 }
 
-/* A cursor on the record at @c, after its length. @c moves on to the next. */
+/* Get a cursor on the CIE or FDE at @c, after its length, and move @c to the next. */
 static struct unwind_cursor get_record(struct unwind_cursor *c)
 {
 	u32 size = unwind_get_uint(c, 4);
 	struct unwind_cursor record = *c;
 
-	/* 0 ends the section, and 64-bit lengths begin with one that is too big. */
-	if (!size || size == U32_MAX)
+	/* A length of 0 ends the section. U32_MAX starts a 64-bit length, which is too long. */
+	if (!size || size == U32_MAX || !unwind_spend(c->image, 8))
 		c->failed = true;
 	unwind_narrow(&record, size);
-	record.failed |= size > UNWIND_MAX_RECORD;
+	record.failed |= c->failed || size > UNWIND_MAX_RECORD;
 	c->pos += size;
 	return record;
 }
@@ -126,12 +117,15 @@ static bool read_augmentation(struct unwind_cursor *c, const char *letters, stru
 
 static bool read_cie(struct unwind_cursor section, u64 address, struct unwind_cie *cie)
 {
-	char letters[MAX_AUGMENTATION];
+	char letters[UNWIND_MAX_AUGMENTATION];
 	struct unwind_cursor c;
 	unsigned int i = 0;
 	u8 version;
 
-	*cie = (struct unwind_cie) { .encoding = DW_EH_PE_absptr };
+	cie->address = 0;
+	cie->encoding = DW_EH_PE_absptr;
+	cie->signal = false;
+	cie->decoded = false;
 	section.pos = address;
 	c = get_record(&section);
 	if (unwind_get_uint(&c, 4))
@@ -141,7 +135,7 @@ static bool read_cie(struct unwind_cursor section, u64 address, struct unwind_ci
 		return false;
 
 	while ((letters[i] = unwind_get_u8(&c))) {
-		if (++i == MAX_AUGMENTATION)
+		if (++i == UNWIND_MAX_AUGMENTATION)
 			return false;
 	}
 	cie->code_scale = unwind_get_leb(&c, false);
@@ -151,107 +145,210 @@ static bool read_cie(struct unwind_cursor section, u64 address, struct unwind_ci
 	if (letters[0] && !(cie->augmented && read_augmentation(&c, letters + 1, cie)))
 		return false;
 
-	cie->rows = c;
+	cie->instructions = c;
 	if (!c.failed)
 		cie->address = address;
 	return !c.failed;
 }
 
 /*
- * If the next record of @section is for the function that holds @pc, leave @rows
- * on its rows. @cie is read only if it is not the right one already.
+ * Read the next record of @section, and its CIE unless @cie holds that already.
+ * Returns false if the record is not a valid FDE.
  */
-static bool next_fde_holds(struct unwind_cursor *section, u64 pc, struct unwind_cie *cie,
-			   struct unwind_cursor *rows, u64 *start)
+static bool next_fde(struct unwind_cursor *section, struct unwind_cie *cie, struct fde *fde)
 {
+	struct unwind_cursor *c = &fde->instructions;
 	u64 cie_address;
 	u32 back;
 
-	*rows = get_record(section);
-	cie_address = rows->pos;
-	back = unwind_get_uint(rows, 4);
+	*c = get_record(section);
+	cie_address = c->pos;
+	back = unwind_get_uint(c, 4);
 	cie_address -= back;
 	if (!back || !cie_address ||
 	    (cie->address != cie_address && !read_cie(*section, cie_address, cie)))
 		return false;
 
-	*start = get_address(rows, cie->encoding);
-	if (pc - *start >= get_number(rows, cie->encoding))
-		return false;
+	fde->start = get_address(c, cie->encoding);
+	fde->end = fde->start + get_number(c, cie->encoding);
 	if (cie->augmented) {
-		u64 size = unwind_get_leb(rows, false);
+		u64 size = unwind_get_leb(c, false);
 
-		rows->failed |= size > UNWIND_MAX_RECORD;
-		rows->pos += size;
+		c->failed |= size > UNWIND_MAX_RECORD;
+		c->pos += size;
 	}
-	return !rows->failed;
+	return !c->failed && fde->end >= fde->start;
+}
+
+static void add_fde(struct unwind_cie *cie, struct fde *fde, struct unwind_rows *rows)
+{
+	if (fde->start < rows->end && fde->end > rows->start)
+		unwind_cfi_rows(cie, &fde->instructions, fde->start, fde->end, rows);
 }
 
 /*
- * Turn @c, which is on .eh_frame_hdr, into a cursor on the records that may hold
- * @pc. Returns how many to look at.
+ * Returns true, with @c on the sorted table in .eh_frame_hdr, if there is one.
+ * Otherwise @c is on .eh_frame itself, or has failed.
  */
-static unsigned int search_index(struct unwind_cursor *c, u64 pc)
+static bool find_table(struct unwind_image *image, struct unwind_cursor *c, u32 *count)
 {
 	u8 version, section_encoding, count_encoding, table_encoding;
-	u64 header = c->pos, table, found, low = 0, high;
+	u64 section;
 
+	/* gcc links static programs without .eh_frame_hdr. */
+	if (!image->eh_frame_hdr) {
+		*c = unwind_elf_section(image, ".eh_frame");
+		return false;
+	}
+
+	*c = unwind_elf_cursor(image, image->eh_frame_hdr);
 	version = unwind_get_u8(c);
 	section_encoding = unwind_get_u8(c);
 	count_encoding = unwind_get_u8(c);
 	table_encoding = unwind_get_u8(c);
-	found = get_address(c, section_encoding);
-	if (version != 1 || c->failed)
-		return 0;
+	section = get_address(c, section_encoding);
+	c->failed |= version != 1;
+	if (c->failed)
+		return false;
 
-	/* A linker that could not sort the functions leaves the table out. */
-	if (count_encoding == DW_EH_PE_omit ||
-	    table_encoding != (DW_EH_PE_datarel | DW_EH_PE_signed | DW_EH_PE_udata4)) {
-		*c = unwind_cursor_at(c->image, found);
-		return UNWIND_MAX_UNSORTED;
+	/* A linker that could not sort the FDEs leaves the table out. */
+	if (count_encoding == DW_EH_PE_omit || table_encoding != TABLE_ENCODING) {
+		*c = unwind_elf_cursor(image, section);
+		return false;
 	}
+	*count = get_number(c, count_encoding);
+	return true;
+}
 
-	high = (u32)get_number(c, count_encoding);
-	table = c->pos;
+/* Move @table to its last entry at or before @pc. Returns how many entries follow from there. */
+static u32 search_table(struct unwind_cursor *table, u32 count, u64 pc)
+{
+	u64 first = table->pos, low = 0, high = count;
+
 	while (low < high) {
 		u64 middle = (low + high) / 2;
 
-		c->pos = table + 8 * middle;
-		if (header + unwind_get_int(c, 4) <= pc)
+		table->pos = first + 8 * middle;
+		if (table->image->eh_frame_hdr + unwind_get_int(table, 4) <= pc)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	if (!low)
-		return 0;
+	low -= !!low;
+	table->pos = first + 8 * low;
+	return count - low;
+}
 
-	c->pos = table + 8 * low - 4;
-	found = header + unwind_get_int(c, 4);
-	if (c->failed)
-		return 0;
-	*c = unwind_cursor_at(c->image, found);
-	return MAX_AT_ONE_ADDRESS;
+static void add_sorted(struct unwind_cursor *table, u32 count, struct unwind_cie *cie,
+		       struct unwind_rows *rows)
+{
+	struct unwind_image *image = table->image;
+	struct unwind_cursor section = {};
+	struct fde fde;
+
+	for (count = search_table(table, count, rows->start); count; count--) {
+		u64 start = image->eh_frame_hdr + unwind_get_int(table, 4);
+		u64 address = image->eh_frame_hdr + unwind_get_int(table, 4);
+		unsigned int tries = UNWIND_MAX_AT_ONE_ADDRESS;
+
+		if (table->failed || start >= rows->end || !unwind_spend(image, 8))
+			return;
+		if (!unwind_cursor_holds(&section, address))
+			section = unwind_elf_cursor(image, address);
+		section.pos = address;
+		section.failed = false;
+
+		/* Of empty functions and the one at the same address, lld lists the first. */
+		while (tries-- && !section.failed) {
+			if (next_fde(&section, cie, &fde) && fde.end > fde.start) {
+				if (fde.start == start)
+					add_fde(cie, &fde, rows);
+				break;
+			}
+		}
+	}
 }
 
 /**
- * unwind_eh_frame_rule - find the rule for an address in .eh_frame
- * @c: a cursor on .eh_frame_hdr if @indexed, else on .eh_frame
- * @indexed: see @c
- * @pc: the address, as the linker saw it
- * @rule: where to put the rule
- *
- * Return: true if there is a rule.
+ * unwind_eh_frame_rows - add the rows that .eh_frame has for a range of code
+ * @image: an open file
+ * @range: the part of an unsorted section to search, or NULL for all of it
+ * @rows: the range of code, and where to add the rows
  */
-bool unwind_eh_frame_rule(struct unwind_cursor c, bool indexed, u64 pc, struct unwind_rule *rule)
+void unwind_eh_frame_rows(struct unwind_image *image, const struct unwind_fde_range *range,
+			  struct unwind_rows *rows)
 {
-	unsigned int records = indexed ? search_index(&c, pc) : UNWIND_MAX_UNSORTED;
 	struct unwind_cie cie = {};
-	struct unwind_cursor rows;
-	u64 start;
+	struct unwind_cursor c;
+	u64 end = U64_MAX;
+	struct fde fde;
+	u32 count;
 
-	while (records-- && !c.failed) {
-		if (next_fde_holds(&c, pc, &cie, &rows, &start))
-			return unwind_eh_frame_row(&cie, rows, start, pc, rule);
+	if (find_table(image, &c, &count)) {
+		add_sorted(&c, count, &cie, rows);
+		return;
 	}
-	return false;
+
+	if (range) {
+		end = c.pos + range->end;
+		c.pos += range->first;
+	}
+	while (!c.failed && c.pos < end) {
+		if (next_fde(&c, &cie, &fde))
+			add_fde(&cie, &fde, rows);
+	}
+}
+
+/**
+ * unwind_eh_frame_is_unsorted - does a file need unwind_eh_frame_scan()?
+ * @image: an open file
+ *
+ * Return: true if it has .eh_frame, but no sorted table of the FDEs.
+ */
+bool unwind_eh_frame_is_unsorted(struct unwind_image *image)
+{
+	struct unwind_cursor c;
+	u32 count;
+
+	return !find_table(image, &c, &count) && !c.failed;
+}
+
+/**
+ * unwind_eh_frame_scan - find the part of an unsorted .eh_frame for each chunk
+ * @image: an open file
+ * @ranges: zeroed memory for the results
+ * @nr_chunks: the number of @ranges
+ *
+ * Linkers lay out FDEs and code in much the same order, so most parts are short.
+ */
+void unwind_eh_frame_scan(struct unwind_image *image, struct unwind_fde_range *ranges,
+			  unsigned int nr_chunks)
+{
+	struct unwind_cursor c, code = {};
+	struct unwind_cie cie = {};
+	struct fde fde;
+	u64 section;
+	u32 count;
+
+	if (find_table(image, &c, &count))
+		return;
+
+	for (section = c.pos; !c.failed;) {
+		u64 first = c.pos - section, i, last;
+
+		if (!next_fde(&c, &cie, &fde) || fde.start == fde.end)
+			continue;
+		if (!unwind_cursor_holds(&code, fde.start))
+			code = unwind_elf_cursor(image, fde.start);
+		if (code.failed)
+			continue;
+
+		i = (fde.start - code.bias) / UNWIND_CHUNK_SIZE;
+		last = (fde.end - 1 - code.bias) / UNWIND_CHUNK_SIZE;
+		for (; i <= last && i < nr_chunks && unwind_spend(image, 1); i++) {
+			if (!ranges[i].end)
+				ranges[i].first = first;
+			ranges[i].end = c.pos - section;
+		}
+	}
 }

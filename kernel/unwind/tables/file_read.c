@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Reading a mapped file on behalf of a task that did not ask for it.
+ * Reading a mapped file on behalf of a traced task.
  *
- * Any read can wait for ever on FUSE or a network. So the task only looks in
- * the page cache. A worker fills that, and the task waits for it for a while.
+ * A read from FUSE or a network file system can block indefinitely. So the task
+ * itself only looks in the page cache. A worker reads missing pages, and the
+ * task waits for it with a timeout.
  */
 #include <linux/cred.h>
 #include <linux/file.h>
@@ -17,28 +18,20 @@
 #include <linux/unwind_user.h>
 #include <linux/workqueue.h>
 
-#include "file_read.h"
-#include "../vma.h"
 #include "../stats.h"
-
-/* So many workers can be stuck: in all, and on one file system. */
-#define MAX_FETCHES		256
-#define MAX_FETCHES_PER_SB	16
-
-/* After an error a file is left alone for so long, or each frame would ask a bad disk again. */
-#define REST_TIME		(10 * HZ)
-#define RESTING_BITS		4
+#include "../vma.h"
+#include "file_read.h"
 
 /**
  * struct fetch - a page that is being read
  * @work: runs fetch_page()
- * @node: in @fetches until the read is over
+ * @node: in @fetches until the read has ended
  * @refs: one for the worker, and one for each task that waits
- * @done: the read is over, for better or worse
+ * @done: the read has succeeded or failed
  * @file: the file, pinned until then
  * @index: the page
- * @memcg: who pays for it, pinned until then
- * @overdue: when the file system counts as not answering, in jiffies
+ * @memcg: the cgroup to charge, pinned until then
+ * @overdue: when the file system counts as unresponsive, in jiffies
  */
 struct fetch {
 	struct work_struct	work;
@@ -52,48 +45,43 @@ struct fetch {
 };
 
 /**
- * struct resting - a file that a read has failed on
- * @number: its unwind_file_number()
- * @opener: who it was read as; another user may have more luck
+ * struct backoff - a file that is not read for a while, because a read has failed
+ * @id: its inode_id()
+ * @opener: the user that it was read as. The read may succeed for another.
  * @until: when to try again, in jiffies
  */
-struct resting {
-	u64		number;
+struct backoff {
+	u64		id;
 	kuid_t		opener;
 	unsigned long	until;
 };
 
 static struct workqueue_struct *fetch_wq __ro_after_init;
 static LIST_HEAD(fetches);
-static struct resting resting[BIT(RESTING_BITS)];
+static struct backoff backoffs[BIT(UNWIND_READ_BACKOFF_BITS)];
 static DEFINE_SPINLOCK(fetches_lock);	/* protects these two */
 
-/**
- * unwind_file_number - name an inode without pinning it
- * @inode: the inode
- *
- * Device, inode number, times and even the address of the inode can all come
- * again with other contents, when one image is mounted in place of another.
- * Futexes have that problem too, and share &inode.i_sequence: whoever is first
- * sets it. Their numbers count from 1, and will not reach these.
- *
- * Return: A number that no other inode has had or will have.
+/*
+ * Identify an inode without pinning it. The device, the inode number and even the
+ * address of the inode can repeat when one image is mounted in place of another.
+ * Futexes use i_sequence for the same purpose, and the first user sets it. Their
+ * values count from 1 and never reach ours.
  */
-u64 unwind_file_number(struct inode *inode)
+static u64 inode_id(struct inode *inode)
 {
 	static atomic64_t last = ATOMIC64_INIT(BIT_ULL(62));
-	s64 number = atomic64_read(&inode->i_sequence), next;
+	s64 id = atomic64_read(&inode->i_sequence), next;
 
-	if (number)
-		return number;
+	if (id)
+		return id;
 	next = atomic64_inc_return(&last);
 	/* Races with itself and get_inode_sequence_number(). It publishes nothing else. */
 	return atomic64_cmpxchg_relaxed(&inode->i_sequence, 0, next) ?: next;
 }
 
-static struct resting *resting_place(u64 number)
+static struct backoff *backoff_slot(u64 id)
 {
-	return &resting[hash_64(number, RESTING_BITS)];
+	return &backoffs[hash_64(id, UNWIND_READ_BACKOFF_BITS)];
 }
 
 static void put_fetch(struct fetch *fetch)
@@ -102,7 +90,7 @@ static void put_fetch(struct fetch *fetch)
 		kfree(fetch);
 }
 
-/* A hole stays a hole: the program may be filling it through userfaultfd. */
+/* Do not fill a hole, because the program may do that through userfaultfd. */
 static int swap_in(struct inode *inode, pgoff_t index)
 {
 	struct folio *folio;
@@ -115,7 +103,7 @@ static int swap_in(struct inode *inode, pgoff_t index)
 	return 0;
 }
 
-/* The waits are killable, so that the hung task detector does not complain of them. */
+/* The waits are killable, so that the hung task detector ignores them. */
 static int read_in(struct file *file, pgoff_t index)
 {
 	struct address_space *mapping = file->f_mapping;
@@ -129,7 +117,7 @@ static int read_in(struct file *file, pgoff_t index)
 	err = down_read_killable(&mapping->invalidate_lock);
 	if (err)
 		return err;
-	/* Make the page here, where a full cgroup means failure and not the OOM killer. */
+	/* Allocate the page here, so that a full cgroup fails without an OOM kill. */
 	empty = __filemap_get_folio(mapping, index, FGP_CREAT | FGP_FOR_MMAP,
 				    mapping_gfp_mask(mapping) | __GFP_NORETRY | __GFP_NOWARN);
 	err = PTR_ERR_OR_ZERO(empty);
@@ -147,9 +135,9 @@ static int read_in(struct file *file, pgoff_t index)
 static void fetch_page(struct work_struct *work)
 {
 	struct fetch *fetch = container_of(work, struct fetch, work);
-	u64 number = unwind_file_number(file_inode(fetch->file));
+	u64 id = inode_id(file_inode(fetch->file));
 	struct mem_cgroup *old_memcg = set_active_memcg(fetch->memcg);
-	/* Root has no name in a container's FUSE, and no rights on some networks. */
+	/* A container's FUSE mount or a network file system may deny root. */
 	const struct cred *old_cred = override_creds(fetch->file->f_cred);
 	int err;
 
@@ -162,12 +150,12 @@ static void fetch_page(struct work_struct *work)
 
 	spin_lock(&fetches_lock);
 	list_del(&fetch->node);
-	/* One cgroup's lack of memory is nothing to another that maps the file. */
+	/* -ENOMEM is specific to one cgroup, so it must not block reads for others. */
 	if (err && err != -ENOMEM)
-		*resting_place(number) = (struct resting) {
-			.number = number,
+		*backoff_slot(id) = (struct backoff) {
+			.id = id,
 			.opener = fetch->file->f_cred->fsuid,
-			.until = jiffies + REST_TIME,
+			.until = jiffies + UNWIND_READ_BACKOFF,
 		};
 	spin_unlock(&fetches_lock);
 	mem_cgroup_put(fetch->memcg);
@@ -179,19 +167,19 @@ static void fetch_page(struct work_struct *work)
 
 /*
  * Returns the fetch to wait for, with a reference: @new, which is then listed, or
- * one for the same page. NULL if the file is resting, its file system does not
- * answer, or too much is under way.
+ * one for the same page. Returns NULL if the file is in back-off, if its file
+ * system is unresponsive, or if too many reads are in flight.
  */
 static struct fetch *admit(struct fetch *new)
 {
-	u64 number = unwind_file_number(file_inode(new->file));
-	const struct resting *rest = resting_place(number);
+	u64 id = inode_id(file_inode(new->file));
+	const struct backoff *backoff = backoff_slot(id);
 	struct fetch *other, *same = NULL;
-	unsigned int total = 0, alike = 0;
+	unsigned int total = 0, on_sb = 0;
 
 	lockdep_assert_held(&fetches_lock);
-	if (rest->number == number && uid_eq(rest->opener, new->file->f_cred->fsuid) &&
-	    time_before(jiffies, rest->until))
+	if (backoff->id == id && uid_eq(backoff->opener, new->file->f_cred->fsuid) &&
+	    time_before(jiffies, backoff->until))
 		return NULL;
 	list_for_each_entry(other, &fetches, node) {
 		total++;
@@ -199,7 +187,7 @@ static struct fetch *admit(struct fetch *new)
 			continue;
 		if (time_after_eq(jiffies, other->overdue))
 			return NULL;
-		alike++;
+		on_sb++;
 		if (other->file->f_mapping == new->file->f_mapping && other->index == new->index)
 			same = other;
 	}
@@ -207,7 +195,7 @@ static struct fetch *admit(struct fetch *new)
 		refcount_inc(&same->refs);
 		return same;
 	}
-	if (total >= MAX_FETCHES || alike >= MAX_FETCHES_PER_SB)
+	if (total >= UNWIND_MAX_READS || on_sb >= UNWIND_MAX_READS_PER_SB)
 		return NULL;
 	list_add(&new->node, &fetches);
 	return new;
@@ -215,10 +203,10 @@ static struct fetch *admit(struct fetch *new)
 
 static void fetch_and_wait(struct file *file, pgoff_t index, unsigned long deadline)
 {
-	long patience = deadline - jiffies;
+	long timeout = deadline - jiffies;
 	struct fetch *new, *fetch;
 
-	if (patience <= 0 || !fetch_wq || !unwind_may_wait())
+	if (timeout <= 0 || !fetch_wq || !unwind_may_wait())
 		return;
 	new = kmalloc(sizeof(*new), UNWIND_GFP);
 	if (!new)
@@ -226,7 +214,7 @@ static void fetch_and_wait(struct file *file, pgoff_t index, unsigned long deadl
 
 	new->file = file;
 	new->index = index;
-	new->overdue = jiffies + UNWIND_PATIENCE;
+	new->overdue = jiffies + UNWIND_WALK_TIMEOUT;
 	refcount_set(&new->refs, 2);
 	init_completion(&new->done);
 
@@ -242,7 +230,7 @@ static void fetch_and_wait(struct file *file, pgoff_t index, unsigned long deadl
 		kfree(new);
 	}
 	if (fetch) {
-		wait_for_completion_killable_timeout(&fetch->done, patience);
+		wait_for_completion_killable_timeout(&fetch->done, timeout);
 		put_fetch(fetch);
 	}
 }
@@ -260,15 +248,15 @@ static struct folio *cached_folio(struct address_space *mapping, pgoff_t index)
 }
 
 /**
- * unwind_file_folio - get a page of a file, without waiting for ever
+ * unwind_file_folio - get a page of a file, with a timeout
  * @file: a mapped file, on which the caller has a reference
  * @index: the page
  * @deadline: when to give up, in jiffies
  *
- * Context: Process context; it may sleep, but no signal other than a fatal one
- * ends the wait.
- * Return: An up-to-date folio for the caller to put; ERR_PTR(-ENOENT) if this
- * file has no such page to give; or ERR_PTR(-EAGAIN) if it has none now.
+ * Context: Process context; it may sleep killably.
+ * Return: An up-to-date folio for the caller to put; ERR_PTR(-ENOENT) if the page
+ * does not exist or can never be read this way; or ERR_PTR(-EAGAIN) if a later
+ * attempt may succeed.
  */
 struct folio *unwind_file_folio(struct file *file, pgoff_t index, unsigned long deadline)
 {
@@ -295,7 +283,7 @@ struct folio *unwind_file_folio(struct file *file, pgoff_t index, unsigned long 
 
 static int __init unwind_file_init(void)
 {
-	fetch_wq = alloc_workqueue("unwind_fetch", WQ_UNBOUND, MAX_FETCHES);
+	fetch_wq = alloc_workqueue("unwind_fetch", WQ_UNBOUND, UNWIND_MAX_READS);
 	return fetch_wq ? 0 : -ENOMEM;
 }
 subsys_initcall(unwind_file_init);

@@ -6,9 +6,7 @@
 
 struct file;
 struct folio;
-struct inode;
 
-u64 unwind_file_number(struct inode *inode);
 struct folio *unwind_file_folio(struct file *file, pgoff_t index, unsigned long deadline);
 
 #endif /* _UNWIND_FILE_H */

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Rules from SFrame, versions 2 and 3, as "The SFrame Format" of GNU binutils has them. */
-#include "image.h"
+/* Rows from SFrame, versions 2 and 3, as specified in "The SFrame Format" of GNU binutils. */
+#include <linux/minmax.h>
+
+#include "formats.h"
+#include "plt.h"
 
 #define SFRAME_MAGIC		0xdee2
 #define SFRAME_F_SORTED		0x01
-#define SFRAME_F_PCREL		0x04	/* a function's start counts from its own field */
+#define SFRAME_F_PCREL		0x04	/* a function's start is relative to that field */
 #define SFRAME_F_KNOWN		0x07
 
 #define FUNC_ADDRESS_TYPE(info)	((info) & 0x0f)	/* log2 of the size of a row's start */
@@ -26,8 +29,8 @@
  * struct section - the header of an SFrame section
  * @version: 2 or 3
  * @flags: SFRAME_F_*
- * @fp_offset: where every frame has the frame pointer, or 0
- * @ra_offset: where every frame has the return address, or 0
+ * @fp_offset: the offset of the saved frame pointer if all frames agree, or 0
+ * @ra_offset: the offset of the return address if all frames agree, or 0
  * @nr_functions: the number of entries in the index
  * @functions: the address of the index
  * @rows: the address of the rows
@@ -47,18 +50,24 @@ struct section {
 /**
  * struct function - a function descriptor
  * @start: the function's address
+ * @size: its size
+ * @rows: a cursor at its first row
  * @nr_rows: the number of its rows
  * @info: FUNC_* and FUNC_ADDRESS_TYPE()
  * @type: FUNC_TYPE_FLEX, or 0
- * @period: with FUNC_REPEATS, after how many bytes
+ * @period: with FUNC_REPEATS, the number of bytes after which the rows repeat
  */
 struct function {
-	u64	start;
-	u32	nr_rows;
-	u8	info;
-	u8	type;
-	u8	period;
+	u64			start;
+	u32			size;
+	struct unwind_cursor	rows;
+	u32			nr_rows;
+	u8			info;
+	u8			type;
+	u8			period;
 };
+
+static const struct unwind_rule outermost = { .ra_base = UNWIND_BASE_NONE };
 
 static bool read_header(struct unwind_cursor *c, struct section *s)
 {
@@ -95,13 +104,12 @@ static u64 function_start(struct unwind_cursor *c, const struct section *s, u32 
 	return base + unwind_get_int(c, s->version == 2 ? 4 : 8);
 }
 
-/* Find the function that holds @pc, and leave @c at its first row. */
-static bool find_function(struct unwind_cursor *c, const struct section *s, u64 pc,
-			  struct function *f)
+/* The number of the last function that starts at or before @pc, or else 0. */
+static u32 search_functions(struct unwind_cursor *c, const struct section *s, u64 pc)
 {
-	u32 low = 0, high = s->nr_functions, rows;
+	u32 low = 0, high = s->nr_functions;
 
-	while (low < high) {
+	while (low < high && unwind_spend(c->image, 2)) {
 		u32 middle = low + (high - low) / 2;
 
 		if (function_start(c, s, middle) <= pc)
@@ -109,13 +117,19 @@ static bool find_function(struct unwind_cursor *c, const struct section *s, u64 
 		else
 			high = middle;
 	}
-	if (!low)
-		return false;
+	return low - !!low;
+}
 
-	f->start = function_start(c, s, low - 1);
-	if (pc - f->start >= unwind_get_uint(c, 4))
-		return false;
-	rows = unwind_get_uint(c, 4);
+/* Read the rest of the entry at @entry. Returns false if the function is invalid. */
+static bool read_function(struct unwind_cursor *entry, const struct section *s,
+			  struct function *f)
+{
+	struct unwind_cursor *c = &f->rows;
+	u32 rows;
+
+	f->size = unwind_get_uint(entry, 4);
+	rows = unwind_get_uint(entry, 4);
+	*c = *entry;
 	if (s->version == 2) {
 		f->nr_rows = unwind_get_uint(c, 4);
 		f->info = unwind_get_u8(c) & ~FUNC_SIGNAL;
@@ -134,32 +148,6 @@ static bool find_function(struct unwind_cursor *c, const struct section *s, u64 
 	}
 	return !c->failed && f->nr_rows <= UNWIND_MAX_SFRAME_ROWS && f->type <= FUNC_TYPE_FLEX &&
 	       FUNC_ADDRESS_TYPE(f->info) <= 2 && (f->period || !(f->info & FUNC_REPEATS));
-}
-
-/* Find the last row that starts at or before @pc, and narrow @c to its words. */
-static bool find_row(struct unwind_cursor *c, const struct function *f, u64 pc, u8 *row_info)
-{
-	u32 at = pc - f->start, i;
-	u64 words = 0;
-
-	if (f->info & FUNC_REPEATS)
-		at %= f->period;
-
-	for (i = 0; i < f->nr_rows && !c->failed; i++) {
-		if (unwind_get_uint(c, 1 << FUNC_ADDRESS_TYPE(f->info)) > at)
-			break;
-		*row_info = unwind_get_u8(c);
-		if (ROW_WORD_TYPE(*row_info) > 2)
-			return false;
-		words = c->pos;
-		c->pos += ROW_NR_WORDS(*row_info) << ROW_WORD_TYPE(*row_info);
-	}
-	if (!i)
-		return false;
-
-	c->pos = words;
-	unwind_narrow(c, ROW_NR_WORDS(*row_info) << ROW_WORD_TYPE(*row_info));
-	return !c->failed;
 }
 
 /* Read one value of a flexible row. If the row does not have it, the default stays. */
@@ -187,62 +175,140 @@ static void read_saved(struct unwind_cursor *c, unsigned int size, u8 *base, s32
 	*offset = unwind_get_int(c, size);
 }
 
-/**
- * unwind_sframe_rule - find the rule for an address in an SFrame section
- * @c: a cursor on the section, and perhaps on more behind it
- * @pc: the address, as the linker saw it
- * @rule: where to put the rule
- *
- * Return: true if there is a rule.
- */
-bool unwind_sframe_rule(struct unwind_cursor c, u64 pc, struct unwind_rule *rule)
+/* Turn the row at @row, after its start address, into a rule, and move @row past it. */
+static bool read_rule(struct unwind_cursor *row, const struct section *s,
+		      const struct function *f, struct unwind_rule *rule)
 {
-	struct function f = {};
-	struct section s;
-	unsigned int size;
-	u8 info = 0;
+	u8 info = unwind_get_u8(row);
+	unsigned int size = 1 << ROW_WORD_TYPE(info);
+	s32 ra_offset = s->ra_offset, fp_offset = s->fp_offset;
+	struct unwind_cursor c;
 
-	if (!read_header(&c, &s) || !find_function(&c, &s, pc, &f))
+	row->failed |= size > 4;
+	c = *row;
+	unwind_narrow(&c, ROW_NR_WORDS(info) * size);
+	row->pos = c.end;
+	if (c.failed || info & ROW_SIGNED_RA)
 		return false;
 
-	*rule = (struct unwind_rule) {
-		.cfa_base = UNWIND_BASE_NONE,
-		.ra_base = UNWIND_BASE_NONE,
-		.fp_base = s.fp_offset ? UNWIND_BASE_CFA | UNWIND_LOAD : UNWIND_BASE_FP,
-		.fp_offset = s.fp_offset,
-		.aux_offset = UNWIND_AUX_LOST,
-		.flags = f.info & FUNC_SIGNAL ? UNWIND_RULE_SIGNAL : 0,
-	};
-
-	/* No rows, or a row of no words, is the outermost frame; but not of a signal frame. */
-	if (!f.nr_rows)
-		return s.version == 3 && !f.type && !(f.info & FUNC_SIGNAL);
-	if (!find_row(&c, &f, pc, &info) || info & ROW_SIGNED_RA)
-		return false;
+	/* A row without words marks the outermost frame. */
+	*rule = outermost;
 	if (!ROW_NR_WORDS(info))
 		return true;
 
-	size = 1 << ROW_WORD_TYPE(info);
-	if (s.ra_offset) {
-		rule->ra_base = UNWIND_BASE_CFA | UNWIND_LOAD;
-		rule->ra_offset = s.ra_offset;
-	}
-	if (f.type == FUNC_TYPE_FLEX) {
+	rule->cfa_base = UNWIND_BASE_NONE;
+	rule->ra_base = ra_offset ? UNWIND_BASE_CFA | UNWIND_LOAD : UNWIND_BASE_NONE;
+	rule->fp_base = fp_offset ? UNWIND_BASE_CFA | UNWIND_LOAD : UNWIND_BASE_FP;
+	if (f->type == FUNC_TYPE_FLEX) {
 		read_flex(&c, size, &rule->cfa_base, &rule->cfa_offset);
-		read_flex(&c, size, &rule->ra_base, &rule->ra_offset);
-		read_flex(&c, size, &rule->fp_base, &rule->fp_offset);
+		read_flex(&c, size, &rule->ra_base, &ra_offset);
+		read_flex(&c, size, &rule->fp_base, &fp_offset);
 	} else {
 		rule->cfa_base = info & ROW_FROM_SP ? UNWIND_BASE_SP : UNWIND_BASE_FP;
 		rule->cfa_offset = unwind_get_int(&c, size);
-		/* Before 2.45, gas writes this for a return address that was popped. */
-		if (info & ROW_FROM_SP && rule->cfa_offset < -s.ra_offset)
+		/* Before 2.45, gas emits such a row where the return address has been popped. */
+		if (info & ROW_FROM_SP && rule->cfa_offset < -s->ra_offset)
 			return false;
-		if (!s.ra_offset)
-			read_saved(&c, size, &rule->ra_base, &rule->ra_offset);
-		read_saved(&c, size, &rule->fp_base, &rule->fp_offset);
+		if (!s->ra_offset)
+			read_saved(&c, size, &rule->ra_base, &ra_offset);
+		read_saved(&c, size, &rule->fp_base, &fp_offset);
+	}
+	rule->ra_offset = ra_offset;
+	rule->fp_offset = fp_offset;
+	rule->aux_offset = UNWIND_AUX_LOST;
+	rule->flags = f->info & FUNC_SIGNAL ? UNWIND_RULE_SIGNAL : 0;
+
+	return !c.failed && rule->ra_offset == ra_offset && rule->fp_offset == fp_offset &&
+	       rule->ra_base != UNWIND_BASE_NONE && rule->cfa_base != UNWIND_BASE_NONE &&
+	       (rule->cfa_base & ~UNWIND_LOAD) != UNWIND_BASE_CFA;
+}
+
+/* Add the rows of @f once, for the code from @start to @end. */
+static void add_rows(const struct section *s, const struct function *f, u64 start, u64 end,
+		     struct unwind_rows *rows)
+{
+	unsigned int size = 1 << FUNC_ADDRESS_TYPE(f->info);
+	struct unwind_cursor c = f->rows;
+	u64 pc = start + unwind_get_uint(&c, size), next;
+	struct unwind_rule rule;
+	u32 left;
+
+	for (left = f->nr_rows; left && pc < rows->end && unwind_spend(c.image, 8); pc = next) {
+		bool valid = read_rule(&c, s, f, &rule);
+
+		next = --left ? start + unwind_get_uint(&c, size) : end;
+		if (c.failed)
+			return;
+		if (valid)
+			unwind_rows_add(rows, pc, min_t(u64, next, end), &rule);
+	}
+}
+
+/*
+ * ld describes some PLTs wrongly: 2.43 those with IBT, and 2.45 and 2.46 .plt.got.
+ * Leave them to unwind_plt_rows(). To avoid reading the code of other functions,
+ * look only at those that repeat, or that start with a word already pushed.
+ */
+static bool is_plt(const struct section *s, const struct function *f, struct unwind_cursor code)
+{
+	const struct unwind_user_abi *abi = code.image->abi;
+	struct unwind_cursor c = f->rows;
+	struct unwind_rule rule;
+
+	c.pos += 1 << FUNC_ADDRESS_TYPE(f->info);
+	if (!(f->info & FUNC_REPEATS) &&
+	    !(read_rule(&c, s, f, &rule) && rule.cfa_offset == abi->call_size + abi->word_size))
+		return false;
+	return unwind_plt_is_stub(code, f->start);
+}
+
+static void add_function(const struct section *s, const struct function *f,
+			 struct unwind_cursor code, struct unwind_rows *rows)
+{
+	u64 pc = f->start, end = f->start + f->size;
+
+	if (end <= rows->start)
+		return;
+	/* In version 3, an ordinary function without rows is the outermost frame. */
+	if (!f->nr_rows) {
+		if (s->version == 3 && !f->type && !(f->info & FUNC_SIGNAL))
+			unwind_rows_add(rows, pc, end, &outermost);
+		return;
+	}
+	if (is_plt(s, f, code))
+		return;
+	if (!(f->info & FUNC_REPEATS)) {
+		add_rows(s, f, pc, end, rows);
+		return;
 	}
 
-	return !c.failed && rule->ra_base != UNWIND_BASE_NONE &&
-	       rule->cfa_base != UNWIND_BASE_NONE &&
-	       (rule->cfa_base & ~UNWIND_LOAD) != UNWIND_BASE_CFA;
+	if (pc < rows->start)
+		pc = rows->start - (u32)(rows->start - pc) % f->period;
+	for (; pc < end && pc < rows->end && unwind_spend(code.image, 1); pc += f->period)
+		add_rows(s, f, pc, min_t(u64, pc + f->period, end), rows);
+}
+
+/**
+ * unwind_sframe_rows - add the rows that an SFrame section has for a range of code
+ * @section: a cursor at the start of the section, which may extend past its end
+ * @code: a cursor on the segment that holds the code
+ * @rows: the range of code, and where to add the rows
+ */
+void unwind_sframe_rows(struct unwind_cursor section, struct unwind_cursor code,
+			struct unwind_rows *rows)
+{
+	struct function f;
+	struct section s;
+	u32 i;
+
+	if (!unwind_spend(section.image, 8) || !read_header(&section, &s))
+		return;
+
+	for (i = search_functions(&section, &s, rows->start); i < s.nr_functions; i++) {
+		f.start = function_start(&section, &s, i);
+		if (section.failed || f.start >= rows->end || !unwind_spend(section.image, 16))
+			return;
+		if (read_function(&section, &s, &f))
+			add_function(&s, &f, code, rows);
+	}
 }

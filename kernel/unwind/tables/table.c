@@ -1,217 +1,298 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * From an address of code to its rule, when the memo or the cache does not know.
+ * The set of compiled tables: lookup, insertion, and the ways in which a table
+ * is removed.
  *
- * Tables are read from the file and not through the mapping, which may be a
- * private copy. So what is cached for one task is right for every other.
+ * A table goes when its file changes or gets a writable shared mapping, when
+ * its inode is destroyed, when the cap is reached, and under memory pressure.
+ * Readers need only RCU. Nothing holds a reference on a table.
  */
-#include <linux/file.h>
-#include <linux/highmem.h>
 #include <linux/mm.h>
-#include <linux/pagemap.h>
-#include <linux/sched/coredump.h>
-#include <asm/unwind_user.h>
+#include <linux/rhashtable.h>
+#include <linux/shrinker.h>
+#include <linux/sysctl.h>
+#include <linux/unwind_tables.h>
 
-#include "table.h"
-#include "file_read.h"
-#include "image.h"
-#include "rule_cache.h"
 #include "../stats.h"
+#include "table.h"
 
-/**
- * struct source - where the rule for one address is to be read
- * @image: the parsers' view of it
- * @file: the file, with a reference; or NULL
- * @vdso: else the vDSO's image; or NULL if there is nothing to read
- * @size: the size of either
- * @offset: where the code is in it
- * @key: the code's key in the cache, or 0 if it has none
- * @deadline: when to stop waiting for @file
- * @folio: holds the window of @image, if that is on @file
- * @unanswered: a read failed that might succeed later
- */
-struct source {
-	struct unwind_image	image;
-	struct file		*file;
-	const void		*vdso;
-	u64			size;
-	u64			offset;
-	u64			key;
-	unsigned long		deadline;
-	struct folio		*folio;
-	bool			unanswered;
+static const struct rhashtable_params hash_params = {
+	.head_offset		= offsetof(struct unwind_table, node),
+	.key_offset		= offsetof(struct unwind_table, key),
+	.key_len		= sizeof_field(struct unwind_table, key),
+	.automatic_shrinking	= true,
 };
 
-static void close_window(struct source *src)
+/* tables_lock serializes all changes to the tables, their charges and the generation. */
+static DEFINE_SPINLOCK(tables_lock);
+static struct rhashtable tables;
+static bool tables_ready __ro_after_init;
+unsigned long unwind_table_generation __read_mostly;
+
+static unsigned int sysctl_unwind_user_tables_kb __read_mostly = UNWIND_TABLES_DEFAULT_KB;
+
+static struct unwind_table *lookup(const void *key)
 {
-	if (!src->folio)
-		return;
-	kunmap_local(src->image.window);
-	folio_put(src->folio);
-	src->folio = NULL;
-	src->image.window_size = 0;
-}
-
-static bool move_window(struct unwind_image *image, u64 offset)
-{
-	struct source *src = container_of(image, struct source, image);
-	struct folio *folio;
-
-	if (offset >= src->size || src->unanswered)
-		return false;
-	if (src->vdso) {
-		image->window = src->vdso;
-		image->window_offset = 0;
-		image->window_size = src->size;
-		return true;
-	}
-
-	close_window(src);
-	cond_resched();
-	folio = unwind_file_folio(src->file, offset >> PAGE_SHIFT, src->deadline);
-	if (IS_ERR(folio)) {
-		src->unanswered = PTR_ERR(folio) == -EAGAIN;
-		return false;
-	}
-	src->folio = folio;
-	image->window = kmap_local_page(folio_file_page(folio, offset >> PAGE_SHIFT));
-	image->window_offset = offset & PAGE_MASK;
-	image->window_size = min_t(u64, PAGE_SIZE, src->size - image->window_offset);
-	return true;
-}
-
-/* A stack must tell nothing about code that may be run but not read. */
-static bool may_read(struct vm_area_struct *vma)
-{
-	/* On an overlay, the file that holds the data may be readable when this is not. */
-	umode_t mode = file_user_inode(vma->vm_file)->i_mode;
-
-	if ((vma->vm_flags & (VM_READ | VM_EXEC)) != (VM_READ | VM_EXEC) || !S_ISREG(mode))
-		return false;
-	return mode & 0004 || get_dumpable(vma->vm_mm) == SUID_DUMP_USER;
-}
-
-/* A second write within the same tick of the file system's clock would leave no trace. */
-static bool changed_just_now(struct inode *inode, u64 ctime)
-{
-	u64 tick = inode->i_sb->s_time_gran + 2 * TICK_NSEC;
-
-	return ktime_get_real_ns() - ctime + tick < 2 * tick;
-}
-
-static void remember(struct unwind_vma_cache *memo, const struct unwind_code *code)
-{
-	unsigned int i;
-
-	for (i = 0; i < memo->nr_codes; i++) {
-		if (memo->codes[i].start == code->start)
-			break;
-	}
-	if (i == UNWIND_MEMO_CODES)
-		i = memo->oldest++ % UNWIND_MEMO_CODES;
-	else if (i == memo->nr_codes)
-		memo->nr_codes++;
-	memo->codes[i] = *code;
-}
-
-/* Find out what @vma maps at @addr, and tell the memo if that will stay true. */
-static void describe(struct unwind_walk *w, struct vm_area_struct *vma, unsigned long addr,
-		     struct source *src)
-{
-	struct unwind_file_id id = { .word_size = w->regs->word_size };
-	struct unwind_code code = {
-		.start = vma->vm_start,
-		.size = min_t(unsigned long, vma->vm_end - vma->vm_start, U32_MAX),
-	};
-	u64 first = 0, cached;
-
-	if (!vma->vm_file) {
-		src->vdso = arch_unwind_user_vdso(vma, &id.size);
-		id.object = (unsigned long)src->vdso;
-	} else if (may_read(vma)) {
-		struct inode *inode = file_inode(vma->vm_file);
-		/* If a write tears this, the stamp differs at the next walk. */
-		struct timespec64 ctime = data_race(inode_get_ctime(inode));
-
-		code.inode = inode;
-		code.stamp = unwind_file_stamp(inode);
-		id.object = unwind_file_number(inode);
-		id.size = i_size_read(inode);
-		id.ctime = timespec64_to_ns(&ctime);
-		first = (u64)vma->vm_pgoff << PAGE_SHIFT;
-		src->file = vma->vm_file;
-	}
-	if (!id.object) {
-		remember(w->memo, &code);
-		return;
-	}
-
-	src->size = id.size;
-	src->offset = first + (addr - vma->vm_start);
-	cached = min(id.size, UNWIND_CACHE_MAX_SIZE);
-	if (src->offset >= cached || first >= cached ||
-	    (code.inode && (!code.stamp || changed_just_now(code.inode, id.ctime))))
-		return;
-
-	code.key = unwind_cache_file_key(&id);
-	if (!code.key)
-		return;
-	code.key += first;
-	/* The keys beyond the end of this file are another's. */
-	code.size = min_t(u64, code.size, cached - first);
-	src->key = code.key + (addr - vma->vm_start);
-	remember(w->memo, &code);
-}
-
-static void decode(struct unwind_walk *w, struct source *src, struct unwind_rule *rule)
-{
-	bool found;
-
-	src->image.abi = arch_unwind_user_abi(w->regs->word_size);
-	src->image.move_window = move_window;
-	src->deadline = w->deadline;
-	found = unwind_elf_rule(&src->image, src->offset, rule);
-	close_window(src);
-
-	unwind_count(found ? UNWIND_STAT_RULES_DECODED : UNWIND_STAT_RULES_MISSING);
-	if (!found)
-		*rule = unwind_rule_fp(w->regs->word_size);
-	if (src->key && !src->unanswered)
-		unwind_cache_insert(src->key, rule);
+	return tables_ready ? rhashtable_lookup(&tables, &key, hash_params) : NULL;
 }
 
 /**
- * unwind_code_rule - find the rule for an address, whatever it takes
- * @w: the walk, whose memo learns about the mapping
- * @addr: a byte of an instruction
- * @rule: where to put the rule, which may be a guess
+ * unwind_table_find - find the table of a file
+ * @key: the inode, or the image of the vDSO
+ * @user: the user on whose behalf it is wanted
  *
- * Context: Process context; it may sleep until @w->deadline.
- * Return: false if there are no tables to ask; @rule is then undefined.
+ * Context: Any, including NMI, under RCU. It takes no lock.
+ * Return: The table, or NULL if there is none for the file's present version.
  */
-bool unwind_code_rule(struct unwind_walk *w, unsigned long addr, struct unwind_rule *rule)
+struct unwind_table *unwind_table_find(const void *key, kuid_t user)
 {
-	struct source src = {};
-	struct unwind_vma held;
-	bool cached;
+	struct unwind_table *table = lookup(key);
 
-	/* Without memory, do not try again for every frame. */
-	w->tables = unwind_cache_allocate();
-	if (!w->tables || !unwind_vma_lock(&held, w->mm, addr, w->deadline))
-		return false;
-	describe(w, held.vma, addr, &src);
-	cached = src.key && unwind_cache_find(unwind_rule_cache, src.key, rule);
-	/* Decoding one rule is bounded, and this bounds how many are decoded. */
-	if (cached || (!src.file && !src.vdso) || time_after(jiffies, w->deadline)) {
-		unwind_vma_unlock(&held);
-		return cached;
+	if (!table || !unwind_table_use(table))
+		return NULL;
+	/* Races with unwind_charge_victim(). */
+	if (!uid_eq(user, table->charge.user) && !READ_ONCE(table->charge.shared))
+		WRITE_ONCE(table->charge.shared, true);
+	return table;
+}
+
+static void free_table(struct rcu_head *rcu)
+{
+	struct unwind_table *table = container_of(rcu, struct unwind_table, rcu);
+	unsigned int i;
+
+	for (i = 0; i < table->nr_chunks; i++)
+		kvfree(rcu_dereference_protected(table->chunks[i], true));
+	kvfree(table);
+}
+
+static void remove_table(struct unwind_table *table)
+{
+	lockdep_assert_held(&tables_lock);
+	rhashtable_remove_fast(&tables, &table->node, hash_params);
+	/* A walk that sees the new count cannot find the table. Pairs with unwind_code_check(). */
+	smp_store_release(&unwind_table_generation, unwind_table_generation + 1);
+	unwind_charge_end(&table->charge);
+	call_rcu(&table->rcu, free_table);
+}
+
+/* Evict one table other than @keep. Returns its size, or 0 if there was none. */
+static size_t evict(struct unwind_table *keep)
+{
+	struct unwind_charge *victim = unwind_charge_victim(keep ? &keep->charge : NULL);
+	size_t bytes = victim ? victim->bytes : 0;
+
+	if (victim) {
+		remove_table(container_of(victim, struct unwind_table, charge));
+		unwind_count(UNWIND_STAT_TABLE_EVICTIONS);
 	}
-	if (src.file)
-		get_file(src.file);
-	unwind_vma_unlock(&held);
+	return bytes;
+}
 
-	decode(w, &src, rule);
-	if (src.file)
-		fput(src.file);
+static size_t cap(void)
+{
+	/* Pairs with proc_douintvec(). */
+	return (size_t)READ_ONCE(sysctl_unwind_user_tables_kb) * SZ_1K;
+}
+
+/* Evict tables other than @keep until @bytes more fit under the cap. */
+static bool make_room(struct unwind_table *keep, size_t bytes)
+{
+	unsigned int evictions = 0;
+
+	if (bytes + (keep ? keep->charge.bytes : 0) > cap())
+		return false;
+	while (unwind_charge_total() + bytes > cap()) {
+		if (evictions++ == UNWIND_EVICT_SCAN || !evict(keep))
+			return false;
+	}
 	return true;
 }
+
+/**
+ * unwind_table_reserve - try to make room before the work of compiling is done
+ * @key: the key of the table that is to grow
+ * @bytes: an estimate of the memory needed
+ *
+ * Return: true if there is room now. Others may still take it.
+ */
+bool unwind_table_reserve(const void *key, size_t bytes)
+{
+	guard(rcu)();
+	guard(spinlock)(&tables_lock);
+	return make_room(lookup(key), bytes);
+}
+
+/**
+ * unwind_table_insert - publish a new table
+ * @table: a table without chunks, from kvzalloc(). The caller pins its inode.
+ * @bytes: its size
+ * @user: the user to charge
+ *
+ * Return: false if @table was not inserted, and the caller must free it. There
+ * was no room, or the file has an up-to-date table already.
+ */
+bool unwind_table_insert(struct unwind_table *table, size_t bytes, kuid_t user)
+{
+	static u64 last_id;
+	struct unwind_table *old;
+
+	guard(rcu)();
+	guard(spinlock)(&tables_lock);
+	old = lookup(table->key);
+	if (old && unwind_table_use(old))
+		return false;
+	if (old)
+		remove_table(old);
+	if (!tables_ready || !make_room(NULL, bytes) || !unwind_charge_start(&table->charge, user))
+		return false;
+
+	table->id = ++last_id;
+	unwind_charge_add(&table->charge, bytes);
+	if (rhashtable_insert_fast(&tables, &table->node, hash_params)) {
+		unwind_charge_end(&table->charge);
+		return false;
+	}
+
+	/*
+	 * A writable mapping may have appeared since the caller checked. Either we
+	 * see it here, or unwind_tables_mmap() sees the table. Pairs with that.
+	 */
+	smp_mb();
+	if (table->inode && table->nr_chunks && mapping_writably_mapped(table->inode->i_mapping))
+		remove_table(table);
+	return true;
+}
+
+/**
+ * unwind_table_add_chunk - publish a compiled chunk
+ * @key: the key of its table
+ * @id: the ID that the table had before the chunk was compiled
+ * @nr: the number of the chunk
+ * @chunk: the chunk, which kvfree() can free
+ * @bytes: its size
+ *
+ * Return: false if @chunk was not added, and the caller must free it. There was
+ * no room, the table is gone, or another task was faster.
+ */
+bool unwind_table_add_chunk(const void *key, u64 id, unsigned int nr, struct unwind_chunk *chunk,
+			    size_t bytes)
+{
+	struct unwind_table *table;
+
+	guard(rcu)();
+	guard(spinlock)(&tables_lock);
+	table = lookup(key);
+	if (!table || table->id != id || rcu_access_pointer(table->chunks[nr]) ||
+	    !make_room(table, bytes))
+		return false;
+
+	unwind_charge_add(&table->charge, bytes);
+	/* Pairs with unwind_code_lookup(). */
+	rcu_assign_pointer(table->chunks[nr], chunk);
+	return true;
+}
+
+/**
+ * unwind_tables_forget - remove the table of an inode, if it has one
+ * @inode: an inode that is being destroyed, or whose data may change unnoticed
+ *
+ * Context: Process context. It does not sleep.
+ */
+void unwind_tables_forget(struct inode *inode)
+{
+	struct unwind_table *table;
+
+	if (!S_ISREG(inode->i_mode))
+		return;
+
+	guard(rcu)();
+	if (!lookup(inode))
+		return;
+	guard(spinlock)(&tables_lock);
+	table = lookup(inode);
+	if (table)
+		remove_table(table);
+}
+
+/**
+ * unwind_tables_mmap - note a new mapping of a file
+ * @vma: the mapping, which is linked to its file but cannot be faulted in yet
+ *
+ * Writes through a shared mapping need not update the change time.
+ */
+void unwind_tables_mmap(struct vm_area_struct *vma)
+{
+	if (!vma->vm_file || !vma_is_shared_maywrite(vma))
+		return;
+	/* Orders i_mmap_writable before the lookup. Pairs with unwind_table_insert(). */
+	smp_mb();
+	unwind_tables_forget(file_inode(vma->vm_file));
+}
+
+/* Evict tables until @bytes are freed or none is left. Returns how much was freed. */
+static size_t shrink(size_t bytes)
+{
+	size_t freed = 0, last = 1;
+
+	while (freed < bytes && last) {
+		scoped_guard(spinlock, &tables_lock)
+			last = evict(NULL);
+		freed += last;
+		cond_resched();
+	}
+	return freed;
+}
+
+static unsigned long count_pages(struct shrinker *shrinker, struct shrink_control *sc)
+{
+	return DIV_ROUND_UP(unwind_charge_total(), PAGE_SIZE) ?: SHRINK_EMPTY;
+}
+
+static unsigned long scan_pages(struct shrinker *shrinker, struct shrink_control *sc)
+{
+	return DIV_ROUND_UP(shrink(sc->nr_to_scan * PAGE_SIZE), PAGE_SIZE) ?: SHRINK_STOP;
+}
+
+#ifdef CONFIG_SYSCTL
+static int cap_handler(const struct ctl_table *ctl, int write, void *buffer, size_t *size,
+		       loff_t *pos)
+{
+	int err = proc_douintvec(ctl, write, buffer, size, pos);
+
+	if (write && !err) {
+		while (unwind_charge_total() > cap() && shrink(1))
+			;
+	}
+	return err;
+}
+
+static struct ctl_table table_sysctls[] = {
+	{
+		.procname	= "unwind_user_tables_kb",
+		.data		= &sysctl_unwind_user_tables_kb,
+		.maxlen		= sizeof(sysctl_unwind_user_tables_kb),
+		.mode		= 0644,
+		.proc_handler	= cap_handler,
+	},
+};
+#endif
+
+static int __init unwind_table_init(void)
+{
+	struct shrinker *shrinker = shrinker_alloc(0, "unwind-tables");
+
+	if (!shrinker || rhashtable_init(&tables, &hash_params)) {
+		shrinker_free(shrinker);
+		return -ENOMEM;
+	}
+	shrinker->count_objects = count_pages;
+	shrinker->scan_objects = scan_pages;
+	shrinker_register(shrinker);
+#ifdef CONFIG_SYSCTL
+	register_sysctl_init("kernel", table_sysctls);
+#endif
+	tables_ready = true;
+	return 0;
+}
+subsys_initcall(unwind_table_init);

@@ -1,24 +1,96 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef _UNWIND_CODE_H
-#define _UNWIND_CODE_H
+/* The compiled tables, which all processes share. There is at most one for each file. */
+#ifndef _UNWIND_TABLE_H
+#define _UNWIND_TABLE_H
 
 #include <linux/fs.h>
+#include <linux/rhashtable-types.h>
 
-#include "../walk.h"
+#include "charge.h"
+#include "chunk.h"
 
-/*
- * A number that changes when the file is written to, and is 0 while a writer
- * could change it unseen. It races with all of them; the next walk looks again.
+struct unwind_fde_range;
+
+/**
+ * struct unwind_version - what changes when a file is written or truncated
+ * @size: its size
+ * @ctime: its change time
  */
-static inline u32 unwind_file_stamp(struct inode *inode)
+struct unwind_version {
+	loff_t			size;
+	struct timespec64	ctime;
+};
+
+/**
+ * struct unwind_table - the compiled table of one version of a file
+ * @node: in the hash table
+ * @key: the inode, or the image of the vDSO
+ * @inode: the inode, or NULL for the vDSO. No reference is held. The table is
+ *	removed before the inode is destroyed, so RCU protects both.
+ * @version: the version of the file
+ * @id: a number that no other table has had
+ * @charge: its memory
+ * @rcu: frees it
+ * @fde_ranges: one for each chunk if .eh_frame is unsorted, or else NULL
+ * @word_size: the ABI of the file
+ * @nr_chunks: the number of @chunks; 0 if the file is not ELF or is too large
+ * @chunks: one for each UNWIND_CHUNK_SIZE bytes of the file, up to the end of its
+ *	last loadable segment. Each is NULL until it is compiled.
+ *
+ * Only @charge and @chunks change after the table is published.
+ */
+struct unwind_table {
+	struct rhash_head		node;
+	const void			*key;
+	struct inode			*inode;
+	struct unwind_version		version;
+	u64				id;
+	struct unwind_charge		charge;
+	struct rcu_head			rcu;
+	struct unwind_fde_range		*fde_ranges;
+	unsigned int			word_size;
+	unsigned int			nr_chunks;
+	struct unwind_chunk __rcu	*chunks[];
+};
+
+/* Counts the removals of tables, so that a pointer can be cached without a reference. */
+extern unsigned long unwind_table_generation;
+
+/* This races with writers. A torn result matches no table, and the next walk looks again. */
+static __always_inline struct unwind_version unwind_version_of(const struct inode *inode)
 {
-	if (inode_is_open_for_write(inode) || mapping_writably_mapped(inode->i_mapping))
-		return 0;
-	/* Pairs with nothing: see above. */
-	return data_race(inode_get_ctime_nsec(inode) ^ inode_get_ctime_sec(inode) << 8 ^
-			 inode->i_size) << 1 | 1;
+	return (struct unwind_version) {
+		.size = data_race(i_size_read(inode)),		/* see above */
+		.ctime = data_race(inode_get_ctime(inode)),	/* see above */
+	};
 }
 
-bool unwind_code_rule(struct unwind_walk *w, unsigned long addr, struct unwind_rule *rule);
+/**
+ * unwind_table_use - check that a table is up to date, and mark it as used
+ * @table: the table
+ *
+ * Context: Any, under RCU.
+ * Return: false if the file has changed since the table was created.
+ */
+static __always_inline bool unwind_table_use(struct unwind_table *table)
+{
+	if (table->inode) {
+		struct unwind_version now = unwind_version_of(table->inode);
 
-#endif /* _UNWIND_CODE_H */
+		if (now.size != table->version.size ||
+		    !timespec64_equal(&now.ctime, &table->version.ctime))
+			return false;
+	}
+	/* Races with unwind_charge_victim(). */
+	if (unlikely(!READ_ONCE(table->charge.referenced)))
+		WRITE_ONCE(table->charge.referenced, true);
+	return true;
+}
+
+struct unwind_table *unwind_table_find(const void *key, kuid_t user);
+bool unwind_table_reserve(const void *key, size_t bytes);
+bool unwind_table_insert(struct unwind_table *table, size_t bytes, kuid_t user);
+bool unwind_table_add_chunk(const void *key, u64 id, unsigned int nr, struct unwind_chunk *chunk,
+			    size_t bytes);
+
+#endif /* _UNWIND_TABLE_H */

@@ -59,7 +59,7 @@ static void callback(struct unwind_work *work, struct unwind_stacktrace *trace, 
 	result->calls++;
 	if (result->slow_ms)
 		msleep(result->slow_ms);
-	result->answered = cookie;
+	result->delivered = cookie;
 	keep_stack(result, trace);
 	result->finished++;
 }

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The ioctls of <debugfs>/test_unwind, for tools/testing/selftests/unwind. They are no ABI. */
+/* The ioctls of <debugfs>/test_unwind, for tools/testing/selftests/unwind. They are not a stable ABI. */
 #ifndef _TEST_UNWIND_H
 #define _TEST_UNWIND_H
 
 #include <linux/ioctl.h>
 #include <linux/types.h>
 
-/* More than can be registered. Each open file has its own. */
+/* The works of one open file. There are more than can be registered. */
 #define TEST_UNWIND_WORKS	64
 #define TEST_UNWIND_ENTRIES	192
 
@@ -39,7 +39,7 @@ enum test_unwind_context {
  * @slow_ms: make the callback take this long
  * @ret: what the last call to the unwinder returned
  * @cookie: the cookie of the work's last request
- * @answered: the cookie of its last callback
+ * @delivered: the cookie of its last callback
  * @calls: the number of its callbacks that have begun
  * @finished: the number that have ended
  * @end: why the last stack ended
@@ -59,7 +59,7 @@ struct test_unwind_call {
 	__u32	slow_ms;
 	__s32	ret;
 	__u64	cookie;
-	__u64	answered;
+	__u64	delivered;
 	__u32	calls;
 	__u32	finished;
 	__u32	end;

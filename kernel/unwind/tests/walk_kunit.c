@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* KUnit tests of the walker, on stacks that are made up in user memory. */
+/* KUnit tests of the walker, on synthetic stacks in user memory. */
 #include <kunit/test.h>
 #include <linux/mman.h>
 #include <asm/unwind_user.h>
 
-#include "../walk.h"
+#include "../step.h"
 
 #define STACK_SIZE	(4 * PAGE_SIZE)
 #define MAX_FRAMES	32
@@ -14,7 +14,7 @@ struct fixture {
 	struct kunit		*test;
 	unsigned long		stack;
 	struct unwind_user_regs	regs;
-	struct unwind_vma_cache	memo;
+	struct unwind_vma_cache	vmas;
 	struct unwind_walk	walk;
 	unsigned long		entries[MAX_FRAMES];
 };
@@ -51,7 +51,7 @@ static void frame(struct fixture *f, unsigned long offset, unsigned long fp, uns
 
 static void start(struct fixture *f)
 {
-	unwind_walk_start(&f->walk, current, current->mm, &f->regs, &f->memo);
+	unwind_walk_start(&f->walk, current, current->mm, &f->regs, &f->vmas);
 	f->walk.tables = false;
 }
 
@@ -95,7 +95,7 @@ static void follows_frame_pointers(struct kunit *test)
 	}
 }
 
-static void stops_at_depth_and_goes_on(struct kunit *test)
+static void stops_at_depth_and_resumes(struct kunit *test)
 {
 	struct fixture *f = test->priv;
 
@@ -130,7 +130,7 @@ static void reports_a_loop_once(struct kunit *test)
 	expect_frames(f, 4);
 }
 
-static void says_why_it_stops(struct kunit *test)
+static void reports_why_it_stops(struct kunit *test)
 {
 	struct fixture *f = test->priv;
 	const struct {
@@ -182,9 +182,9 @@ static void finds_the_caller_at_entry(struct kunit *test)
 	expect_frames(f, 3);
 }
 
-static void loads_the_frame_address(struct kunit *test)
+static void loads_the_cfa(struct kunit *test)
 {
-	struct unwind_rule rule = unwind_rule_entry(8, 0);
+	struct unwind_rule rule = unwind_rule_entry(arch_unwind_user_abi(8), 0);
 	struct fixture *f = test->priv;
 
 	rule.cfa_base = UNWIND_BASE_FP | UNWIND_LOAD;
@@ -194,13 +194,13 @@ static void loads_the_frame_address(struct kunit *test)
 	poke(f, 56, f->stack + 512);
 	poke(f, 64, 0x1230);
 	poke(f, 512, CODE + 1);
-	KUNIT_EXPECT_EQ(test, first_step(f, &rule), UNWIND_GO_ON);
+	KUNIT_EXPECT_EQ(test, first_step(f, &rule), UNWIND_CONTINUE);
 	expect_frames(f, 2);
-	KUNIT_EXPECT_EQ(test, f->walk.sp, f->stack + 520);
-	KUNIT_EXPECT_EQ(test, f->walk.fp, 0x1230);
+	KUNIT_EXPECT_EQ(test, f->walk.frame.sp, f->stack + 520);
+	KUNIT_EXPECT_EQ(test, f->walk.frame.fp, 0x1230);
 }
 
-/* As a leaf has it on a machine with a link register. */
+/* This is the rule of a leaf function on an architecture with a link register. */
 static void knows_registers_only_innermost(struct kunit *test)
 {
 	struct unwind_rule rule = {
@@ -209,16 +209,57 @@ static void knows_registers_only_innermost(struct kunit *test)
 	struct fixture *f = test->priv;
 
 	f->regs.gpr[1] = CODE + 1;
-	KUNIT_EXPECT_EQ(test, first_step(f, &rule), UNWIND_GO_ON);
-	KUNIT_EXPECT_EQ(test, f->walk.sp, f->stack);
+	KUNIT_EXPECT_EQ(test, first_step(f, &rule), UNWIND_CONTINUE);
+	KUNIT_EXPECT_EQ(test, f->walk.frame.sp, f->stack);
 	rule.cfa_offset = 8;
 	KUNIT_EXPECT_EQ(test, unwind_walk_step(&f->walk, &rule), UNWIND_END_BAD_FRAME);
 	expect_frames(f, 2);
 }
 
+/* An ABI like arm64's: calls push nothing, and a frame record can be anywhere in its frame. */
+static void steps_with_a_link_register(struct kunit *test)
+{
+	static const struct unwind_user_abi abi = {
+		.word_size = 8, .record_cfa = 16, .record_ra = 8, .link = 1,
+	};
+	struct unwind_rule leaf = unwind_rule_entry(&abi, 0), rule = unwind_rule_fp(&abi);
+	struct fixture *f = test->priv;
+	struct unwind_frame *regs = &f->walk.frame;
+	struct unwind_window win;
+	enum unwind_user_end end;
+
+	f->regs.gpr[abi.link] = CODE + 1;
+	f->regs.fp = f->stack + 1024;
+	frame(f, 1024, 0x1230, CODE + 2);
+	start(f);
+	f->walk.nr = 1;
+	KUNIT_EXPECT_FALSE(test, unwind_rule_is_simple(&leaf, &abi));
+	KUNIT_ASSERT_EQ(test, unwind_step(&f->walk, &abi, regs, &leaf, NULL), UNWIND_CONTINUE);
+	KUNIT_EXPECT_EQ(test, regs->ip, CODE + 1);
+	KUNIT_EXPECT_EQ(test, regs->sp, f->stack);
+
+	/* The caller has its frame record at the bottom of 96 bytes. Use the fast path. */
+	rule.cfa_offset = 96;
+	rule.fp_offset = -96;
+	rule.ra_offset = -88;
+	KUNIT_ASSERT_TRUE(test, unwind_rule_is_simple(&rule, &abi));
+	rule = unwind_rule_simple(&rule, &abi);
+	f->vmas.stack_start = f->stack;
+	f->vmas.stack_size = STACK_SIZE;
+	end = UNWIND_END_UNREADABLE;
+	if (unwind_window_open(&win, &f->walk, &abi)) {
+		end = unwind_step(&f->walk, &abi, regs, &rule, &win);
+		unwind_window_close();
+	}
+	KUNIT_ASSERT_EQ(test, end, UNWIND_CONTINUE);
+	KUNIT_EXPECT_EQ(test, regs->ip, CODE + 2);
+	KUNIT_EXPECT_EQ(test, regs->sp, f->stack + 1024 + 96);
+	KUNIT_EXPECT_EQ(test, regs->fp, 0x1230);
+}
+
 #ifdef CONFIG_X86
 /* An NMI in the return from an exception, which may have hit before anything was pushed. */
-static void x86_tells_where_a_return_goes(struct kunit *test)
+static void x86_detects_a_return_to_user(struct kunit *test)
 {
 	struct pt_regs regs = { .ip = (unsigned long)swapgs_restore_regs_and_return_to_usermode };
 	unsigned long *frame = ((struct fixture *)test->priv)->entries;
@@ -238,16 +279,17 @@ static void x86_tells_where_a_return_goes(struct kunit *test)
 
 static struct kunit_case walk_cases[] = {
 	KUNIT_CASE(follows_frame_pointers),
-	KUNIT_CASE(stops_at_depth_and_goes_on),
+	KUNIT_CASE(stops_at_depth_and_resumes),
 	KUNIT_CASE(follows_callers_downwards),
 	KUNIT_CASE(reports_a_loop_once),
-	KUNIT_CASE(says_why_it_stops),
+	KUNIT_CASE(reports_why_it_stops),
 	KUNIT_CASE(tells_an_absent_page_from_zero),
 	KUNIT_CASE(finds_the_caller_at_entry),
-	KUNIT_CASE(loads_the_frame_address),
+	KUNIT_CASE(loads_the_cfa),
 	KUNIT_CASE(knows_registers_only_innermost),
+	KUNIT_CASE(steps_with_a_link_register),
 #ifdef CONFIG_X86
-	KUNIT_CASE(x86_tells_where_a_return_goes),
+	KUNIT_CASE(x86_detects_a_return_to_user),
 #endif
 	{}
 };

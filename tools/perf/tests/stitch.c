@@ -94,7 +94,7 @@ static int sample(struct stitch_test *t, u64 tid, u64 n)
 	return push(t, PERF_RECORD_SAMPLE, words, sizeof(words));
 }
 
-static int answer_with(struct stitch_test *t, u64 tid, u64 n, u64 nr, size_t cut)
+static int deferred_with(struct stitch_test *t, u64 tid, u64 n, u64 nr, size_t cut)
 {
 	u64 words[] = { 0, COOKIE(n), nr, 16 * n, 16 * n + 1, 16 * n + 2, tid << 32 | tid,
 			++t->now };
@@ -102,7 +102,7 @@ static int answer_with(struct stitch_test *t, u64 tid, u64 n, u64 nr, size_t cut
 	return push(t, PERF_RECORD_CALLCHAIN_DEFERRED, words, sizeof(words) - cut);
 }
 
-#define answer(t, tid, n)	answer_with(t, tid, n, USER_FRAMES, 0)
+#define deferred(t, tid, n)	deferred_with(t, tid, n, USER_FRAMES, 0)
 
 /* One thread sleeps, while another is sampled @count times. */
 static int with_a_sleeper(struct stitch_test *t, unsigned int count)
@@ -111,8 +111,8 @@ static int with_a_sleeper(struct stitch_test *t, unsigned int count)
 	int err = sample(t, 1, 1) ?: sample(t, 1, 1);
 
 	for (n = 2; n < count + 2 && !err; n++)
-		err = sample(t, 2, n) ?: answer(t, 2, n);
-	return err ?: answer(t, 1, 1);
+		err = sample(t, 2, n) ?: deferred(t, 2, n);
+	return err ?: deferred(t, 1, 1);
 }
 
 /* Enough to go through the temporary file, and then to need it again. */
@@ -168,7 +168,7 @@ static int test__early(struct test_suite *test __maybe_unused, int subtest __may
 	struct stitch_test t;
 
 	TEST_ASSERT_EQUAL("begin", begin(&t, STITCH_WAIT_LIVE, 0), 0);
-	TEST_ASSERT_EQUAL("push", answer(&t, 1, 1) ?: sample(&t, 1, 1) ?: sample(&t, 1, 2), 0);
+	TEST_ASSERT_EQUAL("push", deferred(&t, 1, 1) ?: sample(&t, 1, 1) ?: sample(&t, 1, 2), 0);
 	TEST_ASSERT_EQUAL("end", end(&t), 0);
 	TEST_ASSERT_EQUAL("delivered", t.delivered, 2);
 	TEST_ASSERT_EQUAL("whole", t.whole, 1);
@@ -182,10 +182,10 @@ static int test__lost(struct test_suite *test __maybe_unused, int subtest __mayb
 	TEST_ASSERT_EQUAL("begin", begin(&t, STITCH_WAIT_FILE, 0), 0);
 	TEST_ASSERT_EQUAL("push", sample(&t, 1, 1) ?: sample(&t, 1, 2), 0);
 	TEST_ASSERT_EQUAL("released by the next cookie", t.delivered, 1);
-	TEST_ASSERT_EQUAL("stray", answer(&t, 1, 1) ?: answer(&t, 2, 2), 0);
-	TEST_ASSERT_EQUAL("not by a stray answer", t.delivered, 1);
+	TEST_ASSERT_EQUAL("stray", deferred(&t, 1, 1) ?: deferred(&t, 2, 2), 0);
+	TEST_ASSERT_EQUAL("not by a stray record", t.delivered, 1);
 	/* Outside perf's PID namespace, all threads are number 0. */
-	TEST_ASSERT_EQUAL("nameless", sample(&t, 0, 3) ?: sample(&t, 0, 4) ?: answer(&t, 0, 3), 0);
+	TEST_ASSERT_EQUAL("nameless", sample(&t, 0, 3) ?: sample(&t, 0, 4) ?: deferred(&t, 0, 3), 0);
 	TEST_ASSERT_EQUAL("end", end(&t), 0);
 	TEST_ASSERT_EQUAL("delivered", t.delivered, 4);
 	TEST_ASSERT_EQUAL("whole", t.whole, 1);
@@ -199,7 +199,7 @@ static int test__depth(struct test_suite *test __maybe_unused, int subtest __may
 
 	for (depth = 1; depth <= 1 + USER_FRAMES; depth++) {
 		TEST_ASSERT_EQUAL("begin", begin(&t, STITCH_WAIT_FILE, depth), 0);
-		TEST_ASSERT_EQUAL("push", sample(&t, 1, 1) ?: answer(&t, 1, 1) ?: end(&t), 0);
+		TEST_ASSERT_EQUAL("push", sample(&t, 1, 1) ?: deferred(&t, 1, 1) ?: end(&t), 0);
 		TEST_ASSERT_EQUAL("whole", t.whole, (unsigned int)(depth > USER_FRAMES));
 	}
 	return TEST_OK;
@@ -211,10 +211,10 @@ static int test__corrupt(struct test_suite *test __maybe_unused, int subtest __m
 	size_t cut;
 
 	TEST_ASSERT_EQUAL("begin", begin(&t, STITCH_WAIT_FILE, 0) ?: sample(&t, 1, 1), 0);
-	TEST_ASSERT_EQUAL("too many", answer_with(&t, 1, 1, USER_FRAMES + 1, 0), -EINVAL);
-	TEST_ASSERT_EQUAL("overflow", answer_with(&t, 1, 1, 1ULL << 61, 0), -EINVAL);
+	TEST_ASSERT_EQUAL("too many", deferred_with(&t, 1, 1, USER_FRAMES + 1, 0), -EINVAL);
+	TEST_ASSERT_EQUAL("overflow", deferred_with(&t, 1, 1, 1ULL << 61, 0), -EINVAL);
 	for (cut = 4; cut <= 56; cut += 4)
-		TEST_ASSERT_EQUAL("cut", answer_with(&t, 1, 1, USER_FRAMES, cut), -EINVAL);
+		TEST_ASSERT_EQUAL("cut", deferred_with(&t, 1, 1, USER_FRAMES, cut), -EINVAL);
 	TEST_ASSERT_EQUAL("end", end(&t), 0);
 	return TEST_OK;
 }
@@ -223,8 +223,8 @@ static struct test_case tests__stitch[] = {
 	TEST_CASE("Keep the order behind a sleeping thread", order),
 	TEST_CASE("Deliver a sleeper late where events cannot wait", bound),
 	TEST_CASE("Deliver a sleeper late without a temporary file", no_disk),
-	TEST_CASE("Use an answer that a live command reads too early", early),
-	TEST_CASE("Keep the kernel frames when an answer is lost", lost),
+	TEST_CASE("Use a stack that a live command reads before its sample", early),
+	TEST_CASE("Keep the kernel frames when a stack is lost", lost),
 	TEST_CASE("Keep to the sample's depth", depth),
 	TEST_CASE("Refuse a corrupt record", corrupt),
 	{ .name = NULL, }

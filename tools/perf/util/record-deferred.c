@@ -52,7 +52,7 @@ static bool kernel_can_defer(void)
 	};
 	int fd = sys_perf_event_open(&attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 
-	/* Any other error will come again, and be explained, when the events are opened. */
+	/* Any other error is reported later, when the events are opened. */
 	if (fd < 0)
 		return errno != EINVAL;
 	close(fd);
@@ -90,9 +90,10 @@ struct evsel *evlist__add_receiver(struct evlist *evlist, struct record_opts *op
 }
 
 /*
- * A receiver has to listen whenever and wherever another event samples. One of the
- * user's may have its own CPUs, cgroup, depth, inheritance and times to be on, so it
- * will do only if it is alone. An immediate dummy is on first and off last.
+ * A receiver must be enabled whenever and wherever another event samples. A
+ * user's event may have its own CPUs, cgroup, depth, inheritance and enable
+ * times, so it can be the receiver only if it is the sole event. An immediate
+ * dummy event is enabled first and disabled last.
  */
 static struct evsel *find_receiver(struct evlist *evlist, struct record_opts *opts, bool backward)
 {
@@ -131,7 +132,7 @@ static void config_receiver(struct evlist *evlist, struct record_opts *opts, boo
 		return;
 	evsel->core.attr.defer_output = 1;
 	evsel->core.attr.inherit |= inherit;
-	/* The receiver's own limit cuts every stack. */
+	/* The receiver's sample_max_stack limits every stack. */
 	evsel->core.attr.sample_max_stack = deepest->core.attr.sample_max_stack;
 }
 
@@ -170,7 +171,7 @@ void evlist__config_deferred_callchains(struct evlist *evlist, struct record_opt
 	config_receiver(evlist, opts, false);
 	config_receiver(evlist, opts, true);
 
-	/* Samples find their stacks by thread, in the order of time. */
+	/* Samples are matched with their stacks by thread and in time order. */
 	evlist__for_each_entry(evlist, evsel) {
 		evsel__set_sample_bit(evsel, TID);
 		evsel__set_sample_bit(evsel, TIME);
@@ -182,7 +183,7 @@ void evlist__config_deferred_callchains(struct evlist *evlist, struct record_opt
 }
 
 /**
- * evlist__enable_receivers - listen for stacks, before any event is enabled
+ * evlist__enable_receivers - enable the receivers, before any other event
  * @evlist: the events
  */
 void evlist__enable_receivers(struct evlist *evlist)
@@ -213,7 +214,7 @@ bool evlist__has_deferred_callchains(struct evlist *evlist)
 }
 
 /**
- * evlist__one_deferred_profile - is the first event or group all there is to show?
+ * evlist__one_deferred_profile - is there only one event or group to show?
  * @evlist: the events
  *
  * Return: true if stacks are deferred, and all the other events are dummies.

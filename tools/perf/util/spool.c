@@ -34,7 +34,7 @@ static const char *spool_dir(void)
 {
 	const char *dir = getenv("TMPDIR");
 
-	/* /tmp is often memory too. */
+	/* /tmp is often a tmpfs, which would not save memory. */
 	return dir && *dir ? dir : "/var/tmp";
 }
 

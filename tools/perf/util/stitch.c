@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Putting deferred user call chains back into their samples.
+ * Merging deferred user call chains into their samples.
  *
- * Events go in, in the order of time, and come out as if nothing had been
+ * Events are pushed in time order, and are delivered as if nothing had been
  * deferred: the samples have their user frames, and the deferred records are
- * gone. So no command needs to know.
+ * gone. So no command needs to know about deferral.
  *
- * To keep the order, all events wait in a spool behind the oldest sample that
- * has no answer yet. Where they cannot wait for ever, that sample is parked
- * instead, and comes out late but whole.
+ * To keep the order, all events wait in a spool behind the oldest sample whose
+ * stack is pending. Where they cannot wait indefinitely, that sample is parked
+ * instead, and is delivered out of order once its stack arrives.
  */
 #include <errno.h>
 #include <linux/bitops.h>
@@ -31,19 +31,19 @@
 #include "spool.h"
 #include "stitch.h"
 
-/* With more than this parked, a sample goes without its user frames. */
+/* Beyond this many bytes of parked samples, a sample is delivered without user frames. */
 #define MAX_PARKED_BYTES	(64 << 20)
 
-/* How many answers a live command keeps, for samples that it reads after them. */
-#define RECENT_ANSWERS		256
+/* The deferred records that a live command keeps, for samples that it reads after them. */
+#define RECENT_RECORDS		256
 
 #define NOWHERE			(~0ULL)
 
 enum held_kind {
 	HELD_EVENT,	/* ready as it is */
-	HELD_WAITING,	/* a sample without an answer yet */
-	HELD_SETTLED,	/* a sample whose answer is at held::link, or NOWHERE */
-	HELD_ANSWER,	/* a deferred record, which does not come out */
+	HELD_WAITING,	/* a sample whose stack is pending */
+	HELD_SETTLED,	/* a sample whose deferred record is at held::link, or NOWHERE */
+	HELD_DEFERRED,	/* a deferred record, which is not delivered */
 };
 
 /**
@@ -98,11 +98,11 @@ struct event_buffer {
  * @blocked: the oldest of them is known to be HELD_WAITING
  * @refused: the last delivery failed, so nothing is to be flushed after it
  * @waiters: by waiter_key()
- * @recent: with STITCH_WAIT_LIVE, copies of the last answers, by recent_slot()
+ * @recent: with STITCH_WAIT_LIVE, copies of the last deferred records, by recent_slot()
  * @parked_bytes: the size of all parked samples
- * @unanswered: how many samples came out without user frames
+ * @unresolved: the number of samples that were delivered without user frames
  * @event: the event that is leaving the spool
- * @answer: its answer
+ * @deferred: its deferred record
  * @whole: the two together
  */
 struct stitcher {
@@ -114,10 +114,10 @@ struct stitcher {
 	bool			blocked;
 	bool			refused;
 	struct hashmap		waiters;
-	union perf_event	*recent[RECENT_ANSWERS];
+	union perf_event	*recent[RECENT_RECORDS];
 	u64			parked_bytes;
-	unsigned long		unanswered;
-	struct event_buffer	event, answer, whole;
+	unsigned long		unresolved;
+	struct event_buffer	event, deferred, whole;
 };
 
 /* Tasks outside perf's PID namespace all have the same thread ID. */
@@ -144,9 +144,9 @@ static int deliver(struct stitcher *s, const struct held *held, void *event)
 	return err;
 }
 
-/* Deliver a sample with the frames of @answer, which may be NULL, in place of its cookie. */
+/* Deliver a sample with the frames of @deferred, which may be NULL, in place of its cookie. */
 static int deliver_whole(struct stitcher *s, const struct held *held, const void *sample,
-			 const struct perf_record_callchain_deferred *answer)
+			 const struct perf_record_callchain_deferred *deferred)
 {
 	const struct ip_callchain *old = sample + held->chain;
 	struct ip_callchain *new = (void *)s->whole.words + held->chain;
@@ -165,12 +165,12 @@ static int deliver_whole(struct stitcher *s, const struct held *held, const void
 	/* A kernel may have put a context in front of the marker. */
 	if (new->nr && new->ips[new->nr - 1] == PERF_CONTEXT_USER)
 		new->nr--;
-	if (answer && answer->nr && room) {
+	if (deferred && deferred->nr && room) {
 		new->ips[new->nr++] = PERF_CONTEXT_USER;
-		for (i = 0; i < answer->nr && i < room; i++)
-			new->ips[new->nr++] = answer->ips[i];
+		for (i = 0; i < deferred->nr && i < room; i++)
+			new->ips[new->nr++] = deferred->ips[i];
 	}
-	s->unanswered += !answer;
+	s->unresolved += !deferred;
 
 	memcpy(&new->ips[new->nr], &old->ips[old->nr], rest);
 	whole->header.size = (void *)&new->ips[new->nr] + rest - (void *)whole;
@@ -182,27 +182,27 @@ static int hold(struct stitcher *s, const struct held *held, const union perf_ev
 	return spool__append(&s->spool, held, sizeof(*held), event, held->size);
 }
 
-/* Give a waiter's samples @answer, or tell them with NULL that none will come. */
-static int settle(struct stitcher *s, long key, struct waiter *waiter, union perf_event *answer)
+/* Resolve a waiter's samples with @deferred, or with NULL if no stack will arrive. */
+static int settle(struct stitcher *s, long key, struct waiter *waiter, union perf_event *deferred)
 {
-	u64 pos = waiter->newest, answer_pos = NOWHERE;
+	u64 pos = waiter->newest, deferred_pos = NOWHERE;
 	struct parked *parked, *next;
-	struct held held = { .kind = HELD_ANSWER };
+	struct held held = { .kind = HELD_DEFERRED };
 	int err = 0;
 
 	list_for_each_entry_safe(parked, next, &waiter->parked, node) {
 		err = err ?: deliver_whole(s, &parked->held, parked->event,
-					   answer ? &answer->callchain_deferred : NULL);
+					   deferred ? &deferred->callchain_deferred : NULL);
 		s->parked_bytes -= parked->held.size;
 		free(parked);
 	}
 	hashmap__delete(&s->waiters, key, NULL, NULL);
 	free(waiter);
 
-	if (!err && answer && pos != NOWHERE && pos >= s->spool.head) {
-		answer_pos = s->spool.tail;
-		held.size = answer->header.size;
-		err = hold(s, &held, answer);
+	if (!err && deferred && pos != NOWHERE && pos >= s->spool.head) {
+		deferred_pos = s->spool.tail;
+		held.size = deferred->header.size;
+		err = hold(s, &held, deferred);
 	}
 	while (!err && pos != NOWHERE && pos >= s->spool.head) {
 		u64 at = pos;
@@ -210,7 +210,7 @@ static int settle(struct stitcher *s, long key, struct waiter *waiter, union per
 		err = spool__read(&s->spool, at, &held, sizeof(held));
 		pos = held.link;
 		held.kind = HELD_SETTLED;
-		held.link = answer_pos;
+		held.link = deferred_pos;
 		err = err ?: spool__write(&s->spool, at, &held, sizeof(held));
 		if (at == s->spool.head)
 			s->blocked = false;
@@ -231,9 +231,10 @@ static u64 read_words(u64 format, u64 first)
 }
 
 /*
- * The cookie of @event, or 0 if it is not a sample that has one. Sets *@key and
- * @held for it. This sees every sample, so it does not parse them in full. One
- * that is cut short is left for whoever gets it to complain about.
+ * Returns the cookie of @event and sets *@key and @held, or returns 0 if it is
+ * not a sample with a cookie. This runs for every sample, so it does not parse
+ * them in full. A truncated sample is passed on, and its consumer reports the
+ * error.
  */
 static u64 sample_cookie(struct stitcher *s, union perf_event *event, long *key, struct held *held)
 {
@@ -257,7 +258,7 @@ static u64 sample_cookie(struct stitcher *s, union perf_event *event, long *key,
 	nr = words[at];
 	if (nr < 2 || nr >= size - at || words[at + nr - 1] != PERF_CONTEXT_USER_DEFERRED)
 		return 0;
-	/* A frame pointer can lead to anything, also to words that look like a marker. */
+	/* A corrupt frame pointer can yield frames that look like a marker. */
 	for (i = 1; i + 2 < nr; i++) {
 		if (words[at + i] == PERF_CONTEXT_USER)
 			return 0;
@@ -268,7 +269,7 @@ static u64 sample_cookie(struct stitcher *s, union perf_event *event, long *key,
 			.val64 = words[hweight64(type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP))],
 		};
 
-		/* Swapping the word has made process and thread change places. */
+		/* Byte-swapping the 64-bit word has exchanged the PID and the TID. */
 		tid = ids.val32[!evsel->needs_swap];
 	}
 	*key = waiter_key(tid, words[at + nr]);
@@ -303,11 +304,11 @@ static int read_event(struct stitcher *s, u64 pos, struct held *held, struct eve
 	       spool__read(&s->spool, pos + sizeof(*held), to->words, held->size);
 }
 
-/* Deliver all that need not, or may not, wait any longer. */
+/* Deliver the events that are ready, or that have waited too long. */
 static int drain(struct stitcher *s)
 {
 	struct spool *spool = &s->spool;
-	struct held held, answer;
+	struct held held, deferred;
 	int err = 0;
 
 	while (!err && spool->head != spool->tail) {
@@ -328,8 +329,8 @@ static int drain(struct stitcher *s)
 		else if (held.kind == HELD_SETTLED && held.link == NOWHERE)
 			err = deliver_whole(s, &held, s->event.words, NULL);
 		else if (held.kind == HELD_SETTLED)
-			err = read_event(s, held.link, &answer, &s->answer) ?:
-			      deliver_whole(s, &held, s->event.words, (void *)s->answer.words);
+			err = read_event(s, held.link, &deferred, &s->deferred) ?:
+			      deliver_whole(s, &held, s->event.words, (void *)s->deferred.words);
 	}
 	return err;
 }
@@ -337,10 +338,10 @@ static int drain(struct stitcher *s)
 /* A live command sorts only what it has read in one go, and a task may change CPUs. */
 static union perf_event **recent_slot(struct stitcher *s, u64 cookie)
 {
-	return &s->recent[hash_64(cookie, ilog2(RECENT_ANSWERS))];
+	return &s->recent[hash_64(cookie, ilog2(RECENT_RECORDS))];
 }
 
-static int push_answer(struct stitcher *s, union perf_event *event)
+static int push_deferred(struct stitcher *s, union perf_event *event)
 {
 	struct perf_sample sample = {};
 	struct waiter *waiter;
@@ -377,7 +378,7 @@ static int push_waiting(struct stitcher *s, union perf_event *event, struct held
 	if (recent && recent->callchain_deferred.cookie == cookie)
 		return deliver_whole(s, held, event, &recent->callchain_deferred);
 
-	/* The thread has moved on, so the answer to its last cookie was lost. */
+	/* The thread has a new cookie, so the record for its previous one was lost. */
 	if (hashmap__find(&s->waiters, key, &waiter) && waiter->cookie != cookie) {
 		err = settle(s, key, waiter, NULL);
 		if (err)
@@ -403,7 +404,7 @@ static int push_waiting(struct stitcher *s, union perf_event *event, struct held
 	return err;
 }
 
-/* Make room for one more event. If the disk has none, let sleepers be late instead. */
+/* Make room for one more event. If the disk is full, park samples instead. */
 static int reserve(struct stitcher *s)
 {
 	if (s->spool.head == s->spool.tail ||
@@ -444,7 +445,7 @@ int stitcher__push(struct stitcher *s, struct evlist *evlist, union perf_event *
 		return err;
 
 	if (event->header.type == PERF_RECORD_CALLCHAIN_DEFERRED)
-		return push_answer(s, event) ?: drain(s);
+		return push_deferred(s, event) ?: drain(s);
 
 	cookie = sample_cookie(s, event, &key, &held);
 	if (cookie)
@@ -462,7 +463,7 @@ int stitcher__push(struct stitcher *s, struct evlist *evlist, union perf_event *
 }
 
 /**
- * stitcher__flush - deliver all that still waits, because no more answers will come
+ * stitcher__flush - deliver all that still waits, because no more stacks will arrive
  * @s: the stitcher, or NULL
  *
  * Return: As stitcher__push().
@@ -481,14 +482,14 @@ int stitcher__flush(struct stitcher *s)
 }
 
 /**
- * stitcher__warn - say how many samples had no answer, if any
+ * stitcher__warn - report how many samples got no user stack, if any
  * @s: the stitcher, or NULL
  */
 void stitcher__warn(const struct stitcher *s)
 {
-	if (s && s->unanswered)
+	if (s && s->unresolved)
 		ui__warning("%lu samples have no user stack: its record was lost, or too late.\n\n",
-			    s->unanswered);
+			    s->unresolved);
 }
 
 /**
@@ -533,7 +534,7 @@ void stitcher__delete(struct stitcher *s)
 		free(waiter);
 	}
 	hashmap__clear(&s->waiters);
-	for (bucket = 0; bucket < RECENT_ANSWERS; bucket++)
+	for (bucket = 0; bucket < RECENT_RECORDS; bucket++)
 		free(s->recent[bucket]);
 	spool__exit(&s->spool);
 	free(s);

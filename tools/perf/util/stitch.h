@@ -13,7 +13,7 @@ union perf_event;
 #define STITCH_WAIT_PIPE	(64ULL << 20)
 #define STITCH_WAIT_LIVE	0ULL
 
-/* Gets each event, which it only borrows. Returns 0, or an error that stops all. */
+/* Receives each event, which is valid only during the call. An error stops the stitcher. */
 typedef int (*stitcher__deliver_t)(void *arg, union perf_event *event, u64 file_offset,
 				   const char *file_path);
 

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Keeping samples and their deferred stacks in one file, when perf record starts
- * another.
+ * Keeping samples and their deferred stacks in one file with --switch-output.
  *
- * The kernel answers for tasks that are still asleep when an event with
- * defer_output is disabled. To do that to the one that receives the stacks would
- * lose those that come before it is back. So a second one stands by, and is on
- * only for that moment.
+ * The kernel delivers the stacks of sleeping tasks when an event with
+ * defer_output is disabled. Disabling the receiver itself would lose the stacks
+ * that arrive before it is enabled again. So a standby event is enabled and
+ * disabled instead.
  */
 #include "event.h"
 #include "evlist.h"
@@ -55,23 +54,23 @@ static struct evsel *find_standby(struct evlist *evlist, bool backward)
 	return NULL;
 }
 
-/* Afterwards the rings have had the answer to every earlier sample. */
-static void answer_all(struct evsel *standby)
+/* Make the kernel write the stack of every earlier sample. */
+static void flush_pending(struct evsel *standby)
 {
 	evsel__enable(standby);
 	evsel__disable(standby);
 }
 
 /**
- * evlist__answer_before_pause - get the stacks that are owed to overwritable rings
+ * evlist__flush_before_pause - deliver the pending stacks of overwritable rings
  * @evlist: the events, whose rings are about to be paused and read
  */
-void evlist__answer_before_pause(struct evlist *evlist)
+void evlist__flush_before_pause(struct evlist *evlist)
 {
 	struct evsel *standby = find_standby(evlist, true);
 
 	if (standby)
-		answer_all(standby);
+		flush_pending(standby);
 }
 
 static int append(struct mmap *map __maybe_unused, void *to, void *data, size_t size)
@@ -116,7 +115,7 @@ int evlist__part_deferred(struct evlist *evlist, struct strbuf *old, struct strb
 
 	err = empty_rings(evlist, &rounds);
 	second = rounds.len;
-	answer_all(standby);
+	flush_pending(standby);
 	err = err ?: empty_rings(evlist, &rounds);
 
 	for (at = 0; !err && at < rounds.len; at += event->header.size) {
@@ -125,7 +124,7 @@ int evlist__part_deferred(struct evlist *evlist, struct strbuf *old, struct strb
 		event = (union perf_event *)(rounds.buf + at);
 		if (event->header.type == PERF_RECORD_CALLCHAIN_DEFERRED) {
 			for_old = true;
-			/* The sleepers will answer themselves, and might fill a small file. */
+			/* Sleepers deliver these again later, and they might fill a small file. */
 			for_new = evlist__event2evsel(evlist, event) != standby;
 		}
 		if (for_old)

@@ -8,7 +8,7 @@ struct record_opts;
 struct strbuf;
 
 void evlist__add_standbys(struct evlist *evlist, struct record_opts *opts);
-void evlist__answer_before_pause(struct evlist *evlist);
+void evlist__flush_before_pause(struct evlist *evlist);
 int evlist__part_deferred(struct evlist *evlist, struct strbuf *old, struct strbuf *new);
 
 #endif /* __PERF_SWITCH_DEFERRED_H */

@@ -7,7 +7,7 @@
 #include "undefer.h"
 
 /**
- * attr__clear_deferral - say that an event defers nothing
+ * attr__clear_deferral - clear an event's deferral bits
  * @attr: its attributes
  */
 void attr__clear_deferral(struct perf_event_attr *attr)
@@ -17,7 +17,7 @@ void attr__clear_deferral(struct perf_event_attr *attr)
 }
 
 /**
- * evlist__clear_deferral - say that no event defers anything
+ * evlist__clear_deferral - clear the deferral bits of all events
  * @evlist: the events, or NULL
  */
 void evlist__clear_deferral(struct evlist *evlist)
@@ -39,7 +39,7 @@ static u32 u32_at(const char *data)
 }
 
 /**
- * feature__clear_deferral - do the same in a pipe's second list of the events
+ * feature__clear_deferral - clear them in a pipe's HEADER_EVENT_DESC
  * @feature: any feature record, which may be corrupt
  *
  * HEADER_EVENT_DESC has a count and the size of an attr. Each event then has its

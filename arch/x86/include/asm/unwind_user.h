@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the user stack walker needs of x86-64 and its 32-bit compat mode. */
+/* Support for the user stack walker on x86-64 and in its 32-bit compat mode. */
 #ifndef _ASM_X86_UNWIND_USER_H
 #define _ASM_X86_UNWIND_USER_H
 
@@ -29,13 +29,13 @@ static inline bool arch_unwind_user_supported(struct pt_regs *regs)
 	return user_64bit_mode(regs) || (regs->cs == __USER32_CS && regs->ss == __USER_DS);
 }
 
-/* In entry_64.S: the bounds of the two ways back to user mode. */
+/* Labels in entry_64.S that delimit the SYSRET and IRET paths to user mode. */
 extern char syscall_return_via_sysret[];
 extern char swapgs_restore_regs_and_return_to_usermode[];
 extern char restore_regs_and_return_to_kernel[];
 extern char native_irq_return_iret[];
 
-static inline bool x86_unwind_is_leaving(struct pt_regs *regs)
+static inline bool x86_unwind_returning_to_user(struct pt_regs *regs)
 {
 	char *ip = (char *)regs->ip;
 
@@ -49,11 +49,12 @@ static inline bool x86_unwind_is_leaving(struct pt_regs *regs)
 
 /**
  * arch_unwind_user_regs_saved - is task_pt_regs() complete?
- * @regs: the kernel registers that an interrupt or NMI found
+ * @regs: the kernel registers at an interrupt or NMI
  *
- * The entry code counts too where it can, because its mitigations take many samples.
+ * The entry code is not excluded as a whole, because many samples land in its
+ * mitigations.
  *
- * Return: false if they may be those of the last kernel entry, wholly or in part.
+ * Return: false if task_pt_regs() may still hold values of the previous kernel entry.
  */
 static inline bool arch_unwind_user_regs_saved(struct pt_regs *regs)
 {
@@ -61,14 +62,17 @@ static inline bool arch_unwind_user_regs_saved(struct pt_regs *regs)
 	bool pushed = (unsigned long)user - regs->sp < THREAD_SIZE;
 	char *ip = (char *)regs->ip;
 
-	/* In the gap sp is the user's. A fast 32-bit call has its registers fixed in C. */
+	/*
+	 * In the SYSCALL gap, sp still points into user space. The registers of a
+	 * fast 32-bit system call are completed later, in C.
+	 */
 	if (unlikely(ip >= __entry_text_start && ip < __entry_text_end))
-		return x86_unwind_is_leaving(regs) ||
+		return x86_unwind_returning_to_user(regs) ||
 		       (pushed && !ip_within_syscall_gap(regs) && user_64bit_mode(user));
 	if (likely(pushed))
 		return true;
 
-	/* They are being pushed; or sync_regs() may yet have to copy them from another stack. */
+	/* They are incomplete while they are being pushed, and until sync_regs() has run. */
 	return !object_is_on_stack((void *)regs->sp - 1) &&
 	       regs->sp - CPU_ENTRY_AREA_BASE >= CPU_ENTRY_AREA_MAP_SIZE;
 }
@@ -77,8 +81,8 @@ static inline bool arch_unwind_user_regs_saved(struct pt_regs *regs)
  * arch_unwind_user_at_entry - is a uprobe handler running for a function's start?
  * @regs: the user registers
  *
- * Return: true if the probed instruction is one that opens a function with a
- * frame pointer. perf's immediate walker makes the same guess.
+ * Return: true if the probed instruction is one that starts a function with a
+ * frame pointer. perf_callchain_user() uses the same heuristic.
  */
 static inline bool arch_unwind_user_at_entry(struct pt_regs *regs)
 {
@@ -95,14 +99,14 @@ static inline bool arch_unwind_user_at_entry(struct pt_regs *regs)
 	return false;
 }
 
-#define X86_UNWIND_OR_ZERO	_ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_ZERO_REG, %[word])
+#define X86_UNWIND_OR_EFAULT	_ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_EFAULT_REG, %[word])
 
 /**
  * arch_unwind_user_peek - load a stack slot, in one instruction
  * @slot: its address, inside a user access window, with page faults disabled
  * @word_size: its size, a constant
  *
- * Return: Its value, or 0 if its page is absent.
+ * Return: Its value, or -EFAULT if its page is absent.
  */
 static __always_inline unsigned long arch_unwind_user_peek(const void __user *slot,
 							   unsigned int word_size)
@@ -110,12 +114,23 @@ static __always_inline unsigned long arch_unwind_user_peek(const void __user *sl
 	unsigned long word;
 
 	if (word_size == 8)
-		asm volatile("1: movq %1, %0\n2:\n" X86_UNWIND_OR_ZERO
+		asm volatile("1: movq %1, %0\n2:\n" X86_UNWIND_OR_EFAULT
 			     : [word] "=r" (word) : "m" (*(const u64 __force *)slot));
 	else
-		asm volatile("1: movl %1, %k0\n2:\n" X86_UNWIND_OR_ZERO
+		asm volatile("1: movl %1, %k0\n2:\n" X86_UNWIND_OR_EFAULT
 			     : [word] "=r" (word) : "m" (*(const u32 __force *)slot));
 	return word;
+}
+
+/**
+ * arch_unwind_user_strip - remove the bits of a return address that are not address bits
+ * @ra: a return address from the stack or from a register
+ *
+ * Return: The address. x86 does not sign or tag return addresses.
+ */
+static __always_inline unsigned long arch_unwind_user_strip(unsigned long ra)
+{
+	return ra;
 }
 
 static inline bool x86_unwind_no_return_32(long nr)
@@ -166,23 +181,24 @@ static inline void x86_unwind_save_32(struct unwind_user_regs *to, struct pt_reg
 static inline void arch_unwind_user_save(struct unwind_user_regs *to, struct pt_regs *regs)
 {
 	long nr = regs->orig_ax;
-	bool wide = user_64bit_mode(regs);
+	bool native = user_64bit_mode(regs);
 
-	to->word_size = wide ? 8 : 4;
+	to->word_size = native ? 8 : 4;
 	if (!IS_ENABLED(CONFIG_UNWIND_USER_TABLES))
 		return;
 
 	/*
-	 * Only a call that does not return can end a function. Setting up a
-	 * signal handler changes ip, but neither cx nor the number of the call.
+	 * Only a system call that does not return can be the last instruction of
+	 * a function. Signal delivery changes ip but not cx or orig_ax, so
+	 * compare cx to tell whether ip is still that of the system call.
 	 */
-	if (wide)
+	if (native)
 		to->in_syscall = (nr == __NR_rt_sigreturn || nr == __NR_exit) &&
 				 regs->cx == regs->ip;
 	else
 		to->in_syscall = x86_unwind_no_return_32(nr);
-	to->clone_rewind = wide && (nr == __NR_clone || nr == __NR_clone3) && regs->ax ? 2 : 0;
-	if (wide)
+	to->clone_rewind = native && (nr == __NR_clone || nr == __NR_clone3) && regs->ax ? 2 : 0;
+	if (native)
 		x86_unwind_save_64(to, regs);
 	else
 		x86_unwind_save_32(to, regs);
@@ -193,43 +209,45 @@ static inline void arch_unwind_user_save(struct unwind_user_regs *to, struct pt_
 
 /**
  * arch_unwind_user_signal_reg - find a register in a signal frame
- * @word_size: the size of a stack slot
+ * @abi: the ABI of the task
  * @reg: the DWARF number of a general register
  *
  * Return: Its distance in bytes from the saved instruction pointer.
  */
-static inline int arch_unwind_user_signal_reg(unsigned int word_size, unsigned int reg)
+static inline int arch_unwind_user_signal_reg(const struct unwind_user_abi *abi, unsigned int reg)
 {
-	static const s16 wide[] = {
+	static const s16 native[] = {
 		X86_SC(64, ax), X86_SC(64, dx), X86_SC(64, cx), X86_SC(64, bx),
 		X86_SC(64, si), X86_SC(64, di), X86_SC(64, bp), X86_SC(64, sp),
 		X86_SC(64, r8), X86_SC(64, r9), X86_SC(64, r10), X86_SC(64, r11),
 		X86_SC(64, r12), X86_SC(64, r13), X86_SC(64, r14), X86_SC(64, r15),
 	};
-	static const s16 narrow[] = {
+	static const s16 compat[] = {
 		X86_SC(32, ax), X86_SC(32, cx), X86_SC(32, dx), X86_SC(32, bx),
 		X86_SC(32, sp), X86_SC(32, bp), X86_SC(32, si), X86_SC(32, di),
 	};
 
-	return word_size == 8 ? wide[reg] : narrow[reg];
+	return abi->word_size == 8 ? native[reg] : compat[reg];
 }
 
 #undef X86_SC
 
 /**
- * arch_unwind_user_vdso - get the ELF image behind a vDSO mapping
- * @vma: a mapping without a file
+ * arch_unwind_user_vdso - get the ELF image of a vDSO mapping
+ * @mm: the address space
+ * @start: the first address of a mapping that the kernel installed
  * @size: where to put the size of the image
  *
- * Return: The kernel's own copy, or NULL if @vma is not the vDSO.
+ * Return: The kernel's own copy, or NULL if the mapping is not the vDSO.
  */
-static inline const void *arch_unwind_user_vdso(struct vm_area_struct *vma, u64 *size)
+static inline const void *arch_unwind_user_vdso(struct mm_struct *mm, unsigned long start,
+						u64 *size)
 {
-	/* Set under mmap_lock, which we may not hold. At worst a frame gets no rule. */
-	const struct vdso_image *image = data_race(vma->vm_mm->context.vdso_image);
-	void __user *start = data_race(vma->vm_mm->context.vdso);	/* likewise */
+	/* Races with map_vdso() and vdso_mremap(). At worst a frame gets no rule. */
+	const struct vdso_image *image = data_race(mm->context.vdso_image);
+	void __user *vdso = data_race(mm->context.vdso);	/* likewise */
 
-	if (!image || !vma->vm_ops || vma->vm_start != (unsigned long)start)
+	if (!image || start != (unsigned long)vdso)
 		return NULL;
 	*size = image->size;
 	return image->data;

@@ -6,27 +6,26 @@
 #include <linux/elf-em.h>
 #include <linux/unwind_user_abi.h>
 
-/* The number of words that a call instruction pushes. */
-#define ARCH_UNWIND_USER_CALL_WORDS	1
-
 /**
  * arch_unwind_user_abi - describe the ABI with this word size
  * @word_size: 4 or 8
  *
  * Return: A description that stays valid.
  */
-static inline const struct unwind_user_abi *arch_unwind_user_abi(unsigned int word_size)
+static __always_inline const struct unwind_user_abi *arch_unwind_user_abi(unsigned int word_size)
 {
-	static const struct unwind_user_abi wide = {
-		.word_size = 8, .nr_regs = 16, .sp = 7, .fp = 6, .aux = 3, .ip = 16,
+	static const struct unwind_user_abi native = {
+		.word_size = 8, .call_size = 8, .record_cfa = 16, .record_ra = 8,
+		.nr_regs = 16, .sp = 7, .fp = 6, .aux = 3, .ip = 16,
 		.sframe_abi = 3, .elf_machine = EM_X86_64,
 	};
-	static const struct unwind_user_abi narrow = {
-		.word_size = 4, .nr_regs = 8, .sp = 4, .fp = 5, .aux = 3, .ip = 8,
+	static const struct unwind_user_abi compat = {
+		.word_size = 4, .call_size = 4, .record_cfa = 8, .record_ra = 4,
+		.nr_regs = 8, .sp = 4, .fp = 5, .aux = 3, .ip = 8,
 		.elf_machine = EM_386,
 	};
 
-	return word_size == 8 ? &wide : &narrow;
+	return word_size == 8 ? &native : &compat;
 }
 
 #endif /* _ASM_X86_UNWIND_USER_ABI_H */

@@ -27,11 +27,11 @@ static inline bool x86_plt_mold_entry(const u8 *insn)
 }
 
 /**
- * arch_unwind_user_plt_depth - recognise a PLT slot that no table describes
+ * arch_unwind_user_plt_depth - recognize a PLT slot that no table describes
  * @slot: the ARCH_UNWIND_USER_PLT_SLOT bytes of code around an address
  * @at: the position of that address in @slot
  *
- * lld and mold write no unwind information for a PLT, nor ld for a static program's.
+ * lld and mold emit no unwind information for a PLT. Nor does ld in a static program.
  *
  * Return: The number of words pushed since the call, or -1 if this is no PLT.
  */
@@ -62,7 +62,7 @@ static inline int arch_unwind_user_plt_depth(const u8 *slot, unsigned int at)
 		return -1;
 	if (slot[4] == 0x68 && *x86_plt_skip_bnd(slot + 9) == 0xe9)
 		return at >= 9;
-	/* mold's first: push %r11; push GOT[1]; jmp *GOT[2] */
+	/* mold's PLT header: push %r11; push GOT[1]; jmp *GOT[2] */
 	if (!memcmp(slot + 4, "\x41\x53\xff\x35", 4) && x86_plt_jump(slot + 12))
 		return (at >= 6) + (at >= 12);
 	return x86_plt_mold_entry(slot + 4) || x86_plt_jump(x86_plt_skip_bnd(slot + 4)) ? 0 : -1;

@@ -27,7 +27,7 @@ else
 fi
 obstacle() {
 	case $1 in
-	stored_format | unanswered_and_corrupt | misspelt) return ;;
+	stored_format | lost_and_corrupt | misspelt) return ;;
 	*compressed) perf check -q feature zstd || echo 'needs zstd' ;;
 	python) perf check -q feature libpython || echo 'needs libpython' ;;
 	*_browser)
@@ -131,7 +131,7 @@ test_switch_output_shares() {
 	done | sort | uniq -d | awk 'END { print NR " are in both"; exit NR < 2 }'
 }
 
-# Each call is sampled on one CPU and answered on the next, while files come and go.
+# Each call is sampled on one CPU and delivered on the next, while perf switches files.
 test_switch_output_migrating() {
 	local file
 
@@ -146,10 +146,10 @@ for n in range(2000):
     os.sched_setaffinity(0, [cpus[n % len(cpus)]])' || return
 	for file in switched.*; do
 		script -i "$file" --comm python3
-		perf report -D -i "$file" | grep 'DEFERRED cookie' >>answers
+		perf report -D -i "$file" | grep 'DEFERRED cookie' >>records
 	done | awk -v RS= '{ n++; whole += / (__)?sched_setaffinity(@[^\n]*)?\n/ }
 		END { print whole " of " n; exit n != 2000 || whole != n }' &&
-		none_lost && (($(wc -l <answers) < 3500))
+		none_lost && (($(wc -l <records) < 3500))
 }
 
 test_one_cpu() { record "${clock[@]}" -C 0 -- taskset -c 0 "${spin[@]}" && script | whole; }
@@ -167,13 +167,13 @@ test_several_events() {
 }
 
 # For where the first event is off: it tracks the mappings, so there are no symbols to go by.
-answered() {
+delivered() {
 	(($(perf report -D | grep -c 'DEFERRED cookie') >= 50)) && script >/dev/null && none_lost
 }
 
 test_first_event_not_inherited() {
 	record -e task-clock/freq=20,no-inherit/ -e cpu-clock/freq=200/ -- \
-		bash -c "${spin[*]}; true" && answered
+		bash -c "${spin[*]}; true" && delivered
 }
 
 # Turn events off and on by name, and then let the workload run.
@@ -183,7 +183,7 @@ controlled() {
 	record -e task-clock/freq=20,name=first/,cpu-clock/freq=200,name=second/ \
 		--control fifo:commands,acks -- \
 		bash -c 'for line in "${@:2}"; do echo "$line" >commands; read -r <acks; done; $1' \
-		bash "${spin[*]}" "$@" && answered
+		bash "${spin[*]}" "$@" && delivered
 }
 
 test_disable_by_name() { controlled 'disable first'; }
@@ -313,7 +313,7 @@ test_trace_max_events() {
 		[ "$(grep -cE '(close|openat)\(' traced)" = 2 ]
 }
 
-# The call is shown while the tracee is idle, and a sleeper is answered for at the end.
+# The call is shown while the tracee is idle, and a sleeper's stack arrives at the end.
 test_trace_idle() {
 	local seen=0
 
@@ -387,7 +387,7 @@ test_stored_format() {
 }
 
 # Change the last record's cookie, and then its number of frames.
-test_unanswered_and_corrupt() {
+test_lost_and_corrupt() {
 	local at
 
 	stored little-endian

@@ -35,15 +35,15 @@ struct scene {
 #define NO_CGROUP	"needs the perf and memory controllers on cgroup2"
 
 /*
- * The ioctl @request turns the event on. Both sleepers are owed a stack, because
- * @other samples them too. Returns false if there is no cgroup to be had.
+ * The ioctl @request enables the event. Both sleepers have a pending cookie,
+ * because @other samples them too. Returns false if no cgroup can be created.
  */
 static bool set_up(struct scene *s, struct recording *other, struct perf_event_attr attr,
 		   unsigned long request, int arg)
 {
 	*s = (struct scene) { strdup(text(CGROUPS "/unwind-%d", getpid())) };
 
-	/* perf's controller has no switch. It comes on with the first other one. */
+	/* The perf_event controller is enabled implicitly, along with the first other one. */
 	if (read_number("/proc/cgroups", "perf_event") < 0 ||
 	    write_file(CGROUPS "/cgroup.subtree_control", "+memory") || mkdir(s->cgroup, 0700))
 		return false;
@@ -71,7 +71,7 @@ static void end_sleepers(struct scene *s)
 	rmdir(s->cgroup);
 }
 
-TEST_F(cgroup, stop_answers_only_for_its_members)
+TEST_F(cgroup, stop_delivers_only_for_its_members)
 {
 	struct scene s;
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Whichever allocation of a walk fails, the answer still comes. Needs CONFIG_FAILSLAB. */
+/* A stack is delivered whichever allocation of a walk fails. Needs CONFIG_FAILSLAB. */
 #include <fcntl.h>
 
 #include "variants.h"
@@ -17,7 +17,7 @@ static int fail_nth(unsigned int nth)
 	return SYSCALL_AT(200, SYS_write, fd, (long)text("+%u\n", nth), 3) != 3;
 }
 
-TEST_F(failslab, answer_has_the_innermost_frame)
+TEST_F(failslab, stack_has_the_innermost_frame)
 {
 	unsigned int i, shortest = MAX_FRAMES, longest = 0;
 	char *ignoring = read_file(FAILSLAB "/ignore-gfp-wait", NULL);
@@ -45,7 +45,7 @@ TEST_F(failslab, answer_has_the_innermost_frame)
 		const struct stack *stack = self->r.samples[i].stack;
 		struct stack known = *noted;
 
-		ASSERT_TRUE(self->r.samples[i].answered);
+		ASSERT_TRUE(self->r.samples[i].delivered);
 		EXPECT_EQ(self->r.samples[0].stack->ips[0], stack->ips[0]);
 		if (known.nr >= stack->nr)
 			known.nr = stack->nr - 1;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Tables come from files, which come, go, change and lie. */
+/* Tables in files that are mapped, unmapped, changed and corrupted. */
 #include <pthread.h>
 #include <sys/stat.h>
 
@@ -12,7 +12,7 @@ RECORDING_VARIANT(files, perf, perf, true);
 RECORDING_FIXTURE(both)
 RECORDING_VARIANT(both, ftrace, ftrace, true);
 
-/* Rules from a file that has only just changed are not cached, and these tests want them to be. */
+/* Files that have only just changed are not compiled, so wait until these can be. */
 static void let_settle(void)
 {
 	usleep(1200000);
@@ -178,7 +178,7 @@ TEST_F(files, rewritten_in_place)
 	EXPECT_TRUE(all_whole(&self->r, 6));
 }
 
-/* What one process does to its private copy of a table is nobody's business. */
+/* A process that changes its private copy of a table does not affect any walk. */
 TEST_F(files, private_copy_is_not_read)
 {
 	struct plugin p = load("big");
@@ -258,7 +258,7 @@ static void *scribble(void *arg)
 	return NULL;
 }
 
-/* A lie that parses gives a wrong caller. All below it must be right, and nothing be kept. */
+/* A wrong but valid table gives a wrong caller. Inner frames must stay right. */
 TEST_F(files, table_rewritten_meanwhile)
 {
 	struct plugin p = load("big");

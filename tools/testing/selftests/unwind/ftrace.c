@@ -72,7 +72,7 @@ static pid_t parse_tid(const char *line)
 	return dash ? atoi(dash + 1) : -1;
 }
 
-struct answer {
+struct deferred {
 	uint64_t	cookie;
 	pid_t		tid;
 	unsigned int	depth;
@@ -80,10 +80,10 @@ struct answer {
 };
 
 /* Find or begin the stack that a user_unwind_stack line belongs to. */
-static struct answer *parse_answer(struct recording *r, struct answer **answers, const char *line,
+static struct deferred *parse_deferred(struct recording *r, struct deferred **records, const char *line,
 				   const char *fields)
 {
-	struct answer next = { .tid = parse_tid(line) }, *answer;
+	struct deferred next = { .tid = parse_tid(line) }, *deferred;
 	unsigned int first;
 
 	if (sscanf(fields, "user_unwind_stack: cookie=%" SCNx64 " first=%u nr=%*u depth=%u",
@@ -91,13 +91,13 @@ static struct answer *parse_answer(struct recording *r, struct answer **answers,
 		fail("cannot parse: %s", line);
 
 	if (!first) {
-		*answers = realloc(*answers, ++r->nr_answers * sizeof(next));
+		*records = realloc(*records, ++r->nr_records * sizeof(next));
 		next.stack = new_stack();
-		(*answers)[r->nr_answers - 1] = next;
+		(*records)[r->nr_records - 1] = next;
 	}
-	for (answer = *answers + r->nr_answers; answer != *answers; answer--) {
-		if (answer[-1].cookie == next.cookie && answer[-1].stack->nr == first)
-			return answer - 1;
+	for (deferred = *records + r->nr_records; deferred != *records; deferred--) {
+		if (deferred[-1].cookie == next.cookie && deferred[-1].stack->nr == first)
+			return deferred - 1;
 	}
 	return NULL;	/* the buffer has wrapped over its beginning */
 }
@@ -105,7 +105,7 @@ static struct answer *parse_answer(struct recording *r, struct answer **answers,
 void parse_trace(struct recording *r, const char *trace)
 {
 	char *maps = read_file("/proc/self/maps", NULL), *copy = strdup(trace), *rest = copy;
-	struct answer *answers = NULL, *open = NULL;
+	struct deferred *records = NULL, *open = NULL;
 	unsigned int i, j, from = 0;
 	char *line, *at;
 
@@ -116,7 +116,7 @@ void parse_trace(struct recording *r, const char *trace)
 			continue;
 		}
 		at = strstr(line, "user_unwind_stack: ");
-		open = at ? parse_answer(r, &answers, line, at) : NULL;
+		open = at ? parse_deferred(r, &records, line, at) : NULL;
 		at = strstr(line, "user_unwind_cookie: cookie=");
 		if (at)
 			add_sample(r, parse_tid(line), strtoull(strchr(at, '=') + 1, NULL, 16));
@@ -126,18 +126,18 @@ void parse_trace(struct recording *r, const char *trace)
 		struct sample *sample = &r->samples[i];
 
 		/* It is seldom far from the last one. */
-		for (j = 0; j < r->nr_answers && !sample->answered; j++) {
-			struct answer *answer = &answers[(from + j) % r->nr_answers];
+		for (j = 0; j < r->nr_records && !sample->delivered; j++) {
+			struct deferred *deferred = &records[(from + j) % r->nr_records];
 
-			if (answer->cookie != sample->cookie || answer->tid != sample->tid ||
-			    answer->stack->nr != answer->depth)
+			if (deferred->cookie != sample->cookie || deferred->tid != sample->tid ||
+			    deferred->stack->nr != deferred->depth)
 				continue;
-			sample->answered = true;
-			sample->stack = answer->stack;
-			from = answer - answers;
+			sample->delivered = true;
+			sample->stack = deferred->stack;
+			from = deferred - records;
 		}
 	}
-	free(answers);
+	free(records);
 	free(copy);
 	free(maps);
 }

@@ -94,7 +94,7 @@ TEST_F(ftrace, instance_that_asks_late)
 	ASSERT_TRUE(all_whole(&self->r, 1));
 	ASSERT_TRUE(all_whole(&late, 1));
 	EXPECT_EQ(self->r.samples[0].cookie, late.samples[0].cookie);
-	EXPECT_EQ(1, self->r.nr_answers);
+	EXPECT_EQ(1, self->r.nr_records);
 }
 
 /* More than a word has bits. */
@@ -269,7 +269,7 @@ TEST_F(ftrace, path_cannot_forge_a_line)
 TEST_F(ftrace, paths_are_right_after_the_buffer_wraps)
 {
 	step_t code[2] = { code_in(temporary("first")), code_in(temporary("second")) };
-	unsigned int i, answered = 0;
+	unsigned int i, delivered = 0;
 
 	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
 	instance_set(&self->r, "buffer_size_kb", "8");
@@ -287,10 +287,10 @@ TEST_F(ftrace, paths_are_right_after_the_buffer_wraps)
 	for (i = 0; i < self->r.nr_samples; i++) {
 		struct sample *sample = &self->r.samples[self->r.nr_samples - 1 - i];
 
-		answered += sample->answered;
+		delivered += sample->delivered;
 		EXPECT_EQ((uintptr_t)code[(i + 1) % 2] + 11, sample->stack->ips[0]);
 	}
-	EXPECT_LE(10, answered);
+	EXPECT_LE(10, delivered);
 }
 
 static void *load(void *running)
@@ -321,9 +321,9 @@ TEST_F(ftrace, toggled_and_removed_under_load)
 		instance_set(&self->r, "tracing_on", "1");
 		ftrace_tracer.close(&self->r);
 		for (i = 0; i < self->r.nr_samples; i++) {
-			if (self->r.samples[i].answered)
+			if (self->r.samples[i].delivered)
 				ASSERT_TRUE(whole(self->r.samples[i].stack));
-			good += self->r.samples[i].answered;
+			good += self->r.samples[i].delivered;
 		}
 	}
 	__atomic_store_n(&running, 0, __ATOMIC_RELAXED);

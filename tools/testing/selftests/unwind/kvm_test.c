@@ -57,7 +57,7 @@ TEST_F(kvm, vcpu_runs_task_work_in_the_kernel)
 	}
 	/* The record is written before the guest is entered again. */
 	EXPECT_EQ(0, self->r.samples[2].cookie);
-	EXPECT_EQ(2, self->r.nr_answers);
+	EXPECT_EQ(2, self->r.nr_records);
 }
 
 TEST_HARNESS_MAIN

@@ -28,7 +28,7 @@ static bool whole_after_library(const struct recording *r, unsigned int most)
 {
 	unsigned int from;
 
-	if (r->nr_samples != 1 || !r->samples[0].answered)
+	if (r->nr_samples != 1 || !r->samples[0].delivered)
 		return all_whole(r, 1);
 	for (from = 2; from < most + 2; from++) {
 		if (has_frames(r->samples[0].stack, from, noted))

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Who pays for a walk's memory. */
+/* The memory cgroup charges of a walk. */
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>

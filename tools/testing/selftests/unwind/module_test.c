@@ -78,14 +78,14 @@ static struct stack *stack_in(const struct test_unwind_call *call)
 	return stack;
 }
 
-static void expect_answer(struct __test_metadata *_metadata, unsigned int work, uint64_t cookie)
+static void expect_delivery(struct __test_metadata *_metadata, unsigned int work, uint64_t cookie)
 {
 	struct test_unwind_call result = ASK(RESULT, WORK(work));
 
 	EXPECT_EQ(1, result.finished);
 	EXPECT_NE(0, cookie);
 	EXPECT_EQ(cookie, result.cookie);
-	EXPECT_EQ(cookie, result.answered);
+	EXPECT_EQ(cookie, result.delivered);
 	EXPECT_TRUE(whole(stack_in(&result)));
 }
 
@@ -98,8 +98,8 @@ static void expect_answer(struct __test_metadata *_metadata, unsigned int work, 
 		self->call.context = TEST_UNWIND_##where;		\
 		ASSERT_EQ(0, AT_DEPTH(20, REQUEST, &self->call));	\
 		EXPECT_EQ(0, self->call.ret);				\
-		expect_answer(_metadata, 0, self->call.cookie);		\
-		expect_answer(_metadata, 1, self->call.cookie);		\
+		expect_delivery(_metadata, 0, self->call.cookie);		\
+		expect_delivery(_metadata, 1, self->call.cookie);		\
 		EXPECT_EQ(walks + 1, counter("walks"));			\
 	}
 
@@ -116,7 +116,7 @@ TEST_F(api, second_request_returns_1)
 	self->call.repeat = 5;
 	ASSERT_EQ(0, AT_DEPTH(20, REQUEST, &self->call));
 	EXPECT_EQ(1, self->call.ret);
-	expect_answer(_metadata, 0, self->call.cookie);
+	expect_delivery(_metadata, 0, self->call.cookie);
 	EXPECT_EQ(0, ASK(RESULT, WORK(1)).calls);
 }
 
@@ -146,10 +146,10 @@ static void *spinner(void *unused)
 	return (void *)descend(20, spin, NULL);
 }
 
-/* An NMI does not run task work. Only the request's own interrupt gets this answered. */
+/* An NMI does not run task work, so only the self-IPI gets this request delivered. */
 TEST_F(api, nmi_from_user_mode)
 {
-	unsigned int round, answered = 0;
+	unsigned int round, delivered = 0;
 	pthread_t thread;
 
 	if (!pin_to_cpu(1) || !pin_to_cpu(0))
@@ -161,17 +161,17 @@ TEST_F(api, nmi_from_user_mode)
 	for (round = 0; round < 10; round++) {
 		if (ASK(REQUEST, WORK(0), TEST_UNWIND_OTHER_CPU, 1).ret)
 			continue;
-		while (ASK(RESULT, WORK(0)).finished == answered)
+		while (ASK(RESULT, WORK(0)).finished == delivered)
 			usleep(1000);
 		self->call = ASK(RESULT, WORK(0));
-		answered++;
-		EXPECT_EQ(self->call.cookie, self->call.answered);
+		delivered++;
+		EXPECT_EQ(self->call.cookie, self->call.delivered);
 		EXPECT_TRUE(self->call.end == END_MOVED ? self->call.nr == 1 :
 							  whole(stack_in(&self->call)));
 	}
 	spinning = 0;
 	pthread_join(thread, NULL);
-	EXPECT_LT(0, answered);
+	EXPECT_LT(0, delivered);
 }
 
 /* It begins as the kernel's struct pt_regs does. r15 is the last to be pushed. */
@@ -211,7 +211,7 @@ static void sample_entry_code(struct __test_metadata *_metadata, step_t leaf, si
 	result = ASK(RESULT, WORK(0));
 	ASSERT_EQ(expected, result.ret);
 	if (!expected)
-		expect_answer(_metadata, 0, result.cookie);
+		expect_delivery(_metadata, 0, result.cookie);
 }
 
 TEST_F(api, nmi_while_entry_code_pushes)
@@ -269,7 +269,7 @@ TEST_F(api, faultable_shares_the_walk)
 	ASSERT_EQ(0, AT_DEPTH(20, FAULTABLE, &self->call));
 	EXPECT_EQ(0, self->call.ret);
 	EXPECT_TRUE(whole(stack_in(&self->call)));
-	expect_answer(_metadata, 0, ASK(RESULT, WORK(0)).cookie);
+	expect_delivery(_metadata, 0, ASK(RESULT, WORK(0)).cookie);
 	EXPECT_EQ(walks + 1, counter("walks"));
 
 	/* The next entry does not get that stack. */
@@ -331,7 +331,7 @@ TEST_F(api, cancelled_bit_is_reused_and_inherits_nothing)
 
 	self->call = (struct test_unwind_call){ WORK(next) };
 	ASSERT_EQ(0, AT_DEPTH(20, REQUEST, &self->call));
-	expect_answer(_metadata, next, self->call.cookie);
+	expect_delivery(_metadata, next, self->call.cookie);
 }
 
 TEST_F(api, cancel_waits_for_a_running_callback)
@@ -360,13 +360,13 @@ TEST_F(api, perf_two_instances_and_a_module_share_one_walk)
 	ASSERT_EQ(0, AT_DEPTH(20, REQUEST, &self->call));
 	EXPECT_EQ(walks + 1, counter("walks"));
 
-	expect_answer(_metadata, 0, self->call.cookie);
+	expect_delivery(_metadata, 0, self->call.cookie);
 	for (i = 0; i < 3; i++) {
 		STOP(&r[i]);
 		r[i].tracer->close(&r[i]);
 		ASSERT_TRUE(all_whole(&r[i], 1));
 		EXPECT_EQ(self->call.cookie, r[i].samples[0].cookie);
-		EXPECT_EQ(1, r[i].nr_answers);
+		EXPECT_EQ(1, r[i].nr_records);
 	}
 }
 

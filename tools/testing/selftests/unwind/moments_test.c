@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Whenever the request comes, the answer is the stack of that moment. */
+/* The delivered stack is the one at the request, wherever in the kernel that is made. */
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
@@ -91,7 +91,7 @@ TEST_F(moment, many_samples_have_one_walk_and_one_record)
 	STOP(&self->r);
 	ASSERT_TRUE(all_whole(&self->r, 16));
 	EXPECT_EQ(self->r.samples[0].cookie, self->r.samples[15].cookie);
-	EXPECT_EQ(1, self->r.nr_answers);
+	EXPECT_EQ(1, self->r.nr_records);
 	EXPECT_EQ(walks + 1, counter("walks"));
 }
 
@@ -153,7 +153,7 @@ TEST_F(moment, requests_work_again_after_exec)
 	EXPECT_EQ(0, in_child(noted_syscall, &exec_true));
 	STOP(&self->r);
 	ASSERT_EQ(1, self->r.nr_samples);
-	EXPECT_TRUE(self->r.samples[0].answered);
+	EXPECT_TRUE(self->r.samples[0].delivered);
 	EXPECT_EQ(1, self->r.samples[0].stack->nr);
 }
 
@@ -212,7 +212,7 @@ TEST_F(moment, sigreturn)
 	STOP(&self->r);
 	ASSERT_EQ(1, self->r.nr_samples);
 	sample = &self->r.samples[0];
-	ASSERT_TRUE(sample->answered);
+	ASSERT_TRUE(sample->delivered);
 	EXPECT_GT(16, sample->stack->ips[0] - trampoline);
 	/* Only tables know where the signal frame keeps the interrupted instruction. */
 	EXPECT_TRUE(check_frames(sample->stack, 1 + variant->tables, noted));
@@ -227,7 +227,7 @@ TEST_F(moment, sample_after_the_record)
 	STOP(&self->r);
 	EXPECT_EQ(2, self->r.nr_samples);
 	EXPECT_EQ(2, count_with(&self->r, 0, 1, noted));
-	EXPECT_EQ(1, self->r.nr_answers);
+	EXPECT_EQ(1, self->r.nr_records);
 }
 
 /* Another task takes the FPU, so the exit path loads it again after its last flag check. */
@@ -318,7 +318,7 @@ TEST_F(moment, thread_has_its_own_cookie)
 	ASSERT_EQ(2, self->r.nr_samples);
 	EXPECT_NE(self->r.samples[0].tid, self->r.samples[1].tid);
 	EXPECT_NE(self->r.samples[0].cookie, self->r.samples[1].cookie);
-	EXPECT_TRUE(self->r.samples[0].answered && self->r.samples[1].answered);
+	EXPECT_TRUE(self->r.samples[0].delivered && self->r.samples[1].delivered);
 }
 
 /* A thread's first walk allocates. */
@@ -331,7 +331,7 @@ TEST_F(moment, tracer_traces_the_unwinder)
 	STOP(&self->r);
 	EXPECT_LE(2, count_with(&self->r, 0, 1, noted));
 	for (i = 0; i < self->r.nr_samples; i++)
-		EXPECT_EQ(!!self->r.samples[i].cookie, self->r.samples[i].answered);
+		EXPECT_EQ(!!self->r.samples[i].cookie, self->r.samples[i].delivered);
 }
 
 TEST_HARNESS_MAIN

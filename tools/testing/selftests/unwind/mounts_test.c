@@ -15,7 +15,7 @@ RECORDING_FIXTURE(mounts)
 RECORDING_VARIANT(mounts, perf, perf, true);
 
 /* What a server does when it is asked for the tables. */
-enum manner { ANSWER, HANG, REFUSE_ROOT };
+enum manner { RESPOND, HANG, REFUSE_ROOT };
 
 struct server {
 	struct plugin	plugin;
@@ -123,7 +123,7 @@ static void stop_server(struct server *s, through_t through)
 	munmap((char *)through - s->plugin.function, 2 * PAGE);
 }
 
-TEST_F(mounts, file_system_that_does_not_answer)
+TEST_F(mounts, unresponsive_file_system)
 {
 	struct server *s = new_server("fp", HANG);
 	long long failed = counter("reads_failed");
@@ -165,10 +165,10 @@ TEST_F(mounts, failed_read_is_repeated_only_for_another_user)
 	stop_server(s, through[0]);
 }
 
-/* Reproducible images are like this. Sooner or later even the inode's address comes again. */
+/* Reproducible images have equal numbers and times. Even the inode address is reused. */
 TEST_F(mounts, another_image_with_the_same_numbers)
 {
-	struct server *both[] = { new_server("small", ANSWER), new_server("big", ANSWER) };
+	struct server *both[] = { new_server("small", RESPOND), new_server("big", RESPOND) };
 
 	if (access("/dev/fuse", F_OK))
 		SKIP(return, "needs FUSE");

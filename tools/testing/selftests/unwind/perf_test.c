@@ -34,7 +34,7 @@ TEST_F(perf, user_mode)
 	STOP(&self->r);
 
 	for (i = 0; i < self->r.nr_samples; i++) {
-		ASSERT_TRUE(self->r.samples[i].answered);
+		ASSERT_TRUE(self->r.samples[i].delivered);
 		inside += has_frames(self->r.samples[i].stack, 1, noted);
 	}
 	EXPECT_LE(10, inside);
@@ -117,7 +117,7 @@ TEST_F(perf, other_session_gets_no_cookie)
 	*(char *)mmap(NULL, PAGE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) = 1;
 	STOP(&self->r);
 	STOP(&plain);
-	ASSERT_LT(0, self->r.nr_answers);
+	ASSERT_LT(0, self->r.nr_records);
 	ASSERT_LT(0, plain.nr_samples);
 	for (i = 0; i < plain.nr_samples; i++)
 		ASSERT_EQ(0, plain.samples[i].cookie);
@@ -167,7 +167,7 @@ TEST_F(perf, record_fits_its_16_bit_size)
 /* A deep stack is lost where a sample, or a shallow stack, still fits. */
 TEST_F(perf, full_buffer_never_gives_another_stack)
 {
-	unsigned int i, call = 0, answered = 0;
+	unsigned int i, call = 0, delivered = 0;
 	uint64_t after[200];
 
 	RECORD(&self->r, { ON_ENTER(SYS_getppid) }, ONE_TASK, .pages = 1);
@@ -184,13 +184,13 @@ TEST_F(perf, full_buffer_never_gives_another_stack)
 
 		while (after[call] < sample->time)
 			call++;
-		answered += sample->answered;
-		if (sample->answered)
+		delivered += sample->delivered;
+		if (sample->delivered)
 			ASSERT_EQ(call % 2, sample->stack->nr > 100);
 	}
 	EXPECT_LT(0, self->r.nr_lost);
-	EXPECT_LT(0, answered);
-	EXPECT_LT(answered, self->r.nr_samples);
+	EXPECT_LT(0, delivered);
+	EXPECT_LT(delivered, self->r.nr_samples);
 }
 
 /* Are all frames of @now in @later, in order? With @gaps, others may be between them. */
@@ -230,7 +230,7 @@ TEST_F(perf, deferred_equals_or_extends_immediate)
 	STOP(&self->r);
 
 	ASSERT_EQ(300, immediate.nr_samples);
-	ASSERT_EQ(300, self->r.nr_answers);
+	ASSERT_EQ(300, self->r.nr_records);
 	/* Tables also find the frames that have no frame pointer. */
 	for (i = 0; i < 300; i++) {
 		ASSERT_TRUE(extends(self->r.samples[i].stack, immediate.samples[i].stack,
@@ -330,7 +330,7 @@ TEST_F(perf, cpu_hotplug_reuses_no_cookie)
 }
 
 /* Exits with the number of the first thing that is wrong. */
-static int listen_unprivileged(void)
+static int record_unprivileged(void)
 {
 	static struct recording r = { &perf_tracer };
 	struct perf_event_attr attr = event_attr("dummy");
@@ -350,7 +350,7 @@ static int listen_unprivileged(void)
 	SYSCALL_AT(20, SYS_getsid);
 	asm volatile("incb %0" : "+m"(watched));
 	STOP(&r);
-	if (r.nr_samples != 1 || !r.samples[0].answered)
+	if (r.nr_samples != 1 || !r.samples[0].delivered)
 		return 3;
 	if (r.samples[0].nr_kernel)
 		return 4;
@@ -358,10 +358,10 @@ static int listen_unprivileged(void)
 		if (r.samples[0].stack->ips[i] >> 63)
 			return 5;
 	}
-	return r.nr_answers == 1 ? 0 : 6;
+	return r.nr_records == 1 ? 0 : 6;
 }
 
-TEST_F(perf, unprivileged_listener_learns_nothing_of_the_kernel)
+TEST_F(perf, unprivileged_event_learns_nothing_of_the_kernel)
 {
 	pid_t pid;
 
@@ -369,7 +369,7 @@ TEST_F(perf, unprivileged_listener_learns_nothing_of_the_kernel)
 	RECORD(&self->r, { ON_ENTER(SYS_getsid) });
 	pid = fork();
 	if (!pid)
-		_exit(listen_unprivileged());
+		_exit(record_unprivileged());
 	EXPECT_EQ(0, wait_for(pid));
 	STOP(&self->r);
 	EXPECT_TRUE(all_whole(&self->r, 1));

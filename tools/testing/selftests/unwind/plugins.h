@@ -106,7 +106,7 @@ static void expect_cut(struct __test_metadata *_metadata, struct recording *r, t
 	record_afresh(r);
 	descend(10, call_plugin, through);
 	STOP(r);
-	EXPECT_EQ(1, r->nr_answers);
+	EXPECT_EQ(1, r->nr_records);
 	EXPECT_EQ(0, count_with(r, 0, 1, noted));
 }
 

@@ -72,9 +72,9 @@ bool all_whole(const struct recording *r, unsigned int nr)
 		return false;
 	}
 	for (i = 0; i < nr; i++) {
-		if (!r->samples[i].answered) {
+		if (!r->samples[i].delivered) {
 			printf("# sample %u was not %s\n", i,
-			       r->samples[i].cookie ? "answered" : "deferred");
+			       r->samples[i].cookie ? "delivered" : "deferred");
 			return false;
 		}
 		if (!whole(r->samples[i].stack))
@@ -180,26 +180,26 @@ static struct stack *stack_of(const struct record *record)
 	return stack;
 }
 
-/* As the strictest reader does: a record releases all that its thread has had held. */
-static void release(struct recording *r, const struct record *answer, bool *released)
+/* Like the strictest reader, release all held samples of a thread at its next record. */
+static void release(struct recording *r, const struct record *deferred, bool *released)
 {
-	struct stack *stack = stack_of(answer);
+	struct stack *stack = stack_of(deferred);
 	unsigned int i;
 
 	for (i = r->nr_samples; i--; ) {
 		struct sample *sample = &r->samples[i];
 
-		if (sample->tid != (pid_t)answer->tid || !sample->cookie)
+		if (sample->tid != (pid_t)deferred->tid || !sample->cookie)
 			continue;
 		if (released[i])
 			break;
 		released[i] = true;
-		if (sample->cookie == answer->cookie) {
-			sample->answered = true;
+		if (sample->cookie == deferred->cookie) {
+			sample->delivered = true;
 			sample->stack = stack;
 		}
 	}
-	r->nr_answers++;
+	r->nr_records++;
 }
 
 static void perf_stop(struct recording *r)

@@ -41,7 +41,7 @@ struct options {
 struct sample {
 	pid_t		tid;
 	uint64_t	cookie;		/* 0 if the frames came with the sample */
-	bool		answered;
+	bool		delivered;
 	unsigned int	nr_kernel;	/* perf only */
 	uint64_t	time;		/* likewise */
 	struct stack	*stack;		/* never NULL */
@@ -60,7 +60,7 @@ struct recording {
 	/* After stop(): */
 	struct sample		*samples;
 	unsigned int		nr_samples;
-	unsigned int		nr_answers;
+	unsigned int		nr_records;
 	unsigned int		nr_lost;
 	/* perf */
 	int			fds[3 * MAX_RECORDED_CPUS];
@@ -92,7 +92,7 @@ unsigned int count_samples(const struct recording *r, pid_t tid);
 unsigned int count_with(const struct recording *r, pid_t tid, unsigned int from,
 			const struct stack *want);
 
-/* There are @nr samples, and each was deferred, answered and whole. Says what is wrong. */
+/* There are @nr samples, and each was deferred, delivered and whole. Says what is wrong. */
 bool all_whole(const struct recording *r, unsigned int nr);
 
 #endif /* RECORDING_H */

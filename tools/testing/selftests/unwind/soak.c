@@ -169,7 +169,7 @@ static void disturb(void)
 }
 
 static struct {
-	unsigned long long	samples, deferred, spelled, unanswered, wrong, reused, lost;
+	unsigned long long	samples, deferred, spelled, undelivered, wrong, reused, lost;
 	unsigned int		hotplugs;
 } total;
 
@@ -177,7 +177,7 @@ static struct {
 static struct records held[MAX_TIDS];
 static uint64_t last_cookie[MAX_TIDS];
 
-/* Our own threads. Others are sampled too, but nobody listens to them. */
+/* Our own threads. Others are sampled too, but no event receives their stacks. */
 static bool ours[MAX_TIDS];
 
 /* Is this the first time that @cookie is seen? */
@@ -209,7 +209,7 @@ static bool is_new(uint64_t cookie)
 	return true;
 }
 
-static void judge_stack(const struct record *sample, const struct record *answer)
+static void check_stack(const struct record *sample, const struct record *deferred)
 {
 	static const char * const sites[] = { soak_site0, soak_site1, soak_site2, soak_site3 };
 	uint64_t ip = sample->regs[1], number = sample->regs[2];
@@ -224,23 +224,23 @@ static void judge_stack(const struct record *sample, const struct record *answer
 			want.ips[want.nr++] = (uintptr_t)sites[number >> 2 * i & 3];
 		total.spelled++;
 	}
-	got.nr = answer->nr;
-	memcpy(got.ips, answer->ips, got.nr * sizeof(*got.ips));
+	got.nr = deferred->nr;
+	memcpy(got.ips, deferred->ips, got.nr * sizeof(*got.ips));
 	if (!has_frames(&got, 0, &want) && total.wrong++ < 5)
 		check_frames(&got, 0, &want);
 }
 
-static void release(uint32_t tid, const struct record *answer)
+static void release(uint32_t tid, const struct record *deferred)
 {
 	size_t i;
 
 	for (i = 0; i < held[tid].nr; i++) {
 		struct record *sample = held[tid].all[i];
 
-		if (answer && answer->cookie == sample->cookie)
-			judge_stack(sample, answer);
-		else if (total.unanswered++ < 5)
-			ksft_print_msg("no answer for thread %u at %llx\n", tid,
+		if (deferred && deferred->cookie == sample->cookie)
+			check_stack(sample, deferred);
+		else if (total.undelivered++ < 5)
+			ksft_print_msg("no stack for thread %u at %llx\n", tid,
 				       (unsigned long long)sample->regs[1]);
 		free(sample);
 	}
@@ -281,13 +281,13 @@ static const char * const sampled[] = {
 
 static struct cpu {
 	struct ring	ring;
-	int		listener;
+	int		receiver;
 	int		samplers[ARRAY_SIZE(sampled)];
 } cpus[MAX_CPUS];
 static int nr_cpus;
 
 /* A CPU-wide event dies with its CPU. One that our tasks inherit does not. */
-static void listen_on(int cpu)
+static void receive_on(int cpu)
 {
 	struct perf_event_attr attr = event_attr("dummy");
 
@@ -295,10 +295,10 @@ static void listen_on(int cpu)
 	attr.inherit = 1;
 	attr.task = 1;
 	attr.defer_output = 1;
-	cpus[cpu].listener = open_event(&attr, 0, cpu);
-	if (cpus[cpu].listener < 0)
-		fail("cannot listen on CPU %d", cpu);
-	ring_map(&cpus[cpu].ring, cpus[cpu].listener, 4096);
+	cpus[cpu].receiver = open_event(&attr, 0, cpu);
+	if (cpus[cpu].receiver < 0)
+		fail("cannot open the receiver on CPU %d", cpu);
+	ring_map(&cpus[cpu].ring, cpus[cpu].receiver, 4096);
 }
 
 static void start_sampling(int cpu)
@@ -312,7 +312,7 @@ static void start_sampling(int cpu)
 		attr.sample_type |= PERF_SAMPLE_REGS_USER;
 		attr.sample_regs_user = 1 << PERF_REG_X86_IP | 1 << PERF_REG_X86_R9;
 		fd = open_event(&attr, -1, cpu);
-		if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, cpus[cpu].listener) ||
+		if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, cpus[cpu].receiver) ||
 		    ioctl(fd, PERF_EVENT_IOC_ENABLE, 0))
 			fail("cannot sample %s on CPU %d", sampled[i], cpu);
 		cpus[cpu].samplers[i] = fd;
@@ -364,7 +364,7 @@ static int run(unsigned long long wanted, unsigned int first_seed)
 	if (nr_cpus > MAX_CPUS)
 		fail("there are more than %d CPUs", MAX_CPUS);
 	for (cpu = 0; cpu < nr_cpus; cpu++)
-		listen_on(cpu);
+		receive_on(cpu);
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = on_signal }, NULL);
 
@@ -403,9 +403,9 @@ static int run(unsigned long long wanted, unsigned int first_seed)
 
 	ksft_print_msg("seed %u: %llu samples, %llu deferred, %llu on a known path, %u hotplugs\n",
 		       first_seed, total.samples, total.deferred, total.spelled, total.hotplugs);
-	ksft_print_msg("%llu unanswered, %llu wrong, %llu reused, %llu records lost\n",
-		       total.unanswered, total.wrong, total.reused, total.lost);
-	ksft_test_result(!total.unanswered && !total.lost, "every cookie is answered\n");
+	ksft_print_msg("%llu undelivered, %llu wrong, %llu reused, %llu records lost\n",
+		       total.undelivered, total.wrong, total.reused, total.lost);
+	ksft_test_result(!total.undelivered && !total.lost, "every cookie is delivered\n");
 	ksft_test_result(!total.wrong && total.spelled > wanted / 10, "every stack is right\n");
 	ksft_test_result(!total.reused, "no cookie is reused\n");
 	ksft_finished();

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The right answer: return addresses that the program notes for itself. */
+/* The expected stack: return addresses that the program records itself. */
 #ifndef STACK_H
 #define STACK_H
 

@@ -117,7 +117,7 @@ TEST_F(stack, killed_while_swapped_out)
 		asm volatile("" : "+r"(round));
 	}
 	STOP(&self->r);
-	ASSERT_EQ(2, self->r.nr_answers);
+	ASSERT_EQ(2, self->r.nr_records);
 	EXPECT_TRUE(whole(self->r.samples[0].stack));
 	EXPECT_GT(noted->nr, self->r.samples[1].stack->nr);
 }
@@ -281,7 +281,7 @@ static void stops(struct __test_metadata *_metadata, struct recording *r, void *
 	getppid_with_fp(fp);
 	STOP(r);
 	ASSERT_EQ(1, r->nr_samples);
-	EXPECT_TRUE(r->samples[0].answered);
+	EXPECT_TRUE(r->samples[0].delivered);
 	EXPECT_EQ(nr, r->samples[0].stack->nr);
 	EXPECT_EQ(before + 1, counter(end));
 }
@@ -391,7 +391,7 @@ TEST_F(stack, ldt_segments)
 	EXPECT_EQ(refusals + 2, counter("refusals"));
 	noted->nr = 10;
 	EXPECT_EQ(variant->tracer == &perf_tracer ? 2 : 0, count_with(&self->r, 0, 1, noted));
-	EXPECT_EQ(0, self->r.nr_answers);
+	EXPECT_EQ(0, self->r.nr_records);
 }
 #endif
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Stacks that are still owed when a perf event goes off, or comes on. */
+/* Stacks that are pending when a perf event is disabled or enabled. */
 #include <sched.h>
 #include <sys/ioctl.h>
 
@@ -35,7 +35,7 @@ static pid_t start_sleeper(struct recording *r, struct options options)
 #define SLEEPER(r, ...)	start_sleeper(r, (struct options){ __VA_ARGS__ })
 
 /* Stop recording. The sleeper has its stack, and was not woken for it. */
-static void is_answered(struct __test_metadata *_metadata, struct recording *r, pid_t pid)
+static void is_delivered(struct __test_metadata *_metadata, struct recording *r, pid_t pid)
 {
 	const char *status = strdup(text("/proc/%d/status", pid));
 	long long wakes = read_number(status, "voluntary_ctxt_switches:");
@@ -49,14 +49,14 @@ static void is_answered(struct __test_metadata *_metadata, struct recording *r, 
 
 TEST_F(stop, asleep_with_its_own_event)
 {
-	is_answered(_metadata, &self->r, SLEEPER(&self->r, .scope = ONE_TASK));
-	EXPECT_EQ(1, self->r.nr_answers);
+	is_delivered(_metadata, &self->r, SLEEPER(&self->r, .scope = ONE_TASK));
+	EXPECT_EQ(1, self->r.nr_records);
 }
 
 TEST_F(stop, asleep_with_an_inherited_event)
 {
-	is_answered(_metadata, &self->r, SLEEPER(&self->r, .scope = THIS_FAMILY));
-	EXPECT_EQ(1, self->r.nr_answers);
+	is_delivered(_metadata, &self->r, SLEEPER(&self->r, .scope = THIS_FAMILY));
+	EXPECT_EQ(1, self->r.nr_records);
 }
 
 /*
@@ -68,13 +68,13 @@ TEST_F(stop, asleep_with_an_event_that_awaited_an_exec)
 {
 	ASSERT_TRUE(pin_to_cpu(sched_getcpu()));
 	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 });
-	is_answered(_metadata, &self->r, SLEEPER(&self->r, .enable_on_exec = true));
-	EXPECT_EQ(1, self->r.nr_answers);
+	is_delivered(_metadata, &self->r, SLEEPER(&self->r, .enable_on_exec = true));
+	EXPECT_EQ(1, self->r.nr_records);
 }
 
 TEST_F(stop, asleep_under_a_cpu_wide_event)
 {
-	is_answered(_metadata, &self->r, SLEEPER(&self->r, .scope = ALL_TASKS));
+	is_delivered(_metadata, &self->r, SLEEPER(&self->r, .scope = ALL_TASKS));
 }
 
 TEST_F(stop, asleep_when_only_the_group_leader_is_disabled)
@@ -93,7 +93,7 @@ TEST_F(stop, asleep_when_only_the_group_leader_is_disabled)
 	EXPECT_EQ(0, ioctl(leader, PERF_EVENT_IOC_DISABLE, 0));
 	ring_read(&ring, &records);
 
-	is_answered(_metadata, &self->r, pid);
+	is_delivered(_metadata, &self->r, pid);
 	ASSERT_EQ(1, records.nr);
 	EXPECT_EQ(self->r.samples[0].cookie, records.all[0]->cookie);
 	EXPECT_EQ(self->r.samples[0].stack->nr, records.all[0]->nr);
@@ -111,7 +111,7 @@ static void sampled_on_a_cpu_that_left(struct __test_metadata *_metadata, struct
 	EXPECT_TRUE(change_setting(CPU1_ONLINE, 0));
 	if (comes_back)
 		EXPECT_EQ(0, write_file(CPU1_ONLINE, "1"));
-	is_answered(_metadata, r, pid);
+	is_delivered(_metadata, r, pid);
 }
 
 TEST_F(stop, asleep_on_an_offline_cpu)
@@ -130,7 +130,7 @@ TEST_F(stop, asleep_under_the_event_of_a_cpu_that_was_offline)
 	sampled_on_a_cpu_that_left(_metadata, &self->r, ALL_TASKS, true);
 }
 
-TEST_F(stop, the_call_that_stops_is_answered)
+TEST_F(stop, the_call_that_stops_is_delivered)
 {
 	RECORD(&self->r, { ON_ENTER(SYS_ioctl) }, ONE_TASK);
 	SYSCALL_AT(20, SYS_ioctl, self->r.fds[0], PERF_EVENT_IOC_DISABLE, PERF_IOC_FLAG_GROUP);
@@ -154,7 +154,7 @@ TEST_F(stop, limit_on_overflows)
 	STOP(&self->r);
 	EXPECT_TRUE(all_whole(&self->r, 1));
 
-	/* Now that it has been disabled, it hears nothing more. */
+	/* Now that it has been disabled, it receives no more records. */
 	records = self->r.records.nr;
 	RECORD(&other, { ON_ENTER(SYS_getppid) }, ONE_TASK);
 	getppid();
@@ -168,14 +168,15 @@ RECORDING_FIXTURE(start);
 RECORDING_VARIANT(start, perf_fp, perf, false);
 
 /*
- * Copies come on one by one, in the order of the forks. Meanwhile the first child
- * swaps contexts with the last whenever it goes to sleep, and wakes with the other.
+ * Inherited events are enabled one at a time, in the order of the forks.
+ * Meanwhile the first child swaps contexts with the last whenever it goes to
+ * sleep.
  */
 TEST_F(start, children_swap_contexts_while_those_come_on)
 {
 	/* A byte for each sleep, so that the buffer holds all samples on any machine. */
 	const char sleeps[40] = {};
-	unsigned int i, unanswered = 0;
+	unsigned int i, undelivered = 0;
 	pid_t children[120];
 	int go[2], wake[2];
 	char byte;
@@ -213,9 +214,9 @@ TEST_F(start, children_swap_contexts_while_those_come_on)
 	}
 
 	for (i = 0; i < self->r.nr_samples; i++)
-		unanswered += self->r.samples[i].cookie && !self->r.samples[i].answered;
-	EXPECT_LT(0, self->r.nr_answers);
-	EXPECT_EQ(0, unanswered);
+		undelivered += self->r.samples[i].cookie && !self->r.samples[i].delivered;
+	EXPECT_LT(0, self->r.nr_records);
+	EXPECT_EQ(0, undelivered);
 }
 #endif
 

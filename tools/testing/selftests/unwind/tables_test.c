@@ -18,7 +18,7 @@ TEST_F(tables, sysctl_turns_them_off)
 	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
 	SYSCALL_AT(20, SYS_getppid);
 	STOP(&self->r);
-	EXPECT_EQ(1, self->r.nr_answers);
+	EXPECT_EQ(1, self->r.nr_records);
 	EXPECT_EQ(0, count_with(&self->r, 0, 1, noted));
 	EXPECT_EQ(-EINVAL, write_file(SYSCTL_TABLES, "2"));
 }

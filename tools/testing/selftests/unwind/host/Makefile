@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# The kernel's table parsers, unchanged, as programs for the host:
+# The kernel's table parsers and compiler, built unchanged for the host:
 #
 #	make OUTPUT=dir
 #	readelf --debug-dump=frames-interp FILE | dir/compare eh_frame FILE
@@ -13,7 +13,8 @@ TOP := ../../../../..
 UNWIND := $(TOP)/kernel/unwind
 INCLUDE := $(OUTPUT)/include
 
-PARSERS := $(addprefix $(UNWIND)/tables/,elf.c sframe.c eh_frame.c cfi.c) memory_image.c
+PARSERS := $(patsubst %,$(UNWIND)/tables/%.c,cfi compile eh_frame elf image plt rows sframe)
+PARSERS += memory_image.c
 LINUX_HEADERS := $(addprefix $(TOP)/include/linux/unwind_user_,abi.h types.h)
 ASM_HEADERS := $(wildcard $(TOP)/arch/x86/include/asm/unwind_user_*.h)
 DEPENDENCIES := $(PARSERS) $(wildcard *.h $(UNWIND)/*.h $(UNWIND)/tables/*.h) $(INCLUDE)/made
@@ -22,12 +23,12 @@ SANITIZE := -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 
 all: $(addprefix $(OUTPUT)/,compare fuzz_eh_frame fuzz_sframe)
 
-# shim.h stands in for the kernel's other headers, so those are empty.
+# shim.h replaces the kernel's other headers, so those are empty files.
 $(INCLUDE)/made: $(LINUX_HEADERS) $(ASM_HEADERS)
 	mkdir -p $(INCLUDE)/linux $(INCLUDE)/asm
 	cp $(LINUX_HEADERS) $(INCLUDE)/linux
 	cp $(ASM_HEADERS) $(INCLUDE)/asm
-	touch $(patsubst %,$(INCLUDE)/linux/%.h,bitops compiler minmax string) $@
+	touch $(patsubst %,$(INCLUDE)/linux/%.h,bitops compiler log2 math minmax string) $@
 
 $(OUTPUT)/compare: compare.c $(DEPENDENCIES)
 	$(CC) $(CFLAGS) $(filter %.c,$^) -o $@

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * compare eh_frame|sframe FILE: ask the kernel's parser for the first and the last
- * byte of every row that binutils prints on standard input, and compare.
+ * compare eh_frame|sframe FILE: compile FILE as the kernel does. Look up the first
+ * and the last byte of every row that binutils prints on standard input, and compare.
  *
  * Each rule is put in binutils' notation, and the texts are compared. readelf
  * prints only "exp" for an expression, so for those that is all that is checked.
@@ -31,12 +31,12 @@ static unsigned long nr_rows, nr_unsupported, nr_wrong;
 
 static const char *register_name(unsigned int reg)
 {
-	static const char * const wide[] = { "rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp",
+	static const char * const native[] = { "rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp",
 					     "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15" };
-	static const char * const narrow[] = { "eax", "ecx", "edx", "ebx", "esp", "ebp", "esi",
+	static const char * const compat[] = { "eax", "ecx", "edx", "ebx", "esp", "ebp", "esi",
 					       "edi" };
 
-	return abi->word_size == 8 ? wide[reg] : narrow[reg];
+	return abi->word_size == 8 ? native[reg] : compat[reg];
 }
 
 static unsigned int register_of(u8 base)
@@ -88,14 +88,14 @@ static struct row as_text(const struct unwind_rule *rule, const struct row *want
 		if (!same_fp)
 			sframe_text(got.fp, rule->fp_base, rule->fp_offset);
 	} else {
-		/* The PLT's expression comes out as the plain rule that it amounts to. */
+		/* The PLT's expression is compiled to ordinary rules. */
 		if (rule->cfa_base & UNWIND_LOAD || !strcmp(want->cfa, "exp"))
 			sprintf(got.cfa, "exp");
 		else
 			sprintf(got.cfa, "%s%+d", register_name(register_of(rule->cfa_base)),
 				rule->cfa_offset);
 		column_text(got.ra, rule->ra_base, rule->ra_offset);
-		/* A value that is given up is not a wrong one. */
+		/* A rule may drop a register that it cannot express. */
 		if (rule->fp_base == UNWIND_BASE_NONE)
 			memcpy(got.fp, want->fp, sizeof(got.fp));
 		else if (!same_fp)
@@ -110,14 +110,32 @@ static struct row as_text(const struct unwind_rule *rule, const struct row *want
 
 static bool find_rule(u64 pc, struct unwind_rule *rule)
 {
-	struct unwind_cursor code = unwind_cursor_at(&file.image, pc);
+	static struct unwind_cursor code;
+	const struct unwind_chunk *chunk;
+	struct unwind_rule decoded;
 
-	return !code.failed && unwind_elf_rule(&file.image, pc - code.bias, rule);
+	file.image.budget = UNWIND_MAX_PARSE_WORK;
+	if (!unwind_cursor_holds(&code, pc))
+		code = unwind_elf_cursor(&file.image, pc);
+	chunk = code.failed ? NULL : memory_image_chunk(&file, pc - code.bias);
+	if (!chunk)
+		return false;
+	*rule = *unwind_chunk_lookup(chunk, pc - code.bias);
+	if (rule->flags & UNWIND_RULE_FALLBACK)
+		return false;
+
+	/* Decoding a single rule is slow, so check it for one row in 16. */
+	if (nr_rows % 16 == 1) {
+		decoded = memory_image_decode(&file, pc - code.bias);
+		if (memcmp(rule, &decoded, sizeof(decoded)) && nr_wrong++ < 10)
+			printf("# %llx: the compiled and the decoded rule differ\n", pc);
+	}
+	return true;
 }
 
 static bool is_jump(u64 pc)
 {
-	struct unwind_cursor code = unwind_cursor_at(&file.image, pc);
+	struct unwind_cursor code = unwind_elf_cursor(&file.image, pc);
 
 	return unwind_get_uint(&code, 2) == 0x25ff;
 }
@@ -137,7 +155,7 @@ static void check_row(const struct row *want, u64 end)
 			return;
 		}
 		got = as_text(&rule, want);
-		/* ld is wrong about .plt.got, and is put right. tables_test steps through one. */
+		/* ld's SFrame for .plt.got is wrong. tables_test checks the right rule. */
 		if (sframe && !strcmp(want->cfa, "sp+16") && !strcmp(got.cfa, "sp+8") &&
 		    is_jump(want->start))
 			return;
@@ -277,7 +295,6 @@ static void read_sframe(void)
 int main(int argc, char **argv)
 {
 	int fd = argc == 3 ? open(argv[2], O_RDONLY) : -1;
-	struct unwind_rule unused;
 	struct stat status;
 	const u8 *bytes;
 
@@ -286,11 +303,11 @@ int main(int argc, char **argv)
 		return 2;
 	}
 	bytes = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-	if (bytes == MAP_FAILED)
+	if (bytes == MAP_FAILED || !memory_image_open(&file, bytes, status.st_size)) {
+		fprintf(stderr, "%s is not an ELF file for x86\n", argv[2]);
 		return 2;
-	memory_image_init(&file, bytes, status.st_size, bytes[EI_CLASS] == ELFCLASS32 ? 4 : 8);
+	}
 	abi = file.image.abi;
-	unwind_elf_rule(&file.image, 0, &unused);	/* reads the headers */
 
 	sframe = !strcmp(argv[1], "sframe");
 	if (sframe)
@@ -298,8 +315,9 @@ int main(int argc, char **argv)
 	else
 		read_eh_frame();
 
-	printf("# %s: %lu rows, %lu wrong, %lu unsupported (%.3f%%)\n", argv[2], nr_rows, nr_wrong,
-	       nr_unsupported, nr_rows ? 100.0 * nr_unsupported / nr_rows : 0);
+	printf("# %s: %lu rows, %lu wrong, %lu unsupported (%.3f%%), %zu bytes\n", argv[2],
+	       nr_rows, nr_wrong, nr_unsupported, nr_rows ? 100.0 * nr_unsupported / nr_rows : 0,
+	       file.compiled_size);
 	/* A parser that supports nothing would never be wrong. */
 	return nr_wrong || !nr_rows || nr_unsupported > nr_rows / 50;
 }

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * libFuzzer's entry. An input is a whole ELF file. Besides what the sanitizers
- * find, a rule must be one that the walker can apply.
+ * The entry point for libFuzzer. An input is a whole ELF file. It is compiled,
+ * and its bytes are looked up. Besides what the sanitizers check, every rule must
+ * be one that the walker can apply safely.
  */
-#include <linux/elf.h>
 #include <stdlib.h>
 
 #include "memory_image.h"
 
-static bool base_is_sound(const struct unwind_user_abi *abi, u8 base)
+static bool base_is_valid(const struct unwind_user_abi *abi, u8 base)
 {
 	base &= ~UNWIND_LOAD;
 	return base < abi->nr_regs || (base >= UNWIND_BASE_SP && base <= UNWIND_BASE_NONE);
@@ -16,33 +16,43 @@ static bool base_is_sound(const struct unwind_user_abi *abi, u8 base)
 
 static void check(const struct unwind_user_abi *abi, const struct unwind_rule *rule)
 {
+	/* The fast path checks only the CFA of a simple rule, and ignores the addend. */
+	if (rule->flags & UNWIND_RULE_SIMPLE &&
+	    (!unwind_rule_is_simple(rule, abi) || rule->cfa_addend))
+		abort();
 	if (rule->ra_base == UNWIND_BASE_NONE)
 		return;
-	if (!base_is_sound(abi, rule->cfa_base) || !base_is_sound(abi, rule->ra_base) ||
-	    !base_is_sound(abi, rule->fp_base) || rule->cfa_base == UNWIND_BASE_NONE ||
-	    (rule->cfa_base & ~UNWIND_LOAD) == UNWIND_BASE_CFA || rule->flags & UNWIND_RULE_GUESS)
-		abort();
-	/* The fast path does not look at the addend. */
-	if (rule->flags & UNWIND_RULE_PLAIN && rule->cfa_addend)
+	if (!base_is_valid(abi, rule->cfa_base) || !base_is_valid(abi, rule->ra_base) ||
+	    !base_is_valid(abi, rule->fp_base) || rule->cfa_base == UNWIND_BASE_NONE ||
+	    (rule->cfa_base & ~UNWIND_LOAD) == UNWIND_BASE_CFA)
 		abort();
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
+	const struct unwind_chunk *chunk;
 	struct memory_image m;
 	struct unwind_rule rule;
 	size_t offset;
 
 #ifdef FUZZ_sframe
-	/* Leave to the other fuzzer what has lost its SFrame magic. */
+	/* Leave inputs without the SFrame magic to the other fuzzer. */
 	if (!memmem(data, size, "\xe2\xde", 2))
 		return 0;
 #endif
-	memory_image_init(&m, data, size, size > EI_CLASS && data[EI_CLASS] == ELFCLASS32 ? 4 : 8);
-	/* The seeds have their code behind their headers. The size shifts what is tried. */
-	for (offset = 256 + size % 13; offset < size && offset < 1024; offset += 13) {
-		if (unwind_elf_rule(&m.image, offset, &rule))
-			check(m.image.abi, &rule);
+	if (!memory_image_open(&m, data, size))
+		return 0;
+
+	/* The seeds have their code after their headers. The size varies the bytes tried. */
+	chunk = memory_image_chunk(&m, 0);
+	for (offset = size % 3; offset < UNWIND_CHUNK_SIZE; offset += offset < 1024 ? 3 : 127)
+		check(m.image.abi, unwind_chunk_lookup(chunk, offset));
+	check(m.image.abi, unwind_chunk_lookup(chunk, UNWIND_CHUNK_SIZE - 1));
+
+	for (offset = 256 + size % 61; offset < size && offset < 1024; offset += 61) {
+		rule = memory_image_decode(&m, offset);
+		check(m.image.abi, &rule);
 	}
+	memory_image_close(&m);
 	return 0;
 }

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
 #include "memory_image.h"
 
 #define WINDOW	64
@@ -15,12 +17,63 @@ static bool move_window(struct unwind_image *image, u64 offset)
 	return true;
 }
 
-void memory_image_init(struct memory_image *m, const void *bytes, size_t size,
-		       unsigned int word_size)
+/* Returns false if this is not an ELF file for x86. */
+bool memory_image_open(struct memory_image *m, const void *bytes, size_t size)
 {
 	*m = (struct memory_image) {
-		.image = { .abi = arch_unwind_user_abi(word_size), .move_window = move_window },
+		.image = { .move_window = move_window, .budget = UNWIND_MAX_PARSE_WORK },
 		.bytes = bytes,
 		.size = size,
 	};
+	if (!unwind_elf_open(&m->image))
+		return false;
+
+	m->nr_chunks = min_t(u64, m->image.load_size, size) / UNWIND_CHUNK_SIZE + 1;
+	m->chunks = calloc(m->nr_chunks, sizeof(*m->chunks));
+	m->compiled_size = m->nr_chunks * sizeof(*m->chunks);
+	if (unwind_eh_frame_is_unsorted(&m->image)) {
+		m->ranges = calloc(m->nr_chunks, sizeof(*m->ranges));
+		m->compiled_size += m->nr_chunks * sizeof(*m->ranges);
+		unwind_eh_frame_scan(&m->image, m->ranges, m->nr_chunks);
+	}
+	return true;
+}
+
+void memory_image_close(struct memory_image *m)
+{
+	for (unsigned int i = 0; i < m->nr_chunks; i++)
+		free(m->chunks[i]);
+	free(m->chunks);
+	free(m->ranges);
+}
+
+static const struct unwind_fde_range *start_parse(struct memory_image *m, u64 offset)
+{
+	m->image.budget = UNWIND_MAX_PARSE_WORK;
+	return m->ranges ? &m->ranges[offset / UNWIND_CHUNK_SIZE] : NULL;
+}
+
+/* The chunk for a file offset, which is compiled at its first use; NULL beyond the last. */
+struct unwind_chunk *memory_image_chunk(struct memory_image *m, u64 offset)
+{
+	static struct unwind_compiler compiler;
+	u64 nr = offset / UNWIND_CHUNK_SIZE;
+	size_t size;
+
+	if (nr >= m->nr_chunks)
+		return NULL;
+	if (!m->chunks[nr]) {
+		size = unwind_compile_chunk(&compiler, &m->image, nr, start_parse(m, offset));
+		/* The exact size, so that AddressSanitizer sees a lookup that overruns. */
+		m->chunks[nr] = malloc(size);
+		unwind_write_chunk(&compiler, m->chunks[nr]);
+		m->compiled_size += unwind_chunk_alloc_size(size);
+	}
+	return m->chunks[nr];
+}
+
+/* The rule for an offset that has a chunk, as the kernel finds it when it cannot compile. */
+struct unwind_rule memory_image_decode(struct memory_image *m, u64 offset)
+{
+	return unwind_decode_rule(&m->image, offset, start_parse(m, offset));
 }

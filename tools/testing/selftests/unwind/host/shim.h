@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The little of the kernel that its table parsers use, for building them on the host. */
+/* The kernel definitions that the table parsers use, for building them on the host. */
 #ifndef SHIM_H
 #define SHIM_H
 
@@ -31,9 +31,18 @@
 
 #undef __always_inline
 #define __always_inline		inline __attribute__((__always_inline__))
+#define __uninitialized
+#define likely(x)		__builtin_expect(!!(x), 1)
+#define unlikely(x)		__builtin_expect(!!(x), 0)
+#define BIT(n)			(1UL << (n))
+#define BIT_ULL(n)		(1ULL << (n))
+#define __ffs64(x)		__builtin_ctzll(x)
+#define round_up(x, step)	((((x) - 1) | ((step) - 1)) + 1)
+#define roundup_pow_of_two(x)	BIT(64 - __builtin_clzl((x) - 1))
 #define READ_ONCE(x)		__atomic_load_n(&(x), __ATOMIC_RELAXED)
 #define sizeof_field(type, m)	sizeof(((type *)0)->m)
 #define min_t(type, a, b)	({ type _a = (a), _b = (b); _a < _b ? _a : _b; })
+#define max_t(type, a, b)	({ type _c = (a), _d = (b); _c > _d ? _c : _d; })
 
 static inline s64 sign_extend64(u64 value, int index)
 {

@@ -14,9 +14,8 @@
 #include <unwind.h>
 
 #include "../chain.h"
+#include "code.h"
 #include "memory_image.h"
-#include "tables/rule_cache.h"
-#include "walk.h"
 
 #define MAX_FRAMES	(CHAIN_DEPTH + 16)
 
@@ -25,8 +24,10 @@ struct frames {
 	unsigned long	ips[MAX_FRAMES];
 };
 
-static struct mm_struct mm;
-static struct unwind_vma_cache memo;
+struct unwind_rule unwind_fallback_rules[2];
+unsigned long unwind_table_generation;
+
+static struct unwind_vma_cache vmas;
 static char *stack_start;
 static size_t stack_size;
 static int (*unw_backtrace)(void **buffer, int size);
@@ -34,46 +35,45 @@ static int (*unw_backtrace)(void **buffer, int size);
 enum unwind_user_end unwind_stack_read(struct unwind_walk *w, unsigned long addr,
 				       unsigned long *word)
 {
-	memo.stack_start = (uintptr_t)stack_start;
-	memo.stack_size = stack_size;
-	if (addr - memo.stack_start >= stack_size)
+	vmas.stack_start = (uintptr_t)stack_start;
+	vmas.stack_size = stack_size;
+	if (addr - vmas.stack_start >= stack_size)
 		return UNWIND_END_UNREADABLE;
 	*word = *(unsigned long *)addr;
-	return UNWIND_GO_ON;
+	return UNWIND_CONTINUE;
 }
 
-/* The cold path, which is not timed. In these files, code has its offset for its address. */
-bool unwind_code_rule(struct unwind_walk *w, unsigned long addr, struct unwind_rule *rule)
+/* Compile the whole file at @addr. In these files, the address of code is its offset. */
+static const struct unwind_code *compile_file(unsigned long addr)
 {
-	struct unwind_file_id id = {};
-	struct unwind_code *code;
 	struct memory_image file;
+	struct unwind_table *table;
 	struct stat status;
 	Dl_info info;
-	void *bytes;
 	int fd;
 
 	fd = dladdr((void *)addr, &info) ? open(info.dli_fname, O_RDONLY) : -1;
-	if (fd < 0 || fstat(fd, &status) || !unwind_cache_allocate())
-		return false;
-	id.object = (uintptr_t)info.dli_fbase;
-	id.size = status.st_size;
-	for (code = memo.codes; code < memo.codes + memo.nr_codes; code++) {
-		if (code->start == id.object)
-			break;
-	}
-	memo.nr_codes += code == memo.codes + memo.nr_codes;
-	*code = (struct unwind_code) { id.object, id.size };
-	code->key = unwind_cache_file_key(&id);
-
-	bytes = mmap(NULL, id.size, PROT_READ, MAP_PRIVATE, fd, 0);
-	memory_image_init(&file, bytes, id.size, 8);
-	if (!unwind_elf_rule(&file.image, addr - code->start, rule))
-		*rule = unwind_rule_fp(8);
-	unwind_cache_insert(code->key + addr - code->start, rule);
-	munmap(bytes, id.size);
+	if (fd < 0 || fstat(fd, &status) ||
+	    !memory_image_open(&file, mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0),
+			       status.st_size))
+		abort();
 	close(fd);
-	return true;
+
+	table = calloc(1, sizeof(*table) + file.nr_chunks * sizeof(*table->chunks));
+	for (unsigned int i = 0; i < file.nr_chunks; i++)
+		table->chunks[i] = memory_image_chunk(&file, i * UNWIND_CHUNK_SIZE);
+	vmas.codes[vmas.nr_codes] = (struct unwind_code) {
+		(uintptr_t)info.dli_fbase, status.st_size, 0, file.nr_chunks, table,
+	};
+	return &vmas.codes[vmas.nr_codes++];
+}
+
+/* The slow path, which only the first walk takes. */
+void unwind_code_rule(struct unwind_walk *w, unsigned long addr, struct unwind_rule *rule)
+{
+	const struct unwind_code *code = unwind_code_find(&vmas, addr) ?: compile_file(addr);
+
+	*rule = *unwind_code_lookup(code, addr, unwind_walk_abi(w));
 }
 
 static __attribute__((__noinline__)) void with_walker(struct frames *frames)
@@ -85,7 +85,7 @@ static __attribute__((__noinline__)) void with_walker(struct frames *frames)
 	regs.word_size = 8;
 	asm volatile("lea (%%rip), %0; mov %%rsp, %1; mov %%rbp, %2"
 		     : "=&a"(regs.ip), "=&c"(regs.sp), "=&d"(regs.fp));
-	unwind_walk_start(&w, current, &mm, &regs, &memo);
+	unwind_walk_start(&w, current, NULL, &regs, &vmas);
 	unwind_walk_run(&w, frames->ips, MAX_FRAMES);
 	frames->nr = w.nr;
 }

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The request, answer and cancel state machine of kernel/unwind/deferred.h.
+ * The request, delivery and cancel state machine of kernel/unwind/deferred.h.
  *
  * One task makes kernel entries, in which it asks for its stack, has its
  * registers changed and runs task work. An NMI can ask between any two of its
- * steps, also inside its own request and after its last look at the flags.
+ * steps, also inside its own request and after its last check of the thread flags.
  * Another CPU cancels the NMI's work and gives the bit to a new owner.
  *
  * "stack" stands for the user stack together with the registers that lead to it.
@@ -15,8 +15,8 @@
 #define QUEUED		1
 #define OPEN		2
 #define CACHED		4
-#define ANSWERING	8
-#define MOVED		16
+#define DELIVERING	8
+#define STALE		16
 #define BLOCKED		32
 #define PENDING(w)	(64 << (w))
 #define SERVED(w)	(256 << (w))
@@ -24,7 +24,7 @@
 
 #define ENTRIES		2
 #define NMIS		2
-#define ONLY_IP		0	/* an answer that is short, and so not wrong */
+#define ONLY_IP		0	/* a stack that is truncated, but not wrong */
 
 short state;
 byte cookie, next_cookie, saved, cache;
@@ -40,10 +40,10 @@ bool registered[2] = true, callable[2] = true;
 byte owner[2] = 1;
 byte rcu_readers, srcu_readers;
 
-/* The judge: what each cookie was handed out for, and to whom it is owed. */
-byte truth[10];
-byte owed[20];
-bool answered[20];
+/* For the assertions: the stack of each cookie, and the owner that requested it. */
+byte expected[10];
+byte requester[20];
+bool delivered[20];
 #define KEY(c, w)	(2 * (c) + (w))
 
 /* How often user code has run: by now, and when the registers were saved. */
@@ -75,10 +75,10 @@ inline request(w, late) {
 #ifndef NO_REGISTER_CHECK
 		:: saved_regs != regs ->
 			if
-#ifdef NO_ANSWERING
+#ifdef NO_DELIVERING
 			:: old & QUEUED -> mine = false; break
 #else
-			:: old & (QUEUED | ANSWERING) -> mine = false; break
+			:: old & (QUEUED | DELIVERING) -> mine = false; break
 #endif
 			:: else -> STEP(if :: state == old -> state = 0 :: else fi; old = -2)
 			fi
@@ -103,11 +103,11 @@ inline request(w, late) {
 	STEP(if
 	     :: mine ->
 		/* One cookie, one stack; and "1" only if this owner has asked before. */
-		assert(truth[cookie] == 0 || truth[cookie] == stack);
-		if :: truth[cookie] == 0 -> truth[cookie] = stack :: else fi;
+		assert(expected[cookie] == 0 || expected[cookie] == stack);
+		if :: expected[cookie] == 0 -> expected[cookie] = stack :: else fi;
 		if
-		:: old == -1 -> assert(owed[KEY(cookie, w)] == who)
-		:: else -> owed[KEY(cookie, w)] = who; answered[KEY(cookie, w)] = false
+		:: old == -1 -> assert(requester[KEY(cookie, w)] == who)
+		:: else -> requester[KEY(cookie, w)] = who; delivered[KEY(cookie, w)] = false
 		fi;
 		got = cookie
 	     :: else
@@ -123,15 +123,15 @@ inline request(w, late) {
 	STEP(rcu_readers--; old = 0; retired = 0; got = 0; who = 0; mine = false; done = false)
 }
 
-/* Interrupts are enabled: a raised one comes now. */
+/* Interrupts are enabled, so a pending IPI is taken now. */
 inline interrupts() {
 	if
 	:: ipi ->
 		ipi = false;
-#ifndef NO_MOVED
+#ifndef NO_STALE
 		if
 		:: (state & QUEUED) && late_cookie == cookie && saved_regs != regs ->
-			state = state | MOVED
+			state = state | STALE
 		:: else
 		fi;
 #endif
@@ -146,23 +146,23 @@ inline callback(w) {
 		STEP(mine = callable[w]; who = owner[w]);
 		STEP(if
 		     :: mine ->
-			assert(owner[w] == who && owed[KEY(cookie, w)] == who);
-			assert(!answered[KEY(cookie, w)]);
-			assert(cache == truth[cookie] || cache == ONLY_IP);
-			answered[KEY(cookie, w)] = true
+			assert(owner[w] == who && requester[KEY(cookie, w)] == who);
+			assert(!delivered[KEY(cookie, w)]);
+			assert(cache == expected[cookie] || cache == ONLY_IP);
+			delivered[KEY(cookie, w)] = true
 		     :: else
 		     fi)
 	:: else
 	fi
 }
 
-inline answer(clear) {
+inline deliver(clear) {
 	do
 	:: STEP(old = state);
 	   if
 	   :: (old & ANY_PENDING) && !(old & CACHED) ->
-		/* The walk starts from the saved registers, but reads today's memory. */
-		STEP(cache = (old & MOVED -> ONLY_IP : (ran_since -> stack : saved)));
+		/* The walk starts from the saved registers, but reads current memory. */
+		STEP(cache = (old & STALE -> ONLY_IP : (ran_since -> stack : saved)));
 		STEP(state = state | CACHED; old = old | CACHED)
 	   :: else
 	   fi;
@@ -170,19 +170,19 @@ inline answer(clear) {
 	   STEP(done = (state == old);
 		if
 		:: done -> state = (old & ~(ANY_PENDING | clear)) | (old & ANY_PENDING) << 2 |
-				   ANSWERING
+				   DELIVERING
 		:: else
 		fi);
 	   if :: done -> callback(0); callback(1) :: else fi;
 	   STEP(srcu_readers--);
 	   if :: done -> break :: else fi
 	od;
-	STEP(state = state & ~ANSWERING; old = 0; who = 0; mine = false; done = false)
+	STEP(state = state & ~DELIVERING; old = 0; who = 0; mine = false; done = false)
 }
 
 inline task_work() {
 	STEP(interrupts(); work = listed; listed = false);
-	if :: work -> answer(QUEUED) :: else fi
+	if :: work -> deliver(QUEUED) :: else fi
 }
 
 active proctype task() {
@@ -203,14 +203,14 @@ active proctype task() {
 		:: skip
 		fi;
 
-		/* The exit path: until a look with interrupts off finds no work. */
+		/* The exit path: loop until no work is found with interrupts off. */
 		do
 		:: task_work();
 		   STEP(interrupts(); work = listed);
 		   if :: !work -> break :: else fi
 		od;
 		if :: request(0, false) :: skip fi;	/* a tracer of the exit path */
-#ifndef NO_COMING_BACK
+#ifndef NO_SELF_IPI
 		STEP(if :: state & QUEUED -> late_cookie = cookie; ipi = true :: else fi);
 #endif
 #ifdef NO_RETIRE
@@ -236,14 +236,14 @@ active proctype task() {
 	/* exit */
 	STEP(interrupts(); old = state; state = state | BLOCKED);
 #ifndef NO_FLUSH
-	if :: old & ANY_PENDING -> answer(0) :: else fi;
+	if :: old & ANY_PENDING -> deliver(0) :: else fi;
 #endif
 	STEP(state = state & (BLOCKED | QUEUED));
 	task_work();
 	STEP(gone = true;
 	     for (c : 2 .. 19) {
-		assert(!owed[c] || answered[c] || (c % 2 && (owed[c] != owner[1] || !callable[1] ||
-							     !registered[1])))
+		assert(!requester[c] || delivered[c] ||
+		       (c % 2 && (requester[c] != owner[1] || !callable[1] || !registered[1])))
 	     })
 }
 

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The hooks that keep compiled unwind tables in step with their files. */
+#ifndef _LINUX_UNWIND_TABLES_H
+#define _LINUX_UNWIND_TABLES_H
+
+struct inode;
+struct vm_area_struct;
+
+#ifdef CONFIG_UNWIND_USER_TABLES
+void unwind_tables_forget(struct inode *inode);
+void unwind_tables_mmap(struct vm_area_struct *vma);
+#else
+static inline void unwind_tables_forget(struct inode *inode) { }
+static inline void unwind_tables_mmap(struct vm_area_struct *vma) { }
+#endif
+
+#endif /* _LINUX_UNWIND_TABLES_H */

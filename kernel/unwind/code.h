@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* From a code address to its rule, through the VMA cache. These parts call nothing. */
+#ifndef _UNWIND_CODE_H
+#define _UNWIND_CODE_H
+
+#include <linux/nospec.h>
+
+#include "tables/table.h"
+#include "walk.h"
+
+/* The frame pointer rules of the compat and the native ABI. */
+extern struct unwind_rule unwind_fallback_rules[2];
+
+/*
+ * Drop the cached code mappings if any table has been removed since they were
+ * looked up. The tables of those that remain are valid until the caller's RCU
+ * read-side section ends.
+ */
+static __always_inline void unwind_code_check(struct unwind_vma_cache *vmas)
+{
+	/* Pairs with the release in remove_table(). */
+	unsigned long generation = smp_load_acquire(&unwind_table_generation);
+
+	if (unlikely(vmas->generation != generation)) {
+		vmas->generation = generation;
+		vmas->nr_codes = 0;
+	}
+}
+
+/* At the start of a walk, drop the cached code mappings if a file or the ABI has changed. */
+static __always_inline void unwind_code_revalidate(struct unwind_vma_cache *vmas, u8 word_size)
+{
+	const struct unwind_code *code;
+
+	if (unlikely(vmas->word_size != word_size)) {
+		vmas->word_size = word_size;
+		vmas->nr_codes = 0;
+	}
+
+	guard(rcu)();
+	unwind_code_check(vmas);
+	for (code = vmas->codes + vmas->nr_codes; code-- > vmas->codes;) {
+		if (code->table && unlikely(!unwind_table_use(code->table)))
+			vmas->nr_codes = 0;
+	}
+}
+
+static __always_inline const struct unwind_code *
+unwind_code_find(const struct unwind_vma_cache *vmas, unsigned long addr)
+{
+	const struct unwind_code *code, *end = vmas->codes + vmas->nr_codes;
+
+	for (code = vmas->codes; code < end; code++) {
+		if (addr - code->start < code->size)
+			return code;
+	}
+	return NULL;
+}
+
+/* The rule for @addr in @code, valid under RCU; or NULL if its chunk is not compiled. */
+static __always_inline const struct unwind_rule *
+unwind_code_lookup(const struct unwind_code *code, unsigned long addr,
+		   const struct unwind_user_abi *abi)
+{
+	unsigned long offset = addr - code->start + code->offset, i = offset / UNWIND_CHUNK_SIZE;
+	const struct unwind_chunk *chunk;
+
+	if (unlikely(i >= code->nr_chunks))
+		return &unwind_fallback_rules[abi->word_size == 8];
+	/* The caller is under RCU. The lockdep check would be a call in a user access window. */
+	chunk = rcu_dereference_raw(code->table->chunks[array_index_nospec(i, code->nr_chunks)]);
+	return likely(chunk) ? unwind_chunk_lookup(chunk, offset) : NULL;
+}
+
+void unwind_code_rule(struct unwind_walk *w, unsigned long addr, struct unwind_rule *rule);
+
+#endif /* _UNWIND_CODE_H */

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _UNWIND_COMPILE_H
+#define _UNWIND_COMPILE_H
+
+#include "chunk.h"
+#include "formats.h"
+
+/**
+ * struct unwind_compiler - the temporary memory for compiling one chunk
+ * @starts: see &struct unwind_rows
+ * @rules: see &struct unwind_rows
+ * @hash: see &struct unwind_rows
+ * @rule_at: see &struct unwind_rows. In the end it holds the packed rows.
+ * @index: for each block, the number of rows that start before it
+ * @nr_rules: the number of @rules
+ */
+struct unwind_compiler {
+	u64			starts[UNWIND_CHUNK_SIZE / 64 + 1];
+	struct unwind_rule	rules[UNWIND_MAX_CHUNK_RULES];
+	u16			hash[2 * UNWIND_MAX_CHUNK_RULES];
+	u16			rule_at[UNWIND_CHUNK_SIZE + 1];
+	u16			index[UNWIND_CHUNK_BLOCKS + 1];
+	unsigned int		nr_rules;
+};
+
+size_t unwind_compile_chunk(struct unwind_compiler *comp, struct unwind_image *image,
+			    unsigned int nr, const struct unwind_fde_range *range);
+void unwind_write_chunk(const struct unwind_compiler *comp, struct unwind_chunk *chunk);
+struct unwind_rule unwind_decode_rule(struct unwind_image *image, u64 offset,
+				      const struct unwind_fde_range *range);
+
+#endif /* _UNWIND_COMPILE_H */

@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Handling a miss in the compiled tables.
+ *
+ * The file gets a table if it has none, and the chunk with the address is
+ * compiled. If that is not possible, the one rule is decoded and not kept. So a
+ * lack of memory, the cap and a changing file make a walk slower, but not shorter.
+ */
+#include <linux/pagemap.h>
+#include <linux/slab.h>
+#include <linux/unwind_user.h>
+
+#include "../stats.h"
+#include "compile.h"
+#include "elf.h"
+#include "load.h"
+#include "table.h"
+
+/* Tables are charged to users, not to cgroups: see charge.c. */
+#define TABLE_GFP	(UNWIND_GFP & ~__GFP_ACCOUNT)
+
+/* By size, in units of UNWIND_CHUNK_STEP. */
+static struct kmem_cache *chunk_caches[UNWIND_MAX_CACHED_CHUNK / UNWIND_CHUNK_STEP + 1]
+	__ro_after_init;
+
+/**
+ * struct miss - a lookup that has to read the file
+ * @reader: the file
+ * @key: the key of its table
+ * @offset: the file offset of the code
+ * @user: the user to charge
+ * @usable: the file is ELF, and not too large
+ * @id: the ID of its table, or 0 if it has none
+ * @range: points at @fde_range if that is known, and is NULL otherwise
+ * @fde_range: the part of an unsorted .eh_frame for the chunk of @offset
+ */
+struct miss {
+	struct unwind_reader		reader;
+	const void			*key;
+	u64				offset;
+	kuid_t				user;
+	bool				usable;
+	u64				id;
+	const struct unwind_fde_range	*range;
+	struct unwind_fde_range		fde_range;
+};
+
+/* Would every later write to @inode give it a version other than @version? */
+static bool version_is_reliable(struct inode *inode, const struct unwind_version *version)
+{
+	u64 tick = inode->i_sb->s_time_gran + 2 * TICK_NSEC;
+
+	/* A second write in the same tick of the file system's clock leaves ctime as it is. */
+	if (ktime_get_real_ns() - timespec64_to_ns(&version->ctime) + tick < 2 * tick)
+		return false;
+	/*
+	 * A write sets ctime and then copies the data, all under the inode lock.
+	 * The barriers order ctime, the lock and the data. They pair with that lock.
+	 */
+	smp_rmb();
+	if (inode_is_locked(inode))
+		return false;
+	smp_rmb();	/* see above */
+	return true;
+}
+
+/* Copy what is needed from the file's table, which may be removed at any time. */
+static bool find_table(struct miss *m)
+{
+	u64 nr = m->offset / UNWIND_CHUNK_SIZE;
+	struct unwind_table *table;
+
+	guard(rcu)();
+	table = unwind_table_find(m->key, m->user);
+	if (!table || nr >= table->nr_chunks)
+		return table;
+	m->id = table->id;
+	if (table->fde_ranges) {
+		m->fde_range = table->fde_ranges[nr];
+		m->range = &m->fde_range;
+	}
+	return true;
+}
+
+/* A file that is not usable gets a table without chunks, so that it is not read again. */
+static void create_table(struct miss *m, const struct unwind_version *version)
+{
+	struct unwind_image *image = &m->reader.image;
+	struct inode *inode = m->reader.src->inode;
+	unsigned int nr = m->usable ? DIV_ROUND_UP(image->load_size, UNWIND_CHUNK_SIZE) : 0;
+	bool unsorted = nr && unwind_eh_frame_is_unsorted(image);
+	struct unwind_table *table;
+	size_t size;
+
+	if (nr && inode && mapping_writably_mapped(inode->i_mapping))
+		return;
+	size = struct_size(table, chunks, nr) + (unsorted ? nr * sizeof(*table->fde_ranges) : 0);
+	size = kmalloc_size_roundup(size);
+	table = unwind_table_reserve(m->key, size) ? kvzalloc(size, TABLE_GFP) : NULL;
+	if (!table)
+		return;
+
+	table->key = m->key;
+	table->inode = inode;
+	table->version = *version;
+	table->word_size = nr ? image->abi->word_size : 0;
+	table->nr_chunks = nr;
+	if (unsorted) {
+		table->fde_ranges = (void *)&table->chunks[nr];
+		unwind_eh_frame_scan(image, table->fde_ranges, nr);
+	}
+	if (m->reader.failed || !unwind_table_insert(table, size, m->user))
+		kvfree(table);
+}
+
+static struct unwind_chunk *alloc_chunk(size_t size)
+{
+	if (size <= UNWIND_MAX_CACHED_CHUNK && chunk_caches[size / UNWIND_CHUNK_STEP])
+		return kmem_cache_alloc(chunk_caches[size / UNWIND_CHUNK_STEP], TABLE_GFP);
+	return kvmalloc(size, TABLE_GFP);
+}
+
+/* Compile and publish the chunk, and take @rule from it. Returns false if that failed. */
+static bool compile(struct miss *m, struct unwind_rule *rule)
+{
+	unsigned int nr = m->offset / UNWIND_CHUNK_SIZE;
+	struct unwind_chunk *chunk = NULL;
+	struct unwind_compiler *comp;
+	size_t size;
+
+	if (!unwind_table_reserve(m->key, UNWIND_CHUNK_ESTIMATE))
+		return false;
+	comp = kvmalloc(sizeof(*comp), TABLE_GFP);
+	if (!comp)
+		return false;
+
+	size = unwind_compile_chunk(comp, &m->reader.image, nr, m->range);
+	size = unwind_chunk_alloc_size(size);
+	if (!m->reader.failed)
+		chunk = alloc_chunk(size);
+	if (chunk) {
+		unwind_write_chunk(comp, chunk);
+		*rule = *unwind_chunk_lookup(chunk, m->offset);
+		if (!unwind_table_add_chunk(m->key, m->id, nr, chunk, size))
+			kvfree(chunk);
+	}
+	kvfree(comp);
+	return chunk;
+}
+
+static void load(struct miss *m, const struct unwind_user_abi *abi, int *budget,
+		 struct unwind_rule *rule)
+{
+	struct unwind_image *image = &m->reader.image;
+	struct inode *inode = m->reader.src->inode;
+	struct unwind_version version = {};
+	bool may_create = *budget > 0;
+
+	/* The version must be taken before anything is read, the size included. */
+	if (inode) {
+		version = unwind_version_of(inode);
+		may_create &= version_is_reliable(inode, &version);
+		m->reader.size = version.size;
+	}
+
+	m->usable = unwind_elf_open(image);
+	if (m->usable)
+		image->load_size = min(image->load_size, m->reader.size);
+	if (m->usable && image->load_size > UNWIND_MAX_LOAD_SIZE) {
+		unwind_count(UNWIND_STAT_TABLE_TOO_LARGE);
+		m->usable = false;
+	}
+	if (!find_table(m) && may_create) {
+		create_table(m, &version);
+		find_table(m);
+	}
+	if (!m->usable || image->abi != abi)
+		return;
+
+	/* Each parse starts with the same budget, so a chunk does not depend on who compiled it. */
+	*budget -= UNWIND_MAX_PARSE_WORK - image->budget;
+	image->budget = UNWIND_MAX_PARSE_WORK;
+	if (m->id && *budget > 0 && compile(m, rule)) {
+		*budget -= UNWIND_MAX_PARSE_WORK - image->budget;
+		return;
+	}
+
+	/* After a failed read, this can still succeed from the pages that are cached. */
+	unwind_count(UNWIND_STAT_TABLE_UNCOMPILED);
+	image->budget = UNWIND_MAX_PARSE_WORK;
+	*rule = unwind_decode_rule(image, m->offset, m->range);
+}
+
+/**
+ * unwind_table_load - get a rule that is not in the compiled tables
+ * @src: the file
+ * @offset: the file offset of a byte of code
+ * @abi: the ABI that the task runs the code in
+ * @user: the user to charge for new tables
+ * @budget: how much more the walk may compile. This subtracts what it uses.
+ * @rule: holds the frame pointer rule, and receives a better one if there is any
+ *
+ * Context: Process context; it may sleep until @src->deadline.
+ */
+void unwind_table_load(const struct unwind_source *src, u64 offset,
+		       const struct unwind_user_abi *abi, kuid_t user, int *budget,
+		       struct unwind_rule *rule)
+{
+	struct miss m = { .key = unwind_source_key(src), .offset = offset, .user = user };
+
+	unwind_reader_open(&m.reader, src);
+	load(&m, abi, budget, rule);
+	unwind_reader_close(&m.reader);
+
+	unwind_count(UNWIND_STAT_TABLE_MISSES);
+	unwind_count(rule->flags & UNWIND_RULE_FALLBACK ? UNWIND_STAT_RULES_MISSING :
+							  UNWIND_STAT_RULES_DECODED);
+}
+
+static int __init unwind_load_init(void)
+{
+	static char names[ARRAY_SIZE(chunk_caches)][20];
+	unsigned int i, size;
+
+	/* The index alone is larger than one step. */
+	for (i = 2; i < ARRAY_SIZE(chunk_caches); i++) {
+		size = i * UNWIND_CHUNK_STEP;
+		snprintf(names[i], sizeof(names[i]), "unwind_chunk_%u", size);
+		chunk_caches[i] = kmem_cache_create(names[i], size, 0, SLAB_RECLAIM_ACCOUNT, NULL);
+	}
+	return 0;
+}
+subsys_initcall(unwind_load_init);

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Collecting the rows of the parsers, with each distinct rule stored once. */
+#include <linux/minmax.h>
+#include <linux/string.h>
+
+#include "rows.h"
+
+/**
+ * unwind_rows_init - start with one row, which has no rule
+ * @rows: its ABI, its arrays and @rows->max_rules are set
+ * @size: the number of positions. The arrays have room for one more.
+ */
+void unwind_rows_init(struct unwind_rows *rows, unsigned int size)
+{
+	memset(rows->starts, 0, (size / 64 + 1) * sizeof(*rows->starts));
+	memset(rows->hash, 0, 2 * rows->max_rules * sizeof(*rows->hash));
+	rows->rules[UNWIND_NO_ROW] = unwind_rule_fp(rows->abi);
+	rows->nr_rules = 1;
+	unwind_rows_split(rows, 0);
+	unwind_rows_split(rows, size);
+}
+
+/* Returns the number of @rule, which is added if it is new; or UNWIND_NO_ROW if that fails. */
+static unsigned int rule_number(struct unwind_rows *rows, const struct unwind_rule *rule)
+{
+	u32 slot = (rule->cfa_offset ^ (u32)rule->fp_offset << 12 ^ (u32)rule->aux_offset << 20) *
+		   0x61c88647U >> 22;
+	struct unwind_rule *known, key = *rule;
+	unsigned int nr;
+
+	if (unwind_rule_is_simple(rule, rows->abi))
+		key.flags |= UNWIND_RULE_SIMPLE;
+
+	/* At most half of the slots are in use, so this ends. */
+	for (;; slot++) {
+		slot &= 2 * rows->max_rules - 1;
+		nr = rows->hash[slot];
+		if (nr == UNWIND_NO_ROW)
+			break;
+		known = &rows->rules[nr];
+		if (!__builtin_memcmp(known, &key, sizeof(key)))
+			return nr;
+	}
+
+	if (rows->nr_rules == rows->max_rules)
+		return UNWIND_NO_ROW;
+	rows->rules[rows->nr_rules] = key;
+	rows->hash[slot] = rows->nr_rules;
+	return rows->nr_rules++;
+}
+
+/**
+ * unwind_rows_add - give a range of code a rule
+ * @rows: the rows so far
+ * @start: the first link-time address of the range
+ * @end: the address after its last
+ * @rule: the rule
+ *
+ * If a file has rows that overlap, each applies until the next starts or ends.
+ */
+void unwind_rows_add(struct unwind_rows *rows, u64 start, u64 end, const struct unwind_rule *rule)
+{
+	unsigned int pos;
+
+	start = max_t(u64, start, rows->start);
+	end = min_t(u64, end, rows->end);
+	if (start >= end)
+		return;
+
+	pos = start - rows->base;
+	rows->starts[pos / 64] |= BIT_ULL(pos % 64);
+	rows->rule_at[pos] = rule_number(rows, rule);
+	unwind_rows_split(rows, end - rows->base);
+}
