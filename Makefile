@@ -2,14 +2,14 @@
 # Each target is a script in harness/. "make help" lists them.
 
 # What the user typed is text: make must not expand it, here or in the environment.
-TEXT := CMD EVENT KSRC PATCH CONFIG BOOT ONLY
+TEXT := CMD EVENT KSRC PATCH CONFIG BOOT ONLY TEST
 $(foreach name,$(TEXT),$(eval override $(name) := $$(value $(name))))
 export $(TEXT) KERNEL TIMEOUT ACCEL JOBS SAMPLES SEED MINUTES SIGNOFF
 MAKEOVERRIDES :=
 
 .NOTPARALLEL:
-.PHONY: help tree save series kernel perf selftests run shell profile trace test lint soak \
-	fuzz interop bench dist deb check-series check-builds check-deb clean
+.PHONY: help tree save series kernel perf selftests run shell profile trace test test-full \
+	selftest lint soak fuzz interop bench dist deb check-series check-builds check-deb clean
 
 define HELP
 make profile [CMD='...']     record CMD with deferred call chains; report and flame graph
@@ -17,12 +17,14 @@ make trace EVENT=sys:event [CMD='...']
                              print each event of CMD with its user stack
 make run CMD='...'           run one command as root in the guest
 make shell                   a root shell in the guest
-make test [ONLY=regex]       linters and all tests, or the suites that match
+make test [ONLY=regex]       the linters and the quick suites, or any suites that match
+make test-full               the linters and all suites
+make selftest TEST=regex     rebuild, and boot only the selftests that match
 make lint                    the linters alone
 make soak [SAMPLES=n SEED=n] the long self-checking soak
 make fuzz [MINUTES=n]        fuzz both table parsers
 make interop                 mainline's perf on our kernel
-make bench                   the figures of docs/performance.md
+make bench [ONLY=regex]      the figures of docs/performance.md
 make series [SIGNOFF=1]      write build/series/*.patch, for git am, and the cover letter
 make dist                    a tarball of the series, in build/dist
 make deb [CONFIG=file]       kernel, header and perf packages, in build/deb
@@ -37,7 +39,7 @@ make kernel, perf, selftests build just that
 make clean                   remove what was built, but not the trees
 
 KSRC=tree-or-tarball   the Linux 6.12.y to start from; Debian's by default
-KERNEL=name            default, off, base; or debug, kcsan, rt, nopreempt, up, joined with +
+KERNEL=name            default, off, base; or debug, kcsan, rt, nopreempt, up, net, joined with +
 ACCEL=name             kvm, tcg, mttcg or icount; kvm where it works, else tcg
 TIMEOUT=seconds        for the guest; 600 by default
 BOOT='...'             more for the guest kernel's command line
@@ -74,6 +76,12 @@ soak: kernel selftests
 test fuzz bench deb check-series check-builds: tree
 	@harness/commands/$@.sh
 
+test-full: tree
+	@harness/commands/test.sh full
+
+selftest: kernel selftests
+	@harness/commands/selftest.sh
+
 lint: tree
 	@ONLY=^lint harness/commands/test.sh
 
@@ -83,6 +91,9 @@ clean:
 
 ifneq ($(filter run,$(MAKECMDGOALS)),)
 $(if $(CMD),,$(error make run needs CMD='a command'))
+endif
+ifneq ($(filter selftest,$(MAKECMDGOALS)),)
+$(if $(TEST),,$(error make selftest needs TEST=name, such as TEST=files_test))
 endif
 ifneq ($(filter trace,$(MAKECMDGOALS)),)
 $(if $(EVENT),,$(error make trace needs EVENT=system:event))

@@ -1,29 +1,44 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Measure all that docs/performance.md shows. The tables and the plot go to build/out/bench.
+# Measure what docs/performance.md shows, or the parts that match ONLY. The tables and the plot go
+# to build/out/bench.
 . "$(dirname "$0")/../lib/common.sh"
 
-export NAME=bench TIMEOUT=${TIMEOUT:-1800}
+export NAME=bench TIMEOUT=${TIMEOUT:-3000}
 out=$BUILD/out/$NAME
-kernels=(base default mainline)
 
-"$HARNESS/build/deps.sh" bench
-"$HARNESS/build/peer.sh" kernel
-for kernel in "${kernels[@]}"; do
-	"$HARNESS/build/kernel.sh" "$kernel"
-done
-"$HARNESS/build/perf.sh"
-"$HARNESS/build/selftests.sh"
-"$HARNESS/build/host.sh"
-step timing "Building the walker for the host" \
-	make -C "$TREE/$SELFTESTS/host" OUTPUT="$BUILD/host" "$BUILD/host/timing"
+programs() {
+	gcc -E -P -I"$BASE/scripts/dtc/libfdt" "$BASE/scripts/dtc/libfdt/fdt_rw.c" >"$out/input.i"
+	echo '| program | samples | mean depth | first run | second run | 8 KiB copy | stock walk |' \
+		'noise | longest stall, thousands | tables, KiB |'
+	echo '|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|'
+	# shellcheck disable=SC2016
+	KERNEL=default ACCEL=icount "$HARNESS/commands/run.sh" \
+		'harness/guest/programs.sh build/selftests/bench_program "$OUT/input.i"'
+}
 
-mkdir -p "$out"
-for kernel in "${kernels[@]}"; do
-	say "== Counting instructions on the $kernel kernel"
-	KERNEL=$kernel ACCEL=icount "$HARNESS/commands/run.sh" \
-		'harness/guest/bench.sh build/selftests/bench' | sed "s/^/$kernel\t/"
-done >"$out/figures"
+sizes() {
+	local file
+
+	printf '| file | rows | compiled bytes | bytes a row | .eh_frame bytes |\n|---|--:|--:|--:|--:|\n'
+	for file in /usr/lib/x86_64-linux-gnu/libc.so.6 /usr/bin/python3 "$(gcc -print-prog-name=cc1)"; do
+		readelf --debug-dump=no-follow-links,frames-interp "$file" |
+			"$BUILD/host/compare" eh_frame "$file" |
+			awk -v name="${file##*/}" \
+				-v original="$(size -A "$file" | awk '$1 == ".eh_frame" { print $2 }')" '
+			{ printf "| %s | %d | %d | %.1f | %d |\n", name, $3, $(NF - 1), $(NF - 1) / $3, original }'
+	done
+}
+
+# count KERNEL: run the microbenchmark there.
+count() {
+	"$HARNESS/build/kernel.sh" "$1"
+	KERNEL=$1 ACCEL=icount "$HARNESS/commands/run.sh" \
+		'harness/guest/bench.sh build/selftests/bench' | sed "s/^/$1\t/" >"$out/figures-$1"
+}
+
+# The figures of the other kernels do not depend on the series, so earlier ones are used too.
+figures() { cat "$out"/figures-*; }
 
 # Every case is one that our kernel has a figure for.
 table() {
@@ -40,13 +55,13 @@ table() {
 					figure["default", "immediate", cases[i]],
 					figure["default", "deferred", cases[i]],
 					figure["default", "tables", cases[i]]
-		}' "$out/figures"
+		}' <(figures)
 }
 
 curve() {
 	awk -F '\t' -v kernel="$1" -v column="$2" '
 		$1 == kernel && $3 == column && $2 ~ /^depth [0-9]+$/ { print substr($2, 7), $4 }
-		END { print "e" }' "$out/figures"
+		END { print "e" }' <(figures)
 }
 
 plot() {
@@ -69,7 +84,7 @@ plot() {
 stitching() {
 	local samples
 
-	printf '\n| samples | seconds | peak KiB | whole |\n|--:|--:|--:|--:|\n'
+	printf '| samples | seconds | peak KiB | whole |\n|--:|--:|--:|--:|\n'
 	for samples in 100000 1000000; do
 		KERNEL=default "$HARNESS/commands/run.sh" "perf record -q -B -N -m 128M -o \$TMPDIR/data \
 			-e syscalls:sys_enter_getppid,syscalls:sys_enter_pause --user-callchains \
@@ -82,12 +97,36 @@ stitching() {
 	rm "$out/sleepers.data"
 }
 
-plot
-{
+peers() {
+	"$HARNESS/build/peer.sh" kernel
+	count base
+	count mainline
+}
+
+micro() {
+	count default
+	plot
 	table
-	printf '\nNanoseconds for each frame, on the host:\n'
+}
+
+host() {
+	step timing "Building the walker for the host" \
+		make -C "$TREE/$SELFTESTS/host" OUTPUT="$BUILD/host" "$BUILD/host/timing"
+	echo 'Nanoseconds for each frame, on the host:'
 	"$BUILD/host/timing"
-	say "== Stitching"
-	stitching
-} | tee "$out/tables.md"
+}
+
+parts=$(printf '%s\n' programs sizes peers micro host stitching | grep -E -e "${ONLY:-.}") ||
+	die "ONLY=$ONLY matches none of: programs sizes peers micro host stitching"
+"$HARNESS/build/deps.sh" bench
+"$HARNESS/build/kernel.sh" default
+for what in perf selftests host; do
+	"$HARNESS/build/$what.sh"
+done
+mkdir -p "$out"
+for part in $parts; do
+	say "== Measuring: $part"
+	$part
+	echo
+done | tee "$out/tables.md"
 say "The tables and the plot are in $out"

@@ -37,7 +37,7 @@ build() {
 	rm -rf "${BUILD:?}/obj/$flavour"
 	if [[ $name = debian ]]; then
 		"$HARNESS/build/full-config.sh" "$flavour"
-		# The whole of each directory, but for the hundreds of files right in fs/ and kernel/.
+		# The whole of each directory, but for the hundreds of files right in fs/, kernel/ and mm/.
 		patterns=$(sed -E 's|^(.*/.*/)[^/]*$|\1[^/]*|' <<<"$touched")
 	else
 		"$HARNESS/build/configure.sh" "$flavour" "$@"

@@ -6,7 +6,8 @@
 . "$HARNESS/lib/touched.sh"
 
 "$HARNESS/commands/series.sh"
-"$HARNESS/build/configure.sh" default guest tracing unwind
+# shellcheck disable=SC2046
+"$HARNESS/build/configure.sh" default $(fragments_of default)
 "$HARNESS/build/binutils.sh"
 mapfile -t names < <(patch_names)
 config=$BUILD/obj/default/.config
@@ -58,7 +59,7 @@ boot_and_test() {
 	step "kernel-$1" "Building the kernel of the $1 stop" kmake default bzImage modules
 	! grep 'unwind.*warning: \|warning: .*unwind_' "$BUILD/log/kernel-$1.log" ||
 		die "the build of the $1 stop warns about the unwinder"
-	ACCEL=${ACCEL:-tcg} KERNEL=default NAME=$1 TIMEOUT=${TIMEOUT:-3000} \
+	KERNEL=default NAME=$1 TIMEOUT=${TIMEOUT:-3000} \
 		step "tests-$1" "Testing the $1 stop" "$HARNESS/commands/run.sh" \
 		"harness/guest/all.sh $scripts"
 	! grep -aE '^not ok|^ok.*# SKIP' "$log" || die "the $1 stop fails its tests: see $log"

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# guest.sh [COMMAND]: run a shell command as root in the guest; without one, a shell.
+# run.sh [COMMAND]: run a shell command as root in the guest; without one, a shell.
 #
 #   KERNEL   which kernel of build/obj to boot
 #   TIMEOUT  seconds until the guest is killed

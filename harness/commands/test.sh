@@ -1,18 +1,29 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Build all that the suites need, run those that match ONLY, and count their results.
+# test.sh [full]: build what the suites need, run them, and count their results. Without "full"
+# or ONLY, it runs the gate.
 . "$(dirname "$0")/../lib/common.sh"
 
-# The longest first. Behind each, what has to be built for it.
-suites=(
+# Each suite is followed by what it needs built. The longest come first.
+gate=(
 	'debug debug selftests'
-	'perf default off perf perf-base'
 	'default default selftests perf'
+	'perf default perf'
 	'lint default'
 	'commands default perf'
-	'parsers selftests'
+	'parsers selftests host'
+	'workloads default perf'
 	'series'
 )
+slow=(
+	'parsers-system host'
+	'debug-rest debug selftests'
+	'default-rest default selftests'
+	'kvm default debug default-kvm debug-kvm selftests'
+	'perf-compat default off perf perf-base'
+)
+suites=("${gate[@]}")
+[[ ${1:-} != full && ! ${ONLY:-} ]] || suites=("${gate[0]}" "${slow[@]}" "${gate[@]:1}")
 
 chosen=()
 declare -A built
@@ -23,15 +34,16 @@ for suite in "${suites[@]}"; do
 	for need in $needs; do
 		[[ ! ${built[$need]:-} ]] || continue
 		case $need in
-		perf | selftests) "$HARNESS/build/$need.sh" ;;
+		perf | selftests | host) "$HARNESS/build/$need.sh" ;;
 		perf-base) "$HARNESS/build/perf.sh" base ;;
+		*-kvm) "$HARNESS/build/kernel.sh" "${need%-kvm}" kvm ;;
 		*) "$HARNESS/build/kernel.sh" "$need" ;;
 		esac
 		built[$need]=yes
 	done
 done
 ((${#chosen[@]})) || die "ONLY=$ONLY matches none of: ${suites[*]%% *}"
-# Now, because the suites run side by side.
+# Install these first, because the suites run in parallel.
 "$HARNESS/build/deps.sh" guest test lint profile
 
 run_suite() {
@@ -43,6 +55,7 @@ run_suite() {
 		echo "not ok - the $1 suite ended with status $status" >>"$log"
 	fi
 	say "== The $1 suite took $((SECONDS - start))s"
+	note_time "$start" "Running the $1 suite"
 }
 
 for name in "${chosen[@]}"; do

@@ -4,7 +4,7 @@
 # It needs only root, so it runs on real hardware as it does in the guest.
 set -euo pipefail
 
-# A new file, of which no rule is cached, and one that a process can start without any I/O.
+# A copy in memory has no compiled table yet, and a process can start it without any I/O.
 bench=$(mktemp -p /dev/shm)
 install "$1" "$bench"
 sleep 1
@@ -38,7 +38,7 @@ saved=$(cat $max_stack; cat $tables 2>/dev/null || true)
 trap 'rm "$bench"; sed -n 1p <<<"$saved" >$max_stack
 	[[ ! -e $tables ]] || sed -n 2p <<<"$saved" >$tables' EXIT
 
-# Before anything has cached a rule of this file.
+# This comes first, before anything has compiled a part of the file.
 by_tables 'depth 32, first walk of a file' cold=1
 figure immediate 'system call, nobody tracing' mode=off
 for depth in 8 32 112; do
@@ -48,7 +48,13 @@ all 'depth 32, 16 samples in an entry' samples=16
 all 'depth 32, sample in user mode' user=1
 all 'depth 32, in a new process' spawn=1 entries=40
 all 'depth 32, 2000 threads' threads=2000
-all 'depth 32, 500 libraries' libraries=500
+all 'depth 32, sample in an NMI' nmi=1
+all 'depth 32, data mapped between samples' churn=data
+all 'depth 32, code mapped between samples' churn=code
+for crowd in libraries={500,5000} mappings=50000 processes={100,10000}; do
+	by_tables "depth 32, ${crowd#*=} ${crowd%=*}" "$crowd"
+	by_tables "depth 32, ${crowd#*=} ${crowd%=*}, code mapped between samples" "$crowd" churn=code
+done
 figure immediate 'depth 32, --call-graph dwarf' mode=dwarf
 if [[ -e /sys/kernel/tracing/options/userstacktrace_delay ]]; then
 	figure deferred 'depth 32, ftrace' mode=ftrace
@@ -58,7 +64,6 @@ all 'bytes: depth 32' show=bytes
 all 'bytes: depth 32, 16 samples in an entry' show=bytes samples=16
 figure immediate 'bytes: --call-graph dwarf' show=bytes mode=dwarf
 both 'bytes: kernel memory for each thread' show=memory
-awk '/unwind_cache_allocate/ { print "bytes: rule cache\ttables\t" $2 - 4096 }' /proc/vmallocinfo
 
 echo 1300 >$max_stack
 for depth in 320 640 1270; do

@@ -1,22 +1,42 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# In the guest: KUnit's results, and all the selftests that this kernel can run.
+# In the guest: selftests.sh [-v] [REGEX]. Run the selftests that this kernel supports and whose
+# names match, or with -v do not match. "kunit" stands for the results of KUnit.
 . "$(dirname "$0")/setup.sh" || exit
 cd "$BUILD/selftests" || exit
 status=0
 
-sed -n 's/^ \+\(\(not \)\?ok [0-9]*\) /\1 kunit./p' /sys/kernel/debug/kunit/unwind_user/results |
-	grep . || status=1
+supported() {
+	case $1 in
+	failslab_test) [[ -d /sys/kernel/debug/failslab ]] ;;
+	cgroup_test) grep -q ^perf_event /proc/cgroups ;;
+	numa_test) [[ -e /proc/sys/kernel/numa_balancing ]] ;;
+	kvm_test) [[ -e /dev/kvm ]] ;;
+	# The checkers are slow, and these differ only in the input of the parsers.
+	*_gold | *_mold | *_nopie | *_stripped | *_sframe1 | *_static32)
+		[[ ! -e /sys/kernel/debug/kmemleak ]]
+		;;
+	esac
+}
+
+run() {
+	if [[ $1 = kunit ]]; then
+		sed -n 's/^ \+\(\(not \)\?ok [0-9]*\) /\1 /p' \
+			/sys/kernel/debug/kunit/unwind_user/results | grep .
+	else
+		"./$1"
+	fi
+}
 
 shopt -s nullglob
-for test in *_test *_test_* soak; do
-	[[ $test != failslab_test || -d /sys/kernel/debug/failslab ]] || continue
-	[[ $test != cgroup_test ]] || grep -q ^perf_event /proc/cgroups || continue
-	[[ $test != numa_test || -e /proc/sys/kernel/numa_balancing ]] || continue
-	# The checkers are slow, and these differ only in what the parsers are given.
-	[[ ! -e /sys/kernel/debug/kmemleak ||
-		! $test =~ _(gold|mold|nopie|stripped|sframe1|static32)$ ]] || continue
-	"./$test" 2>&1 | sed -uE "s/^((not )?ok [0-9]+) (# SKIP )?/\1 \3$test: /"
+tests=$(printf '%s\n' kunit *_test *_test_* soak | grep -E "${@:-.}") ||
+	{ echo "error: no selftest matches $*" >&2; exit 1; }
+hold_tracepoints
+for test in $tests; do
+	supported "$test" || continue
+	start=$SECONDS
+	run "$test" 2>&1 | sed -uE "s/^((not )?ok [0-9]+) (# SKIP )?/\1 \3$test: /"
 	((!PIPESTATUS[0])) || status=1
+	echo "# $test took $((SECONDS - start))s"
 done
 exit $status

@@ -1,6 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# In the guest: give the selftests what an administrator would. Swap, and a disk.
+# In the guest: set up what the selftests need of a machine, which is swap and a disk.
+
+# Attaching the first two probes to a tracepoint patches kernel text, and so does detaching them.
+# That is slow under emulation. Keep two idle probes on the tracepoints that most tests use.
+hold_tracepoints() {
+	local instance
+
+	for instance in /sys/kernel/tracing/instances/hold-{1,2}; do
+		mkdir -p "$instance" && echo 0 >"$instance/tracing_on" &&
+			echo 1 >"$instance/set_event_pid" &&
+			echo 1 >"$instance/events/raw_syscalls/enable" || exit
+	done
+}
+
 busybox mkswap /dev/ram0 >/dev/null && busybox swapon /dev/ram0 &&
 	mkdir /run/disk && mke2fs -q /dev/ram1 && busybox mount -t ext2 /dev/ram1 /run/disk &&
 	chmod 1777 /run/disk && export TMPDIR=/run/disk

@@ -32,7 +32,10 @@ export CCACHE_BASEDIR=$BUILD CCACHE_DEPEND=1
 say() { printf '%s\n' "$*" >&2; }
 die() { say "error: $*"; exit 1; }
 
-# step LOG TITLE COMMAND...: run a long command quietly, with a sign of life.
+# note_time START TITLE: log how long a step took since $SECONDS was START.
+note_time() { printf '%5d s  %s\n' $((SECONDS - $1)) "$2" >>"$BUILD/log/times"; }
+
+# step LOG TITLE COMMAND...: run a long command quietly, and print its progress every 30 seconds.
 step() {
 	local log=$BUILD/log/$1.log title=$2 start=$SECONDS ticker status=0
 	shift 2
@@ -52,7 +55,7 @@ step() {
 		tail -n 40 "$log" >&2
 		die "$title failed; the whole output is in $log"
 	fi
-	printf '%5d s  %s\n' $((SECONDS - start)) "$title" >>"$BUILD/log/times"
+	note_time "$start" "$title"
 }
 
 # The names in patches/series, in order.

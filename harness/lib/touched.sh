@@ -11,7 +11,7 @@ objects_of() {
 # compile FLAVOUR PATTERNS: compile the objects that match, that this configuration has, and
 # that are not up to date. A warning is an error. The last line says how many there were.
 compile() {
-	local config=$BUILD/obj/$1/.config directories=(fs/ kernel/) commands objects
+	local config=$BUILD/obj/$1/.config directories=(fs/ kernel/ mm/) commands objects
 
 	! grep -qx CONFIG_SAMPLES=y "$config" || directories+=(samples/)
 	! grep -qx CONFIG_X86=y "$config" || directories+=(arch/x86/entry/)

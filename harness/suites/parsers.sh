@@ -4,7 +4,6 @@
 . "$(dirname "$0")/../lib/common.sh"
 . "$HARNESS/lib/tap.sh"
 
-"$HARNESS/build/host.sh"
 cd "$BUILD/host"
 
 # compare FORMAT FILE LISTER...
@@ -13,7 +12,7 @@ compare() { "${@:3}" "$2" | ./compare "$1" "$2"; }
 libraries=(libc.so.6 libm.so.6 libstdc++.so.6 libcrypto.so.3 libsqlite3.so.0 ld-linux-x86-64.so.2)
 for file in "${libraries[@]/#//usr/lib/x86_64-linux-gnu/}" /usr/bin/{python3,perl,bash} \
 	/usr/lib32/{libc.so.6,libm.so.6} seeds/eh_frame/* \
-	"$BUILD"/selftests/libc_test_{static,gold,lld}; do
+	"$BUILD"/selftests/{libc,tables}_test_{pie,nopie,stripped,static,32,static32,gold,lld,mold}; do
 	check ".eh_frame of ${file##*/} is as readelf has it" \
 		compare eh_frame "$file" readelf --debug-dump=no-follow-links,frames-interp
 done
@@ -31,6 +30,12 @@ for version in 2 3; do
 			compare sframe "$file" "$BUILD/binutils/$version/bin/objdump" --sframe
 	done
 done
+
+# SFrame cannot say where rbx is saved, so the comparison fails if SFrame is preferred.
+gcc -B"$BUILD/binutils/2/bin" -shared -nostartfiles -fno-use-linker-plugin -Wa,--gsframe libbpf.s \
+	-o libbpf-both.so
+check "a file with both formats gets the rows of .eh_frame" \
+	compare eh_frame libbpf-both.so readelf --debug-dump=no-follow-links,frames-interp
 
 wrong_listing() {
 	readelf --debug-dump=frames-interp seeds/eh_frame/indexed | sed 's/rsp+1000/rsp+1008/' |

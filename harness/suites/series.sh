@@ -70,7 +70,7 @@ check "the tarball gives the same tree with patch alone" tarball
 
 # Every file that is not the repository's own belongs to a patch.
 strays() {
-	(cd "$copy" && find Documentation arch include kernel samples tools -type f) | sort |
+	(cd "$copy" && find Documentation arch include kernel mm samples tools -type f) | sort |
 		comm -23 - <(new_files | sort)
 }
 check "every new file is in a patch" silent strays

@@ -77,7 +77,7 @@ static void collect(struct unwind_rows *rows, struct unwind_image *image, u64 of
 	for (i = 0; i < image->nr_phdrs; i++) {
 		u64 first, end;
 
-		if (!unwind_elf_segment(image, i, &code))
+		if (!unwind_elf_segment(image, i, true, &code))
 			continue;
 		first = max_t(u64, code.start - code.bias, offset);
 		end = min_t(u64, code.end - code.bias, offset + size);

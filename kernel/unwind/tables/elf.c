@@ -108,16 +108,19 @@ bool unwind_elf_open(struct unwind_image *image)
  * unwind_elf_segment - get a cursor on a loadable segment
  * @image: an open file
  * @i: the number of a program header
+ * @code: the segment must be executable
  * @segment: where to put the cursor
  *
- * Return: false if header @i is not a valid PT_LOAD.
+ * Return: false if header @i is not a valid PT_LOAD of that kind.
  */
-bool unwind_elf_segment(struct unwind_image *image, unsigned int i, struct unwind_cursor *segment)
+bool unwind_elf_segment(struct unwind_image *image, unsigned int i, bool code,
+			struct unwind_cursor *segment)
 {
 	struct unwind_cursor file = whole_file(image), *c = &file;
 	u64 phdr = image->phdrs + i * SIZE(c, phdr), address;
 
-	if (!unwind_spend(image, 4) || FIELD(c, phdr, phdr, p_type) != PT_LOAD)
+	if (!unwind_spend(image, 4) || FIELD(c, phdr, phdr, p_type) != PT_LOAD ||
+	    (code && !(FIELD(c, phdr, phdr, p_flags) & PF_X)))
 		return false;
 	address = FIELD(c, phdr, phdr, p_vaddr);
 	*segment = (struct unwind_cursor) { .image = image, .pos = address, .start = address };
@@ -139,7 +142,7 @@ struct unwind_cursor unwind_elf_cursor(struct unwind_image *image, u64 address)
 	unsigned int i;
 
 	for (i = 0; i < image->nr_phdrs; i++) {
-		if (unwind_elf_segment(image, i, &c) && unwind_cursor_holds(&c, address)) {
+		if (unwind_elf_segment(image, i, false, &c) && unwind_cursor_holds(&c, address)) {
 			c.pos = address;
 			return c;
 		}

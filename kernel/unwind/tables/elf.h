@@ -5,7 +5,8 @@
 #include "image.h"
 
 bool unwind_elf_open(struct unwind_image *image);
-bool unwind_elf_segment(struct unwind_image *image, unsigned int i, struct unwind_cursor *segment);
+bool unwind_elf_segment(struct unwind_image *image, unsigned int i, bool code,
+			struct unwind_cursor *segment);
 struct unwind_cursor unwind_elf_cursor(struct unwind_image *image, u64 address);
 struct unwind_cursor unwind_elf_section(struct unwind_image *image, const char *name);
 

@@ -7,9 +7,13 @@
  *	samples=N	samples in each entry
  *	fp=0		no frame pointers
  *	user=1		the sample hits user mode, at a breakpoint, and not getppid()
- *	cold=1		only the first entry, when no rule is cached if this file is new
+ *	nmi=1		the sample is an NMI: the kernel hits a breakpoint in read()
+ *	cold=1		only the first entry, which compiles tables if this file is new
  *	threads=N	other threads, asleep
- *	libraries=N	other mappings of code
+ *	processes=N	other processes, asleep
+ *	libraries=N	other files, each mapped as code
+ *	mappings=N	other mappings of this file's code
+ *	churn=data|code	map and unmap such a page before each entry
  *	spawn=1		each entry is the only one of a new process, as in a build
  *	entries=N	entries in each run
  *	show=bytes	print the bytes that an entry puts into the buffer instead
@@ -21,11 +25,13 @@
 #include <fcntl.h>
 #include <linux/hw_breakpoint.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -35,12 +41,9 @@
 
 #define MAX_SAMPLES	64
 
-/* All but the data segments, which is what perf asks for. */
-#define DWARF_REGISTERS	0xff0fff
-
-static const char *mode = "defer", *show = "time";
+static const char *mode = "defer", *show = "time", *churn = "";
 static unsigned int depth = 32, samples = 1, fp = 1, user, cold, threads, libraries, spawn;
-static unsigned int runs = 5, entries = 200;
+static unsigned int nmi, processes, mappings, runs = 5, entries = 200;
 static char watched = 1;
 static pthread_barrier_t barrier;
 
@@ -75,14 +78,20 @@ static uint64_t clock_now(void)
 
 static opaque long measure(void)
 {
+	int prot = strcmp(churn, "code") ? PROT_READ : PROT_READ | PROT_EXEC;
+	int zero = open("/dev/zero", O_RDONLY);
 	uint64_t least = UINT64_MAX;
 
 	for (unsigned int run = 0; run < runs; run++) {
 		uint64_t start = clock_now(), took;
 
 		for (unsigned int i = 0; i < entries; i++) {
+			if (*churn)
+				munmap(mmap(NULL, PAGE, prot, MAP_PRIVATE, zero, 0), PAGE);
 			if (spawn)
 				run_process();
+			else if (nmi)
+				raw_syscall(SYS_read, zero, (long)&watched, 1);
 			else if (user)
 				asm volatile("incb %0" : "+m"(watched));
 			else
@@ -120,6 +129,24 @@ static void *other_thread(void *unused)
 	return NULL;
 }
 
+static void map_code(int fd)
+{
+	if (mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0) == MAP_FAILED)
+		fail("cannot map code");
+}
+
+static void start_sleeper(void)
+{
+	pid_t pid = fork();
+
+	if (pid < 0)
+		fail("cannot start a process");
+	if (!pid) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		_exit(pause());
+	}
+}
+
 static void crowd(void)
 {
 	int self = open("/proc/self/exe", O_RDONLY);
@@ -134,16 +161,23 @@ static void crowd(void)
 		if (pthread_create(&thread, &attr, other_thread, NULL))
 			fail("cannot start a thread");
 	}
+	for (i = 0; i < processes; i++)
+		start_sleeper();
 	for (i = 0; i < libraries; i++) {
-		if (mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, self, 0) == MAP_FAILED)
-			fail("cannot map code");
+		int fd = memfd_create("library", 0);
+
+		map_code(fd);
+		close(fd);
 	}
+	for (i = 0; i < mappings; i++)
+		map_code(self);
 	usleep(100000);
 }
 
 static long with_perf(bool chain)
 {
-	struct perf_event_attr attr = event_attr(user ? "dummy" : "syscalls/sys_enter_getppid");
+	bool watch = user || nmi;
+	struct perf_event_attr attr = event_attr(watch ? "dummy" : "syscalls/sys_enter_getppid");
 	int fds[MAX_SAMPLES];
 	unsigned int i;
 	struct perf_event_mmap_page *buffer = NULL;
@@ -154,7 +188,7 @@ static long with_perf(bool chain)
 	attr.use_clockid = 0;
 	attr.clockid = 0;
 	attr.exclude_callchain_kernel = 1;
-	if (user) {
+	if (watch) {
 		attr.type = PERF_TYPE_BREAKPOINT;
 		attr.config = 0;
 		attr.bp_type = HW_BREAKPOINT_W;
@@ -164,10 +198,7 @@ static long with_perf(bool chain)
 	if (!chain) {
 		attr.sample_type &= ~PERF_SAMPLE_CALLCHAIN;
 	} else if (!strcmp(mode, "dwarf")) {
-		attr.exclude_callchain_user = 1;
-		attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-		attr.sample_regs_user = DWARF_REGISTERS;
-		attr.sample_stack_user = 8192;
+		ask_for_stack_copy(&attr);
 	} else {
 		attr.defer_callchain = !strcmp(mode, "defer");
 	}
@@ -219,6 +250,8 @@ static bool parse(const char *arg)
 		{ "fp=", &fp, 0, 1 }, { "user=", &user, 0, 1 }, { "cold=", &cold, 0, 1 },
 		{ "threads=", &threads, 0, 30000 }, { "libraries=", &libraries, 0, 30000 },
 		{ "spawn=", &spawn, 0, 1 }, { "entries=", &entries, 1, 10000000 },
+		{ "nmi=", &nmi, 0, 1 }, { "processes=", &processes, 0, 30000 },
+		{ "mappings=", &mappings, 0, 60000 },
 	};
 	char *end;
 
@@ -229,6 +262,10 @@ static bool parse(const char *arg)
 	if (!strncmp(arg, "show=", 5)) {
 		show = arg + 5;
 		return strstr(" time bytes memory ", text(" %s ", show));
+	}
+	if (!strncmp(arg, "churn=", 6)) {
+		churn = arg + 6;
+		return strstr(" data code ", text(" %s ", churn));
 	}
 	for (unsigned int i = 0; i < ARRAY_SIZE(numbers); i++) {
 		unsigned long value;
@@ -246,7 +283,7 @@ int main(int argc, char **argv)
 {
 	long (*with)(bool chain), without;
 
-	/* A C library without frame pointers leaves anything in the register. Make it a 1. */
+	/* The C library has no frame pointer. End the chain at a fixed, misaligned value. */
 	__atomic_store_n((long *)__builtin_frame_address(0), 1, __ATOMIC_RELAXED);
 
 	if (argc == 2 && !strncmp(argv[1], "--once", 6))

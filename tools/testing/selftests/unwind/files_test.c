@@ -12,12 +12,6 @@ RECORDING_VARIANT(files, perf, perf, true);
 RECORDING_FIXTURE(both)
 RECORDING_VARIANT(both, ftrace, ftrace, true);
 
-/* Files that have only just changed are not compiled, so wait until these can be. */
-static void let_settle(void)
-{
-	usleep(1200000);
-}
-
 TEST_F(both, ftrace_gets_the_same_stacks)
 {
 	EXPECT_WHOLE(dlsym(dlopen(beside_program("plugin_big.so"), RTLD_NOW), "through"));
@@ -169,7 +163,7 @@ TEST_F(files, rewritten_in_place)
 		write_plugin(path, &both[round % 2], both[0].size);
 		through = through ?: map_plugin(path, &both[0], NULL);
 		if (round < 2)
-			let_settle();
+			let_settle(path);
 		descend(10, call_plugin, through);
 		asm volatile("" : "+r"(round));
 	}

@@ -7,6 +7,7 @@
 #include <elf.h>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "fixture.h"
 
@@ -19,6 +20,15 @@ struct plugin {
 	size_t		tables;
 	size_t		tables_size;
 };
+
+static Elf64_Phdr *find_phdr(const struct plugin *p, unsigned int type)
+{
+	Elf64_Phdr *phdr = (void *)(p->bytes + ((Elf64_Ehdr *)p->bytes)->e_phoff);
+
+	while (phdr->p_type != type)
+		phdr++;
+	return phdr;
+}
 
 static struct plugin load(const char *name)
 {
@@ -34,9 +44,7 @@ static struct plugin load(const char *name)
 	p.function = (char *)info.dli_saddr - (char *)info.dli_fbase;
 	dlclose(handle);
 
-	phdr = (void *)(p.bytes + ((Elf64_Ehdr *)p.bytes)->e_phoff);
-	while (phdr->p_type != PT_GNU_EH_FRAME)
-		phdr++;
+	phdr = find_phdr(&p, PT_GNU_EH_FRAME);
 	p.tables = phdr->p_offset;
 	p.tables_size = phdr->p_filesz + 64;
 	return p;
@@ -49,6 +57,14 @@ static void write_plugin(const char *path, const struct plugin *p, size_t size)
 	if (write(fd, p->bytes, size) != size || ftruncate(fd, size))
 		fail("cannot write %s", path);
 	close(fd);
+}
+
+/* A file is not compiled within a tick of its last change. Some file systems count seconds. */
+static inline void let_settle(const char *path)
+{
+	struct stat status;
+
+	usleep(!stat(path, &status) && status.st_ctim.tv_nsec ? 50000 : 1200000);
 }
 
 /* The function needs no relocation, so mapping its page is enough. */
@@ -92,7 +108,7 @@ static void record_afresh(struct recording *r)
 static void expect_whole(struct __test_metadata *_metadata, struct recording *r, through_t through)
 {
 	record_afresh(r);
-	/* The second time, the rules are cached. */
+	/* The second time, the rules may be compiled already. */
 	for (int round = 0; round < 2; round++) {
 		descend(10, call_plugin, through);
 		asm volatile("" : "+r"(round));
@@ -101,7 +117,20 @@ static void expect_whole(struct __test_metadata *_metadata, struct recording *r,
 	EXPECT_TRUE(all_whole(r, 2));
 }
 
-static void expect_cut(struct __test_metadata *_metadata, struct recording *r, through_t through)
+/* The stack is whole, and once it has been walked, walking it again reads no file. */
+static inline void expect_compiled(struct __test_metadata *_metadata, struct recording *r,
+				   through_t through)
+{
+	long long misses;
+
+	expect_whole(_metadata, r, through);
+	misses = counter("table_misses");
+	expect_whole(_metadata, r, through);
+	EXPECT_EQ(misses, counter("table_misses"));
+}
+
+static inline void expect_cut(struct __test_metadata *_metadata, struct recording *r,
+			      through_t through)
 {
 	record_afresh(r);
 	descend(10, call_plugin, through);
@@ -112,5 +141,6 @@ static void expect_cut(struct __test_metadata *_metadata, struct recording *r, t
 
 #define EXPECT_WHOLE(through)	expect_whole(_metadata, &self->r, through)
 #define EXPECT_CUT(through)	expect_cut(_metadata, &self->r, through)
+#define EXPECT_COMPILED(through) expect_compiled(_metadata, &self->r, through)
 
 #endif /* PLUGINS_H */

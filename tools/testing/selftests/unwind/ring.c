@@ -41,6 +41,15 @@ struct perf_event_attr event_attr(const char *event)
 	return attr;
 }
 
+void ask_for_stack_copy(struct perf_event_attr *attr)
+{
+	attr->exclude_callchain_user = 1;
+	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	/* All but the data segment registers. */
+	attr->sample_regs_user = 0xff0fff;
+	attr->sample_stack_user = 8192;
+}
+
 int open_event(struct perf_event_attr *attr, pid_t pid, int cpu)
 {
 	int fd = syscall(SYS_perf_event_open, attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);

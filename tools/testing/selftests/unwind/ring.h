@@ -39,6 +39,9 @@ struct records {
 /* Disabled. @event is "system/name", "cpu-clock", "page-faults" or "dummy". */
 struct perf_event_attr event_attr(const char *event);
 
+/* Copy the registers and 8 KiB of stack in place of a walk, as --call-graph dwarf does. */
+void ask_for_stack_copy(struct perf_event_attr *attr);
+
 /* Returns the file descriptor, or a negative errno. */
 int open_event(struct perf_event_attr *attr, pid_t pid, int cpu);
 

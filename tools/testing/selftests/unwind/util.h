@@ -11,6 +11,7 @@
 #define DEBUGFS		"/sys/kernel/debug"
 #define CGROUPS		"/sys/fs/cgroup"
 #define SYSCTL_TABLES	"/proc/sys/kernel/unwind_user_tables"
+#define SYSCTL_TABLES_KB "/proc/sys/kernel/unwind_user_tables_kb"
 #define SYSCTL_DEPTH	"/proc/sys/kernel/perf_event_max_stack"
 #define PAGE		4096
 

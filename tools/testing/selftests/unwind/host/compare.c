@@ -101,7 +101,7 @@ static struct row as_text(const struct unwind_rule *rule, const struct row *want
 		else if (!same_fp)
 			column_text(got.fp, rule->fp_base, rule->fp_offset);
 		if (rule->aux_offset == UNWIND_AUX_LOST)
-			memcpy(got.aux, want->aux, sizeof(got.aux));
+			sprintf(got.aux, "%s", want->aux[0] == 'c' ? "lost" : want->aux);
 		else if (rule->aux_offset)
 			sprintf(got.aux, "c%+d", rule->aux_offset);
 	}

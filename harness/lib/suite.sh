@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# The selftests that "make test" boots on each kernel. "make test-full" boots the others too.
+
+# The parsers suite checks the other ways of linking on the host.
+gate_default='^(kunit|soak|.*_test|.*_test_(32|pie|static|sframe3))$'
+# The 32-bit programs and the other ways of linking run no further code under the checkers.
+gate_debug='^(kunit|soak|.*_test|.*_test_pie)$'
+
+# boot KERNEL COMMAND: run a command in the guest, with logs that are named after the suite.
+boot() {
+	KERNEL=$1 NAME=$(basename "$0" .sh) TIMEOUT=3000 "$(dirname "$0")/../commands/run.sh" "$2"
+}

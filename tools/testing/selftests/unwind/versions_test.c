@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A compiled table is never used for another version of its file. Each test
+ * replaces a file in one way, alternating between two plugins that differ only
+ * in the size of their frame. Other traced processes use the file meanwhile.
+ */
+#include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+
+#include "plugins.h"
+
+#define ROUNDS		6
+#define NR_LOADERS	2
+#define PATH		"merged/so"
+
+RECORDING_FIXTURE(versions)
+RECORDING_VARIANT(versions, perf, perf, true);
+
+static void leave(int signal)
+{
+	_exit(0);
+}
+
+/* The code may change or vanish in the middle of a call, so each attempt is a process. */
+static __noreturn void use_file_forever(const struct plugin *p)
+{
+	static struct recording r = { &perf_tracer };
+
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	signal(SIGSEGV, leave);
+	signal(SIGBUS, leave);
+	signal(SIGILL, leave);
+	RECORD(&r, { ON_ENTER(SYS_getppid) });
+	for (;;) {
+		pid_t pid = fork();
+		char *code;
+
+		if (pid) {
+			wait_for(pid);
+			continue;
+		}
+		alarm(1);
+		code = mmap(NULL, 2 * PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE,
+			    open(PATH, O_RDONLY), 0);
+		for (int i = 0; i < 50 && code != MAP_FAILED; i++)
+			descend(3, call_plugin, code + p->function);
+		_exit(0);
+	}
+}
+
+static void alternate(struct __test_metadata *_metadata, struct recording *r,
+		      void (*replace)(const struct plugin *old, const struct plugin *new))
+{
+	struct plugin both[] = { load("small"), load("big") };
+	char *dir = strdup(temporary("versions"));
+	static struct recording between_rounds = { &perf_tracer };
+	pid_t loaders[NR_LOADERS];
+
+	ASSERT_EQ(0, mkdir(dir, 0700) || mount("unwind", dir, "tmpfs", 0, NULL) || chdir(dir));
+	ASSERT_EQ(0, mkdir("merged", 0700));
+	write_plugin(PATH, &both[1], both[1].size);
+	for (int i = 0; i < NR_LOADERS; i++) {
+		loaders[i] = fork();
+		if (!loaders[i])
+			use_file_forever(&both[0]);
+	}
+	RECORD(&between_rounds, { ON_ENTER(SYS_getppid) }, ONE_TASK);
+
+	for (int round = 0; round < ROUNDS; round++) {
+		const struct plugin *new = &both[round % 2];
+		long long uncompiled;
+		through_t through;
+
+		replace(&both[!(round % 2)], new);
+		through = map_plugin(PATH, new, NULL);
+		EXPECT_WHOLE(through);
+		/* Make sure that the next round has a table to get wrong. */
+		let_settle(PATH);
+		for (int tries = 0; !tries || uncompiled != counter("table_uncompiled"); tries++) {
+			ASSERT_GT(20, tries);
+			uncompiled = counter("table_uncompiled");
+			EXPECT_WHOLE(through);
+		}
+		munmap((char *)through - new->function, 2 * PAGE);
+	}
+
+	for (int i = 0; i < NR_LOADERS; i++) {
+		kill(loaders[i], SIGKILL);
+		wait_for(loaders[i]);
+	}
+	EXPECT_EQ(0, chdir("/") || umount2(dir, MNT_DETACH) || rmdir(dir));
+}
+
+static void by_rewriting(const struct plugin *old, const struct plugin *new)
+{
+	write_plugin(PATH, new, new->size);
+}
+
+static void by_truncating(const struct plugin *old, const struct plugin *new)
+{
+	if (truncate(PATH, 0))
+		fail("cannot truncate");
+	write_plugin(PATH, new, new->size);
+}
+
+static void by_renaming(const struct plugin *old, const struct plugin *new)
+{
+	write_plugin("merged/new", new, new->size);
+	if (rename("merged/new", PATH))
+		fail("cannot rename");
+}
+
+/* The slab allocator soon gives a new inode the address of a freed one. */
+static void by_recreating(const struct plugin *old, const struct plugin *new)
+{
+	unlink(PATH);
+	usleep(100000);
+	write_plugin(PATH, new, new->size);
+}
+
+/* Mount a new overlay with @old in its lower layer, have that compiled, and write to it. */
+static void by_copying_up(const struct plugin *old, const struct plugin *new)
+{
+	static unsigned int n;
+
+	n++;
+	if (mkdir(text("lower%u", n), 0700) || mkdir(text("upper%u", n), 0700) ||
+	    mkdir(text("work%u", n), 0700))
+		fail("cannot make the layers");
+	write_plugin(text("lower%u/so", n), old, old->size);
+	if (mount("unwind", "merged", "overlay", 0,
+		  text("lowerdir=lower%u,upperdir=upper%u,workdir=work%u", n, n, n)))
+		fail("cannot mount an overlay");
+	let_settle(PATH);
+	descend(3, call_plugin, map_plugin(PATH, old, NULL));
+	write_plugin(PATH, new, new->size);
+}
+
+TEST_F(versions, rewritten_in_place)
+{
+	alternate(_metadata, &self->r, by_rewriting);
+}
+
+TEST_F(versions, truncated)
+{
+	alternate(_metadata, &self->r, by_truncating);
+}
+
+TEST_F(versions, replaced_by_rename)
+{
+	alternate(_metadata, &self->r, by_renaming);
+}
+
+TEST_F(versions, inode_reused)
+{
+	alternate(_metadata, &self->r, by_recreating);
+}
+
+TEST_F(versions, copied_up)
+{
+	alternate(_metadata, &self->r, by_copying_up);
+}
+
+TEST_HARNESS_MAIN
