@@ -23,7 +23,7 @@ int vma_peek_exec(struct mm_struct *mm, unsigned long addr, struct vma_peek *pee
 	struct vm_area_struct *vma;
 	struct file *file;
 
-	/* Do not search a tree that this CPU may have been interrupted in changing. */
+	/* A change is in progress. */
 	if (!mm_exec_seq_unchanged(mm, seq))
 		return -EAGAIN;
 

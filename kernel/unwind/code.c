@@ -46,9 +46,10 @@ static bool find_source(struct mm_struct *mm, const struct vma_peek *vma,
 	return src->inode ? may_read(mm, vma) : !!src->vdso;
 }
 
-static unsigned long first_offset(const struct vma_peek *vma)
+/* An address in @vma, minus the file offset that is mapped there. */
+static unsigned long bias_of(const struct vma_peek *vma)
 {
-	return vma->inode ? vma->pgoff << PAGE_SHIFT : 0;
+	return vma->start - (vma->inode ? vma->pgoff << PAGE_SHIFT : 0);
 }
 
 /* Add @vma to the VMA cache, under RCU. Returns NULL if its file has no table yet. */
@@ -72,7 +73,7 @@ static const struct unwind_code *cache_vma(struct unwind_walk *w, const struct v
 	vmas->codes[i] = (struct unwind_code) {
 		.start = vma->start,
 		.size = vma->end - vma->start,
-		.offset = first_offset(vma),
+		.bias = bias_of(vma),
 		.nr_chunks = table && table->word_size == vmas->word_size ? table->nr_chunks : 0,
 		.table = table,
 	};
@@ -154,10 +155,12 @@ void unwind_code_rule(struct unwind_walk *w, unsigned long addr, struct unwind_r
 
 	scoped_guard(rcu)
 		user = user_of(w->task);
-	unwind_table_load(&src, addr - vma.start + first_offset(&vma), unwind_walk_abi(w), user,
-			  &w->compile_budget, rule);
+	unwind_table_load(&src, addr - bias_of(&vma), unwind_walk_abi(w), user, &w->compile_budget,
+			  rule);
 	if (src.file)
 		fput(src.file);
+	/* That may have slept for long. */
+	unwind_vma_cache_check(w->vmas, w->mm);
 }
 
 static int __init unwind_code_init(void)

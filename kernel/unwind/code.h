@@ -27,8 +27,9 @@ static __always_inline void unwind_code_check(struct unwind_vma_cache *vmas)
 	}
 }
 
-/* At the start of a walk, drop the cached code mappings if a file or the ABI has changed. */
-static __always_inline void unwind_code_revalidate(struct unwind_vma_cache *vmas, u8 word_size)
+/* At the start of a walk, drop what is cached if a mapping, a file or the ABI has changed. */
+static __always_inline void unwind_code_revalidate(struct unwind_vma_cache *vmas,
+						   struct mm_struct *mm, u8 word_size)
 {
 	const struct unwind_code *code;
 
@@ -37,7 +38,9 @@ static __always_inline void unwind_code_revalidate(struct unwind_vma_cache *vmas
 		vmas->nr_codes = 0;
 	}
 
+	/* If the mappings are unchanged inside RCU, their inodes are valid until it ends. */
 	guard(rcu)();
+	unwind_vma_cache_check(vmas, mm);
 	unwind_code_check(vmas);
 	for (code = vmas->codes + vmas->nr_codes; code-- > vmas->codes;) {
 		if (code->table && unlikely(!unwind_table_use(code->table)))
@@ -62,7 +65,7 @@ static __always_inline const struct unwind_rule *
 unwind_code_lookup(const struct unwind_code *code, unsigned long addr,
 		   const struct unwind_user_abi *abi)
 {
-	unsigned long offset = addr - code->start + code->offset, i = offset / UNWIND_CHUNK_SIZE;
+	unsigned long offset = addr - code->bias, i = offset / UNWIND_CHUNK_SIZE;
 	const struct unwind_chunk *chunk;
 
 	if (unlikely(i >= code->nr_chunks))

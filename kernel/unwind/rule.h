@@ -110,7 +110,10 @@ static inline bool unwind_rule_is_simple(const struct unwind_rule *rule,
 	       unwind_slot_is_near(rule->fp_base, rule->fp_offset, abi);
 }
 
-/* Copy a simple rule, with constants where all such rules agree, so that the step folds. */
+/*
+ * Copy a simple rule for the fast path, with constants where all such rules agree,
+ * so that the step folds. There, an fp_offset of 0 means that fp is unchanged.
+ */
 static __always_inline struct unwind_rule unwind_rule_simple(const struct unwind_rule *rule,
 							     const struct unwind_user_abi *abi)
 {
@@ -119,7 +122,7 @@ static __always_inline struct unwind_rule unwind_rule_simple(const struct unwind
 		.cfa_offset = rule->cfa_offset,
 		.ra_base = UNWIND_BASE_CFA | UNWIND_LOAD,
 		.ra_offset = abi->call_size ? -abi->call_size : rule->ra_offset,
-		.fp_base = rule->fp_offset ? UNWIND_BASE_CFA | UNWIND_LOAD : UNWIND_BASE_FP,
+		.fp_base = UNWIND_BASE_CFA | UNWIND_LOAD,
 		.fp_offset = rule->fp_offset,
 		.aux_offset = rule->aux_offset,
 	};

@@ -168,6 +168,8 @@ static bool read_through_page(struct unwind_walk *w, unsigned long addr, unsigne
 		return false;
 	page = existing_page(w, addr & PAGE_MASK);
 	mmap_read_unlock(w->mm);
+	/* That may have slept for long. */
+	unwind_vma_cache_check(w->vmas, w->mm);
 	if (!page)
 		return false;
 

@@ -212,6 +212,8 @@ unwind_step(struct unwind_walk *w, const struct unwind_user_abi *abi, struct unw
 	if (rule->fp_base == (UNWIND_BASE_FP | UNWIND_LOAD) &&
 	    (frame->fp < frame->sp || frame->fp >= cfa)) {
 		fp = frame->fp;
+	} else if (win && !rule->fp_offset) {
+		fp = frame->fp;
 	} else if (unwind_evaluate(&s, rule->fp_base, rule->fp_offset, &fp) != UNWIND_CONTINUE) {
 		if (win)
 			return UNWIND_END_UNREADABLE;

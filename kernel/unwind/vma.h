@@ -14,7 +14,7 @@ struct unwind_table;
  * struct unwind_code - an executable mapping in the VMA cache
  * @start: its first address
  * @size: its size
- * @offset: the file offset that is mapped at @start
+ * @bias: an address in it, minus the file offset that is mapped there
  * @nr_chunks: the number of chunks in @table, or 0 without one
  * @table: the compiled table of the file, or NULL if it has none that may be
  *	used. No reference is held: see unwind_code_check().
@@ -22,7 +22,7 @@ struct unwind_table;
 struct unwind_code {
 	unsigned long		start;
 	unsigned long		size;
-	unsigned long		offset;
+	unsigned long		bias;
 	unsigned long		nr_chunks;
 	struct unwind_table	*table;
 };
@@ -32,7 +32,8 @@ struct unwind_code {
  * @seq: mm_exec_seq_read() from before any of the lookups
  * @stack_start: the start of the mapping that last held a frame
  * @stack_size: its size. The range may have been unmapped since, but while @seq
- *	is unchanged no device is mapped in it.
+ *	is unchanged no device is mapped in it. @seq is checked when a walk starts and
+ *	after it waits for I/O, so a thread that maps a device there can still race.
  * @generation: unwind_table_generation from before @codes were looked up
  * @nr_codes: the number of valid @codes
  * @oldest: which of @codes to replace next, once all are valid

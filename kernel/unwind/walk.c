@@ -73,11 +73,9 @@ void unwind_walk_start(struct unwind_walk *w, struct task_struct *task, struct m
 	w->vmas = vmas;
 	w->remote = task != current;
 	w->atomic = !vmas;
-	w->tables = false;
-	if (vmas) {
+	w->tables = vmas && unwind_tables_start(w);
+	if (vmas && !w->tables)
 		unwind_vma_cache_check(vmas, mm);
-		w->tables = unwind_tables_start(w);
-	}
 }
 
 /**

@@ -11,7 +11,7 @@ static int sysctl_unwind_user_tables __read_mostly = 1;
  * unwind_tables_start - prepare a walk to use tables
  * @w: the walk
  *
- * Return: false if tables are turned off.
+ * Return: false if tables are turned off. Otherwise the VMA cache has been checked.
  */
 bool unwind_tables_start(struct unwind_walk *w)
 {
@@ -20,7 +20,7 @@ bool unwind_tables_start(struct unwind_walk *w)
 		return false;
 
 	w->compile_budget = UNWIND_WALK_COMPILE_BUDGET;
-	unwind_code_revalidate(w->vmas, w->regs->word_size);
+	unwind_code_revalidate(w->vmas, w->mm, w->regs->word_size);
 	return true;
 }
 

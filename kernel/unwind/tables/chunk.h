@@ -50,20 +50,17 @@ static __always_inline const struct unwind_rule *
 unwind_chunk_lookup(const struct unwind_chunk *chunk, unsigned long offset)
 {
 	unsigned long block = offset / UNWIND_BLOCK_SIZE % UNWIND_CHUNK_BLOCKS;
-	unsigned long low = chunk->index[block], high = chunk->index[block + 1];
+	const u16 *first = (const u16 *)chunk + chunk->index[block];
+	const u16 *after = (const u16 *)chunk + chunk->index[block + 1];
 	u16 key = offset * UNWIND_MAX_CHUNK_RULES + UNWIND_MAX_CHUNK_RULES - 1;
-	const u16 *rows = (const u16 *)chunk;
 
-	while (low < high) {
-		unsigned long middle = (low + high) / 2;
-
-		if (rows[middle] <= key)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	/* If no row of this block starts early enough, this is the last of an earlier block. */
-	return &chunk->rules[rows[low - 1] % UNWIND_MAX_CHUNK_RULES];
+	/*
+	 * A block has two or three rows on average, so a linear search is fastest.
+	 * If none starts early enough, it ends at the last row of an earlier block.
+	 */
+	while (after != first && after[-1] > key)
+		after--;
+	return &chunk->rules[after[-1] % UNWIND_MAX_CHUNK_RULES];
 }
 
 #endif /* _UNWIND_CHUNK_H */

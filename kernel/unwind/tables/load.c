@@ -29,6 +29,7 @@ static struct kmem_cache *chunk_caches[UNWIND_MAX_CACHED_CHUNK / UNWIND_CHUNK_ST
  * @key: the key of its table
  * @offset: the file offset of the code
  * @user: the user to charge
+ * @version: the version of the file before anything was read
  * @usable: the file is ELF, and not too large
  * @id: the ID of its table, or 0 if it has none
  * @range: points at @fde_range if that is known, and is NULL otherwise
@@ -39,6 +40,7 @@ struct miss {
 	const void			*key;
 	u64				offset;
 	kuid_t				user;
+	struct unwind_version		version;
 	bool				usable;
 	u64				id;
 	const struct unwind_fde_range	*range;
@@ -55,10 +57,12 @@ static bool version_is_reliable(struct inode *inode, const struct unwind_version
 		return false;
 	/*
 	 * A write sets ctime and then copies the data, all under the inode lock.
-	 * The barriers order ctime, the lock and the data. They pair with that lock.
+	 * Asynchronous direct I/O drops that lock early, but is counted. The
+	 * barriers order ctime, the lock and the data. They pair with that lock.
 	 */
 	smp_rmb();
-	if (inode_is_locked(inode))
+	if (inode_is_locked(inode) || atomic_read(&inode->i_dio_count) ||
+	    unwind_writes_are_silent(inode))
 		return false;
 	smp_rmb();	/* see above */
 	return true;
@@ -72,7 +76,8 @@ static bool find_table(struct miss *m)
 
 	guard(rcu)();
 	table = unwind_table_find(m->key, m->user);
-	if (!table || nr >= table->nr_chunks)
+	/* What we have read so far must not go into the table of a later version. */
+	if (!table || nr >= table->nr_chunks || !unwind_version_equal(&table->version, &m->version))
 		return table;
 	m->id = table->id;
 	if (table->fde_ranges) {
@@ -83,7 +88,7 @@ static bool find_table(struct miss *m)
 }
 
 /* A file that is not usable gets a table without chunks, so that it is not read again. */
-static void create_table(struct miss *m, const struct unwind_version *version)
+static void create_table(struct miss *m)
 {
 	struct unwind_image *image = &m->reader.image;
 	struct inode *inode = m->reader.src->inode;
@@ -102,7 +107,7 @@ static void create_table(struct miss *m, const struct unwind_version *version)
 
 	table->key = m->key;
 	table->inode = inode;
-	table->version = *version;
+	table->version = m->version;
 	table->word_size = nr ? image->abi->word_size : 0;
 	table->nr_chunks = nr;
 	if (unsorted) {
@@ -153,14 +158,13 @@ static void load(struct miss *m, const struct unwind_user_abi *abi, int *budget,
 {
 	struct unwind_image *image = &m->reader.image;
 	struct inode *inode = m->reader.src->inode;
-	struct unwind_version version = {};
 	bool may_create = *budget > 0;
 
 	/* The version must be taken before anything is read, the size included. */
 	if (inode) {
-		version = unwind_version_of(inode);
-		may_create &= version_is_reliable(inode, &version);
-		m->reader.size = version.size;
+		m->version = unwind_version_of(inode);
+		may_create &= version_is_reliable(inode, &m->version);
+		m->reader.size = m->version.size;
 	}
 
 	m->usable = unwind_elf_open(image);
@@ -171,10 +175,10 @@ static void load(struct miss *m, const struct unwind_user_abi *abi, int *budget,
 		m->usable = false;
 	}
 	if (!find_table(m) && may_create) {
-		create_table(m, &version);
+		create_table(m);
 		find_table(m);
 	}
-	if (!m->usable || image->abi != abi)
+	if (!m->usable || image->abi->word_size != abi->word_size)
 		return;
 
 	/* Each parse starts with the same budget, so a chunk does not depend on who compiled it. */

@@ -233,12 +233,12 @@ void unwind_tables_mmap(struct vm_area_struct *vma)
 /* Evict tables until @bytes are freed or none is left. Returns how much was freed. */
 static size_t shrink(size_t bytes)
 {
-	size_t freed = 0, last = 1;
+	size_t freed = 0;
 
-	while (freed < bytes && last) {
+	/* A pass may only move shared tables to root, but each table moves once. */
+	while (freed < bytes && unwind_charge_total()) {
 		scoped_guard(spinlock, &tables_lock)
-			last = evict(NULL);
-		freed += last;
+			freed += evict(NULL);
 		cond_resched();
 	}
 	return freed;

@@ -65,6 +65,18 @@ static __always_inline struct unwind_version unwind_version_of(const struct inod
 	};
 }
 
+static __always_inline bool unwind_version_equal(const struct unwind_version *a,
+						 const struct unwind_version *b)
+{
+	return a->size == b->size && timespec64_equal(&a->ctime, &b->ctime);
+}
+
+/* On FUSE and network file systems, a write changes ctime only when it is next fetched. */
+static __always_inline bool unwind_writes_are_silent(const struct inode *inode)
+{
+	return unlikely(IS_NOCMTIME(inode)) && inode_is_open_for_write(inode);
+}
+
 /**
  * unwind_table_use - check that a table is up to date, and mark it as used
  * @table: the table
@@ -77,8 +89,8 @@ static __always_inline bool unwind_table_use(struct unwind_table *table)
 	if (table->inode) {
 		struct unwind_version now = unwind_version_of(table->inode);
 
-		if (now.size != table->version.size ||
-		    !timespec64_equal(&now.ctime, &table->version.ctime))
+		if (!unwind_version_equal(&now, &table->version) ||
+		    unwind_writes_are_silent(table->inode))
 			return false;
 	}
 	/* Races with unwind_charge_victim(). */

@@ -27,6 +27,7 @@ static __noreturn void use_file_forever(const struct plugin *p)
 {
 	static struct recording r = { &perf_tracer };
 
+	noted = new_stack();
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	signal(SIGSEGV, leave);
 	signal(SIGBUS, leave);
@@ -74,13 +75,13 @@ static void alternate(struct __test_metadata *_metadata, struct recording *r,
 
 		replace(&both[!(round % 2)], new);
 		through = map_plugin(PATH, new, NULL);
-		EXPECT_WHOLE(through);
+		expect_whole(_metadata, r, through);
 		/* Make sure that the next round has a table to get wrong. */
 		let_settle(PATH);
 		for (int tries = 0; !tries || uncompiled != counter("table_uncompiled"); tries++) {
 			ASSERT_GT(20, tries);
 			uncompiled = counter("table_uncompiled");
-			EXPECT_WHOLE(through);
+			expect_whole(_metadata, r, through);
 		}
 		munmap((char *)through - new->function, 2 * PAGE);
 	}

@@ -63,7 +63,8 @@ static const struct unwind_code *compile_file(unsigned long addr)
 	for (unsigned int i = 0; i < file.nr_chunks; i++)
 		table->chunks[i] = memory_image_chunk(&file, i * UNWIND_CHUNK_SIZE);
 	vmas.codes[vmas.nr_codes] = (struct unwind_code) {
-		(uintptr_t)info.dli_fbase, status.st_size, 0, file.nr_chunks, table,
+		(uintptr_t)info.dli_fbase, status.st_size, (uintptr_t)info.dli_fbase,
+		file.nr_chunks, table,
 	};
 	return &vmas.codes[vmas.nr_codes++];
 }

@@ -47,6 +47,8 @@ struct rhash_head { };
 /* Files and mappings do not change here. */
 #define timespec64			timespec
 #define timespec64_equal(a, b)		((a)->tv_sec == (b)->tv_sec)
+#define IS_NOCMTIME(inode)		false
+#define inode_is_open_for_write(inode)	false
 #define i_size_read(inode)		0
 #define inode_get_ctime(inode)		((struct timespec) {})
 #define mm_exec_seq_read(mm)		0
