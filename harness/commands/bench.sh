@@ -8,7 +8,9 @@ export NAME=bench TIMEOUT=${TIMEOUT:-3000}
 out=$BUILD/out/$NAME
 
 programs() {
-	gcc -E -P -I"$BASE/scripts/dtc/libfdt" "$BASE/scripts/dtc/libfdt/fdt_rw.c" >"$out/input.i"
+	# The last option keeps out the attributes that only one of the two compilers knows.
+	cat "$BASE"/scripts/dtc/libfdt/fdt{,_ro,_rw}.c |
+		gcc -E -P -I"$BASE/scripts/dtc/libfdt" - -D'__malloc__(...)=' >"$out/input.i"
 	echo '| program | samples | mean depth | first run | second run | 8 KiB copy | stock walk |' \
 		'noise | longest stall, thousands | tables, KiB |'
 	echo '|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|'

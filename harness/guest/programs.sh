@@ -13,36 +13,46 @@ trap 'rm "$input"; echo "$saved" >$cap' EXIT
 cp "$2" "$input"
 export PYTHONHASHSEED=0 PERL_HASH_SEED=0 LC_ALL=C
 
-# row NAME COMMAND...: the baseline runs before and after the others, which gives the noise.
+empty_tables() { echo 0 >$cap && echo "$saved" >$cap; }
+
+# row NAME COMMAND...: each figure is net of runs without call chains, two of which give the noise.
+# The stall is taken from a second first run, in which the task does not wait for a disk.
 row() {
-	local mode
+	local bytes
 
 	[[ $1 =~ ${PROGRAMS:-.} ]] || return 0
 	"${@:2}" >/dev/null
-	echo 0 >$cap
-	echo "$saved" >$cap
-	for mode in none defer defer dwarf immediate none; do
-		"$bench" $mode "${@:2}" | tr '\n' ' '
-		[[ $mode != defer ]] ||
-			awk '$1 == "table_bytes" { printf "%s ", $2 }' /sys/kernel/debug/unwind_stats
-	done | awk -v name="$1" '
-		function cost(field) { return ($field - ($1 + $23) / 2) / $(field + 1) }
-		{
+	empty_tables
+	{
+		"$bench" defer "${@:2}"
+		"$bench" defer "${@:2}"
+		bytes=$(sed -n 's/^table_bytes //p' /sys/kernel/debug/unwind_stats)
+		for mode in none dwarf immediate none; do
+			"$bench" $mode "${@:2}"
+		done
+		empty_tables
+		"$bench" defer "${@:2}"
+		echo "$bytes"
+	} | awk -v name="$1" '
+		function cost(run) { return (time[run] - (time[3] + time[6]) / 2) / samples[run] }
+		{ time[NR] = $1; samples[NR] = $2; depth[NR] = $3; stall[NR] = $4 }
+		END {
 			printf "| %s | %d | %.0f | %.0f | %.0f | %.0f | %.0f | %.0f | %.0f | %.0f |\n",
-				name, $6, $12, cost(5), cost(10), cost(15), cost(19),
-				($1 > $23 ? $1 - $23 : $23 - $1) / $2, $8 / 1000, $14 / 1024
+				name, samples[1], depth[2], cost(1), cost(2), cost(4), cost(5),
+				sqrt((time[3] - time[6]) ^ 2) / samples[3], stall[7] / 1000, time[8] / 1024
 		}'
 }
 
 row python3 /usr/bin/python3 -c 'import json, re
-for _ in range(16):
+for _ in range(24):
     text = json.dumps({str(n): list(range(n % 50)) for n in range(400)})
     sorted(re.findall("[0-9]+", text), key=int), json.loads(text)'
-row perl /usr/bin/perl -e 'for (1..150) {
+row perl /usr/bin/perl -e 'for (1..200) {
 	%h = map { $_ => "x$_" =~ s/\d/y/gr } 1..500; @k = sort keys %h }'
 row sqlite3 /usr/bin/sqlite3 :memory: 'create table t(a, b); create index i on t(b);
-	with recursive n(x) as (select 1 union all select x + 1 from n limit 40000)
+	with recursive n(x) as (select 1 union all select x + 1 from n limit 100000)
 	insert into t select x, printf("%x", x * 2654435761 % 4294967296) from n'
-row cc1 "$(gcc -print-prog-name=cc1)" -fpreprocessed -quiet -O2 "$input" -o -
-row 'bash, 60 times sort' /usr/bin/bash -c 'for n in {1..60}; do sort "$0"; done' "$input"
+row cc1 "$(gcc -print-prog-name=cc1)" -fpreprocessed -quiet -O2 -frandom-seed=1 "$input" -o -
+row 'bash, 60 times sort' /usr/bin/bash -c \
+	'for n in {1..60}; do sort "$0" "$0" "$0" "$0" "$0"; done' "$input"
 row clang clang -O2 -w -S -x cpp-output "$input" -o -

@@ -46,6 +46,9 @@
 /* The distinct rules of one chunk. Compiled code has up to about 200. */
 #define UNWIND_MAX_CHUNK_RULES		512
 
+/* The mean number of rows that a lookup searches. Denser chunks get a finer index. */
+#define UNWIND_ROWS_PER_BLOCK		4
+
 /*
  * Chunks have a few KiB, and kmalloc()'s powers of two would waste a third of
  * that. Up to the second size they come from caches in steps of the first.
@@ -60,7 +63,7 @@
  * The work, as unwind_spend() counts it, after which a walk starts to compile no
  * further chunk. It decodes single rules instead, which keeps the stall short.
  */
-#define UNWIND_WALK_COMPILE_BUDGET	(24 * 1024)
+#define UNWIND_WALK_COMPILE_BUDGET	(16 * 1024)
 
 /* The default of kernel.unwind_user_tables_kb. It holds the tables of about 500 MB of code. */
 #define UNWIND_TABLES_DEFAULT_KB	(64 * 1024)

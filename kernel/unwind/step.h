@@ -99,6 +99,7 @@ static inline enum unwind_user_end unwind_register(struct unwind_walk *w, unsign
  * @frame: the callee's registers
  * @cfa: the CFA, once it is known
  * @at: the address from which the last value was loaded
+ * @err: negative once a load through @win has faulted
  */
 struct unwind_step {
 	struct unwind_walk		*w;
@@ -107,6 +108,7 @@ struct unwind_step {
 	const struct unwind_frame	*frame;
 	unsigned long			cfa;
 	unsigned long			at;
+	unsigned long			err;
 };
 
 /* Evaluate one of the three values of a rule. */
@@ -133,8 +135,8 @@ static __always_inline enum unwind_user_end unwind_evaluate(struct unwind_step *
 		return UNWIND_CONTINUE;
 	if (!s->win)
 		return unwind_stack_read(s->w, s->at, value);
-	*value = arch_unwind_user_peek((void __user *)s->at, s->abi->word_size);
-	return *value == -EFAULT ? UNWIND_END_UNREADABLE : UNWIND_CONTINUE;
+	*value = arch_unwind_user_peek((void __user *)s->at, s->abi->word_size, &s->err);
+	return UNWIND_CONTINUE;
 }
 
 /*
@@ -197,13 +199,10 @@ unwind_step(struct unwind_walk *w, const struct unwind_user_abi *abi, struct unw
 		return end;
 	ra_at = s.at;
 	ra = arch_unwind_user_strip(ra);
-	if (!ra)
+	if (!win && !ra)
 		return UNWIND_END_OUTERMOST;
 	if (!win && ra == w->trampoline)
 		ra = unwind_uretprobe_return(w->task, ra_at);
-	/* Like perf's own walker, accept any address in the lower half. */
-	if ((long)ra <= 0)
-		return UNWIND_END_BAD_FRAME;
 
 	/*
 	 * In the epilogue of a function that realigns its stack, gcc's table still
@@ -215,11 +214,13 @@ unwind_step(struct unwind_walk *w, const struct unwind_user_abi *abi, struct unw
 	} else if (win && !rule->fp_offset) {
 		fp = frame->fp;
 	} else if (unwind_evaluate(&s, rule->fp_base, rule->fp_offset, &fp) != UNWIND_CONTINUE) {
-		if (win)
-			return UNWIND_END_UNREADABLE;
 		/* The caller's rule may not need it. */
 		fp = UNWIND_UNKNOWN;
 	}
+
+	/* Like perf's own walker, accept any address in the lower half. */
+	if ((long)(ra | s.err) <= 0)
+		return UNWIND_END_BAD_FRAME;
 
 	frame->ip = ra;
 	frame->sp = cfa;

@@ -49,6 +49,15 @@ static __always_inline void follow_fp(struct unwind_walk *w, const struct unwind
 	w->frame.fp = frame.fp;
 }
 
+/* Not inlined, so that the loop has all registers to itself. */
+static noinline void fp_fast_path(struct unwind_walk *w)
+{
+	if (w->regs->word_size == 8)
+		follow_fp(w, arch_unwind_user_abi(8));
+	else if (IS_ENABLED(CONFIG_COMPAT))
+		follow_fp(w, arch_unwind_user_abi(4));
+}
+
 /**
  * unwind_walk_start - set up a walk
  * @w: the walk
@@ -113,14 +122,10 @@ enum unwind_user_end unwind_walk_run(struct unwind_walk *w, unsigned long *entri
 
 		if (w->tables) {
 			unwind_tables_advance(w, &rule);
-		} else if (abi->word_size == 8) {
-			if (!at_entry)
-				follow_fp(w, arch_unwind_user_abi(8));
-			rule = unwind_rule_fp(arch_unwind_user_abi(8));
 		} else {
-			if (!at_entry && IS_ENABLED(CONFIG_COMPAT))
-				follow_fp(w, arch_unwind_user_abi(4));
-			rule = unwind_rule_fp(arch_unwind_user_abi(4));
+			if (!at_entry)
+				fp_fast_path(w);
+			rule = unwind_rule_fp(abi);
 		}
 		if (w->nr >= max)
 			return UNWIND_END_DEPTH;

@@ -13,21 +13,26 @@
 #include "../rule.h"
 
 /*
- * The code of a chunk is divided into blocks. A row is 16 bits: the offset in
- * its block at which it starts, and below that the number of its rule.
+ * The code of a chunk is divided into blocks, which are smaller where rows are
+ * dense. A row is 16 bits: the low bits of the offset at which it starts, and
+ * below them the number of its rule. Those offset bits limit the size of a block.
  */
-#define UNWIND_BLOCK_SIZE	(BIT(16) / UNWIND_MAX_CHUNK_RULES)
-#define UNWIND_CHUNK_BLOCKS	(UNWIND_CHUNK_SIZE / UNWIND_BLOCK_SIZE)
+#define UNWIND_MAX_BLOCK_SIZE	(BIT(16) / UNWIND_MAX_CHUNK_RULES)
 
 /**
  * struct unwind_chunk - the compiled rows for a piece of a file
- * @index: for each block, the position of the first row that starts in it or
- *	after it. Positions count 16-bit words from the start of this structure.
- * @rules: the distinct rules. The rows follow them, sorted by address. The first
- *	row starts at offset 0, and each lasts until the next.
+ * @index: the position of the index. Positions count 16-bit words from the start
+ *	of this structure.
+ * @block_shift: log2 of the size of a block
+ * @rules: the distinct rules
+ *
+ * The rows follow @rules, sorted by address. The first starts at offset 0, and each
+ * lasts until the next. The index follows the rows. For each block, and for the end
+ * of the chunk, it has the position of the first row that starts there or later.
  */
 struct unwind_chunk {
-	u16			index[UNWIND_CHUNK_BLOCKS + 1];
+	u16			index;
+	u16			block_shift;
 	struct unwind_rule	rules[];
 };
 
@@ -49,18 +54,18 @@ static inline size_t unwind_chunk_alloc_size(size_t size)
 static __always_inline const struct unwind_rule *
 unwind_chunk_lookup(const struct unwind_chunk *chunk, unsigned long offset)
 {
-	unsigned long block = offset / UNWIND_BLOCK_SIZE % UNWIND_CHUNK_BLOCKS;
-	const u16 *first = (const u16 *)chunk + chunk->index[block];
-	const u16 *after = (const u16 *)chunk + chunk->index[block + 1];
+	const u16 *words = (const u16 *)chunk;
+	unsigned long block = chunk->index + (offset % UNWIND_CHUNK_SIZE >> chunk->block_shift);
+	unsigned long first = words[block], after = words[block + 1];
 	u16 key = offset * UNWIND_MAX_CHUNK_RULES + UNWIND_MAX_CHUNK_RULES - 1;
 
 	/*
-	 * A block has two or three rows on average, so a linear search is fastest.
+	 * A block has only a few rows on average, so a linear search is fastest.
 	 * If none starts early enough, it ends at the last row of an earlier block.
 	 */
-	while (after != first && after[-1] > key)
+	while (after != first && words[after - 1] > key)
 		after--;
-	return &chunk->rules[after[-1] % UNWIND_MAX_CHUNK_RULES];
+	return &chunk->rules[words[after - 1] % UNWIND_MAX_CHUNK_RULES];
 }
 
 #endif /* _UNWIND_CHUNK_H */

@@ -88,6 +88,14 @@ static void collect(struct unwind_rows *rows, struct unwind_image *image, u64 of
 	}
 }
 
+/* Mark the rules that the fast path can apply. */
+static struct unwind_rule with_flags(struct unwind_rule rule, const struct unwind_user_abi *abi)
+{
+	if (unwind_rule_is_simple(&rule, abi))
+		rule.flags |= UNWIND_RULE_SIMPLE;
+	return rule;
+}
+
 /**
  * unwind_compile_chunk - compile one chunk into temporary memory
  * @comp: the temporary memory, which need not be initialized
@@ -104,25 +112,28 @@ size_t unwind_compile_chunk(struct unwind_compiler *comp, struct unwind_image *i
 		.starts = comp->starts, .rule_at = comp->rule_at, .rules = comp->rules,
 		.hash = comp->hash, .max_rules = UNWIND_MAX_CHUNK_RULES,
 	};
-	unsigned int pos, block = 0, nr_rows = 0, last = UINT_MAX;
+	unsigned int pos, nr_rows = 0, last = UINT_MAX, shift = __ffs64(UNWIND_MAX_BLOCK_SIZE);
 
 	collect(&rows, image, (u64)nr * UNWIND_CHUNK_SIZE, UNWIND_CHUNK_SIZE, range);
 
 	/* Packing in place is safe, because row n starts at position n or later. */
 	for (pos = 0; pos < UNWIND_CHUNK_SIZE; pos = unwind_rows_next(&rows, pos)) {
-		if (comp->rule_at[pos] == last)
+		if (comp->rule_at[pos] == last) {
+			comp->starts[pos / 64] &= ~BIT_ULL(pos % 64);
 			continue;
+		}
 		last = comp->rule_at[pos];
-		while (block <= pos / UNWIND_BLOCK_SIZE)
-			comp->index[block++] = nr_rows;
-		comp->rule_at[nr_rows++] = pos % UNWIND_BLOCK_SIZE * UNWIND_MAX_CHUNK_RULES + last;
+		comp->rule_at[nr_rows++] = pos * UNWIND_MAX_CHUNK_RULES + last;
 	}
-	while (block <= UNWIND_CHUNK_BLOCKS)
-		comp->index[block++] = nr_rows;
+	while (nr_rows > UNWIND_ROWS_PER_BLOCK * (UNWIND_CHUNK_SIZE >> shift))
+		shift--;
 
+	comp->abi = image->abi;
 	comp->nr_rules = rows.nr_rules;
+	comp->nr_rows = nr_rows;
+	comp->block_shift = shift;
 	return sizeof(struct unwind_chunk) + rows.nr_rules * sizeof(struct unwind_rule) +
-	       nr_rows * sizeof(u16);
+	       (nr_rows + (UNWIND_CHUNK_SIZE >> shift) + 1) * sizeof(u16);
 }
 
 /**
@@ -132,14 +143,24 @@ size_t unwind_compile_chunk(struct unwind_compiler *comp, struct unwind_image *i
  */
 void unwind_write_chunk(const struct unwind_compiler *comp, struct unwind_chunk *chunk)
 {
-	size_t rules_size = comp->nr_rules * sizeof(struct unwind_rule);
-	unsigned int block, first_row = (sizeof(*chunk) + rules_size) / sizeof(u16);
+	u16 *words = (u16 *)chunk, *rows = (u16 *)(chunk->rules + comp->nr_rules);
+	u16 *index = rows + comp->nr_rows, row = rows - words;
+	unsigned int i, block = 0;
+	u64 starts;
 
-	for (block = 0; block <= UNWIND_CHUNK_BLOCKS; block++)
-		chunk->index[block] = first_row + comp->index[block];
-	memcpy(chunk->rules, comp->rules, rules_size);
-	memcpy(chunk->rules + comp->nr_rules, comp->rule_at,
-	       comp->index[UNWIND_CHUNK_BLOCKS] * sizeof(u16));
+	chunk->index = index - words;
+	chunk->block_shift = comp->block_shift;
+	for (i = 0; i < comp->nr_rules; i++)
+		chunk->rules[i] = with_flags(comp->rules[i], comp->abi);
+	memcpy(rows, comp->rule_at, comp->nr_rows * sizeof(*rows));
+
+	/* The bit after the last position fills in the end of the index. */
+	for (i = 0; i <= UNWIND_CHUNK_SIZE / 64; i++) {
+		for (starts = comp->starts[i]; starts; starts &= starts - 1, row++) {
+			while (block <= (i * 64 + __ffs64(starts)) >> comp->block_shift)
+				index[block++] = row;
+		}
+	}
 }
 
 /**
@@ -161,5 +182,5 @@ struct unwind_rule unwind_decode_rule(struct unwind_image *image, u64 offset,
 	};
 
 	collect(&rows, image, offset, 1, range);
-	return rules[rule_at[0]];
+	return with_flags(rules[rule_at[0]], image->abi);
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The reads through a cursor that are too large to inline. */
+#include <linux/unaligned.h>
+
 #include "image.h"
 
 /**
@@ -12,12 +14,17 @@
 u64 unwind_get_uint(struct unwind_cursor *c, unsigned int size)
 {
 	struct unwind_image *image = c->image;
-	u64 value = 0, offset = c->pos - c->bias;
+	u64 value = 0, offset = c->pos - c->bias, at;
 	unsigned int shift = 0;
 
 	if (c->failed || c->pos > c->end || size > c->end - c->pos)
 		goto fail;
 	c->pos += size;
+
+	/* Most fields have four bytes, and are inside the window. This races with writers. */
+	at = offset - image->window_offset;
+	if (size == 4 && at < image->window_size && image->window_size - at >= 4)
+		return data_race(get_unaligned_le32(image->window + at));
 
 	for (; shift < 8 * size; shift += 8, offset++) {
 		if (unlikely(offset - image->window_offset >= image->window_size) &&

@@ -226,7 +226,7 @@ static int __init unwind_load_init(void)
 	static char names[ARRAY_SIZE(chunk_caches)][20];
 	unsigned int i, size;
 
-	/* The index alone is larger than one step. */
+	/* The smallest index alone is larger than one step. */
 	for (i = 2; i < ARRAY_SIZE(chunk_caches); i++) {
 		size = i * UNWIND_CHUNK_STEP;
 		snprintf(names[i], sizeof(names[i]), "unwind_chunk_%u", size);

@@ -25,11 +25,7 @@ static unsigned int rule_number(struct unwind_rows *rows, const struct unwind_ru
 {
 	u32 slot = (rule->cfa_offset ^ (u32)rule->fp_offset << 12 ^ (u32)rule->aux_offset << 20) *
 		   0x61c88647U >> 22;
-	struct unwind_rule *known, key = *rule;
 	unsigned int nr;
-
-	if (unwind_rule_is_simple(rule, rows->abi))
-		key.flags |= UNWIND_RULE_SIMPLE;
 
 	/* At most half of the slots are in use, so this ends. */
 	for (;; slot++) {
@@ -37,14 +33,13 @@ static unsigned int rule_number(struct unwind_rows *rows, const struct unwind_ru
 		nr = rows->hash[slot];
 		if (nr == UNWIND_NO_ROW)
 			break;
-		known = &rows->rules[nr];
-		if (!__builtin_memcmp(known, &key, sizeof(key)))
+		if (!__builtin_memcmp(&rows->rules[nr], rule, sizeof(*rule)))
 			return nr;
 	}
 
 	if (rows->nr_rules == rows->max_rules)
 		return UNWIND_NO_ROW;
-	rows->rules[rows->nr_rules] = key;
+	rows->rules[rows->nr_rules] = *rule;
 	rows->hash[slot] = rows->nr_rules;
 	return rows->nr_rules++;
 }

@@ -99,26 +99,28 @@ static inline bool arch_unwind_user_at_entry(struct pt_regs *regs)
 	return false;
 }
 
-#define X86_UNWIND_OR_EFAULT	_ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_EFAULT_REG, %[word])
+#define X86_UNWIND_FIXUP	_ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_EFAULT_REG, %[err])
 
 /**
  * arch_unwind_user_peek - load a stack slot, in one instruction
  * @slot: its address, inside a user access window, with page faults disabled
  * @word_size: its size, a constant
+ * @err: set to -EFAULT if the page is absent, and otherwise unchanged
  *
- * Return: Its value, or -EFAULT if its page is absent.
+ * Return: The value, which is undefined after a fault.
  */
 static __always_inline unsigned long arch_unwind_user_peek(const void __user *slot,
-							   unsigned int word_size)
+							   unsigned int word_size,
+							   unsigned long *err)
 {
 	unsigned long word;
 
 	if (word_size == 8)
-		asm volatile("1: movq %1, %0\n2:\n" X86_UNWIND_OR_EFAULT
-			     : [word] "=r" (word) : "m" (*(const u64 __force *)slot));
+		asm volatile("1: movq %2, %0\n2:\n" X86_UNWIND_FIXUP
+			     : "=r" (word), [err] "+r" (*err) : "m" (*(const u64 __force *)slot));
 	else
-		asm volatile("1: movl %1, %k0\n2:\n" X86_UNWIND_OR_EFAULT
-			     : [word] "=r" (word) : "m" (*(const u32 __force *)slot));
+		asm volatile("1: movl %2, %k0\n2:\n" X86_UNWIND_FIXUP
+			     : "=r" (word), [err] "+r" (*err) : "m" (*(const u32 __force *)slot));
 	return word;
 }
 

@@ -26,7 +26,7 @@
 #include "util.h"
 
 #define PERIOD		250000
-#define RING_PAGES	32768
+#define RING_PAGES	65536
 #define KTHREADD	2
 
 /* The unwinder reads files in workers, and RCU frees its memory. */
@@ -109,6 +109,7 @@ static void report(uint64_t time, const struct records *records)
 int main(int argc, char **argv)
 {
 	struct records records = {};
+	static char padding[8192];
 	uint64_t before, time;
 	struct ring ring;
 	pid_t pid;
@@ -118,8 +119,12 @@ int main(int argc, char **argv)
 		fprintf(stderr, "usage: bench_program none|immediate|defer|dwarf COMMAND...\n");
 		return 2;
 	}
-	/* With fixed addresses, a program does the same work in each run. */
+	/*
+	 * With fixed addresses, a program does the same work in each run. Its stack then
+	 * ends at the top of user space, so pad it, or a copy would be shorter than 8 KiB.
+	 */
 	personality(ADDR_NO_RANDOMIZE);
+	setenv("PADDING", memset(padding, 'x', sizeof(padding) - 1), 1);
 	pin_to_cpu(0);
 	fd = open_sampler(argv[1]);
 	if (fd < 0)

@@ -24,11 +24,11 @@ SANITIZE := -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 all: $(addprefix $(OUTPUT)/,compare fuzz_eh_frame fuzz_sframe)
 
 # shim.h replaces the kernel's other headers, so those are empty files.
-$(INCLUDE)/made: $(LINUX_HEADERS) $(ASM_HEADERS)
+$(INCLUDE)/made: $(LINUX_HEADERS) $(ASM_HEADERS) Makefile
 	mkdir -p $(INCLUDE)/linux $(INCLUDE)/asm
 	cp $(LINUX_HEADERS) $(INCLUDE)/linux
 	cp $(ASM_HEADERS) $(INCLUDE)/asm
-	touch $(patsubst %,$(INCLUDE)/linux/%.h,bitops compiler log2 math minmax string) $@
+	touch $(patsubst %,$(INCLUDE)/linux/%.h,bitops compiler log2 math minmax string unaligned) $@
 
 $(OUTPUT)/compare: compare.c $(DEPENDENCIES)
 	$(CC) $(CFLAGS) $(filter %.c,$^) -o $@

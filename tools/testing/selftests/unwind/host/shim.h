@@ -39,10 +39,19 @@
 #define __ffs64(x)		__builtin_ctzll(x)
 #define round_up(x, step)	((((x) - 1) | ((step) - 1)) + 1)
 #define roundup_pow_of_two(x)	BIT(64 - __builtin_clzl((x) - 1))
+#define data_race(x)		(x)
 #define READ_ONCE(x)		__atomic_load_n(&(x), __ATOMIC_RELAXED)
 #define sizeof_field(type, m)	sizeof(((type *)0)->m)
 #define min_t(type, a, b)	({ type _a = (a), _b = (b); _a < _b ? _a : _b; })
 #define max_t(type, a, b)	({ type _c = (a), _d = (b); _c > _d ? _c : _d; })
+
+static inline u32 get_unaligned_le32(const void *p)
+{
+	u32 value;
+
+	memcpy(&value, p, sizeof(value));
+	return value;
+}
 
 static inline s64 sign_extend64(u64 value, int index)
 {

@@ -6,7 +6,6 @@
 #ifndef WALKER_SHIM_H
 #define WALKER_SHIM_H
 
-#include <errno.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -32,7 +31,6 @@
 #define pagefault_enable	NOTHING
 #define user_read_access_end	NOTHING
 
-#define data_race(x)		(x)
 #define WRITE_ONCE(x, v)	__atomic_store_n(&(x), v, __ATOMIC_RELAXED)
 #define rcu_dereference_raw(p)	READ_ONCE(p)
 #define smp_load_acquire(p)	__atomic_load_n(p, __ATOMIC_ACQUIRE)	/* as the kernel's */
@@ -74,7 +72,8 @@ static inline bool is_power_of_2(unsigned long n)
 	return __builtin_popcountl(n) == 1;
 }
 
-static inline unsigned long arch_unwind_user_peek(const void *slot, unsigned int word_size)
+static inline unsigned long arch_unwind_user_peek(const void *slot, unsigned int word_size,
+						  unsigned long *err)
 {
 	return word_size == 8 ? READ_ONCE(*(u64 *)slot) : READ_ONCE(*(u32 *)slot);
 }
