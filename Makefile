@@ -39,7 +39,7 @@ make kernel, perf, selftests build just that
 make clean                   remove what was built, but not the trees
 
 KSRC=tree-or-tarball   the Linux 6.12.y to start from; Debian's by default
-KERNEL=name            default, off, base; or debug, kcsan, rt, nopreempt, up, net, joined with +
+KERNEL=name            default, off, base; or debug, kcsan, rt, nopreempt, up, joined with +
 ACCEL=name             kvm, tcg, mttcg or icount; kvm where it works, else tcg
 TIMEOUT=seconds        for the guest; 600 by default
 BOOT='...'             more for the guest kernel's command line

@@ -29,7 +29,7 @@ int vma_peek_exec(struct mm_struct *mm, unsigned long addr, struct vma_peek *pee
 
 	/* All reads of the VMA and its file race with writers, and @seq validates them. */
 	vma = mtree_load(&mm->mm_mt, addr);
-	peek->flags = vma ? data_race(vma->vm_flags) : 0;
+	peek->flags = vma ? data_race(vma->vm_flags) : 0;	/* see above */
 	if (!(peek->flags & VM_EXEC))
 		return mm_exec_seq_unchanged(mm, seq) ? -ENOENT : -EAGAIN;
 
@@ -42,7 +42,7 @@ int vma_peek_exec(struct mm_struct *mm, unsigned long addr, struct vma_peek *pee
 	if (file) {
 		/* The file may be freed or reused, but its memory stays a file under RCU. */
 		peek->inode = READ_ONCE(file->f_inode);
-		user_inode = data_race(file_user_inode(file));
+		user_inode = data_race(file_user_inode(file));	/* likewise */
 	}
 	if (!mm_exec_seq_unchanged(mm, seq))
 		return -EAGAIN;

@@ -16,7 +16,7 @@ declare -A needs=(
 	[profile]='libdevel-nytprof-perl:/usr/share/perl5/Devel/NYTProf/flamegraph.pl'
 	[test]='gcc-multilib:/usr/lib32/libc.a binutils:readelf trace-cmd spin e2fsprogs:mke2fs
 		clang lld:ld.lld libclang-rt-dev:/usr/share/doc/libclang-rt-dev sqlite3 xz-utils:xz
-		openssl mold bpftrace'
+		openssl mold bpftrace procps:pgrep'
 	[lint]='sparse shellcheck python3-sphinx:sphinx-build
 		python3-yaml:/usr/lib/python3/dist-packages/yaml'
 	[bench]='gnuplot-nox:gnuplot time:/usr/bin/time

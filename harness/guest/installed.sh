@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The first process of a Debian that has our packages, and nothing else of this repository.
+# shellcheck source=lib/tap.sh
 . "$(dirname "$0")/tap.sh"
 export PATH=/usr/sbin:/usr/bin:/sbin:/bin HOME=/root
 cd /root || exit

@@ -32,14 +32,17 @@ row() {
 		done
 		empty_tables
 		"$bench" defer "${@:2}"
+		"$bench" -r none "${@:2}"
+		"$bench" -r dwarf "${@:2}"
 		echo "$bytes"
 	} | awk -v name="$1" '
 		function cost(run) { return (time[run] - (time[3] + time[6]) / 2) / samples[run] }
 		{ time[NR] = $1; samples[NR] = $2; depth[NR] = $3; stall[NR] = $4 }
 		END {
-			printf "| %s | %d | %.0f | %.0f | %.0f | %.0f | %.0f | %.0f | %.0f | %.0f |\n",
-				name, samples[1], depth[2], cost(1), cost(2), cost(4), cost(5),
-				sqrt((time[3] - time[6]) ^ 2) / samples[3], stall[7] / 1000, time[8] / 1024
+			printf "| %s | %d | %.0f | %.0f | %.0f | %.0f | %.0f | %.0f | %.0f | %.0f | %.0f |\n",
+				name, samples[1], depth[2], cost(1), cost(2),
+				(time[9] - time[8]) / samples[9], cost(4), cost(5),
+				sqrt((time[3] - time[6]) ^ 2) / samples[3], stall[7] / 1000, time[10] / 1024
 		}'
 }
 

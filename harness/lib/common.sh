@@ -86,7 +86,7 @@ stack_git() {
 
 # fragments_of FLAVOUR: the files of harness/config that make up this value of KERNEL.
 fragments_of() {
-	local variants='(debug|kcsan|rt|nopreempt|up|net)' stock='guest tracing workload net'
+	local variants='(debug|kcsan|rt|nopreempt|up)' stock='guest tracing workload'
 
 	case $1 in
 	default) echo "$stock unwind" ;;

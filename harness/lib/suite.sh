@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # The selftests that "make test" boots on each kernel. "make test-full" boots the others too.
 
 # The parsers suite checks the other ways of linking on the host.

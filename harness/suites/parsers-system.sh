@@ -11,7 +11,8 @@ compare_all() {
 	find /usr/lib /usr/bin -type f -size +1 ! -name '*.[ao]' ! -name '*.py*' ! -name '*.debug' \
 		-printf '%i %p\0' | sort -zun | cut -zd' ' -f2- |
 		while IFS= read -rd '' file; do
-			IFS= read -rd '' -n 4 magic <"$file" && [[ $magic = $'\177ELF' ]] || continue
+			IFS= read -rd '' -n 4 magic <"$file" || continue
+			[[ $magic = $'\177ELF' ]] || continue
 			readelf -lW "$file" | grep -F ' .eh_frame' >/dev/null || continue
 			readelf --debug-dump=no-follow-links,frames-interp "$file" |
 				"$BUILD/host/compare" eh_frame "$file" || echo "status $?"

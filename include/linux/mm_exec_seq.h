@@ -31,9 +31,10 @@ static inline void mm_exec_seq_write_begin(struct mm_struct *mm)
 
 static inline void mm_exec_seq_write_end(struct mm_struct *mm)
 {
+	if (!(mm->exec_seq & 1))
+		return;
 	/* Orders the changes before the count. Pairs with mm_exec_seq_read(). */
-	if (mm->exec_seq & 1)
-		smp_store_release(&mm->exec_seq, mm->exec_seq + 1);
+	smp_store_release(&mm->exec_seq, mm->exec_seq + 1);
 }
 
 #else

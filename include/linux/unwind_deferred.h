@@ -23,7 +23,7 @@ typedef void (*unwind_callback_t)(struct unwind_work *work, struct unwind_stackt
 				  u64 cookie);
 
 /**
- * struct unwind_work - a tracer's registration. The tracer allocates it, but its fields are private.
+ * struct unwind_work - a tracer's registration, whose fields are private
  * @func: the callback
  * @pending: this work's pending bit in a task's state; 0 while not registered
  */

@@ -102,10 +102,10 @@ static bool find_compiled(struct unwind_walk *w, unsigned long addr,
 		code = cache_vma(w, locked ?: &vma);
 	}
 
-	found = code ? unwind_code_lookup(code, addr, unwind_walk_abi(w)) : NULL;
-	if (found)
-		*rule = *found;
-	return found;
+	if (!code || !unwind_code_lookup(code, addr, unwind_walk_abi(w), &found))
+		return false;
+	*rule = *found;
+	return true;
 }
 
 static struct vma_peek describe(struct vm_area_struct *vma)

@@ -60,19 +60,24 @@ unwind_code_find(const struct unwind_vma_cache *vmas, unsigned long addr)
 	return NULL;
 }
 
-/* The rule for @addr in @code, valid under RCU; or NULL if its chunk is not compiled. */
-static __always_inline const struct unwind_rule *
-unwind_code_lookup(const struct unwind_code *code, unsigned long addr,
-		   const struct unwind_user_abi *abi)
+/* Find the rule for @addr in @code, valid under RCU. Returns false if it is not compiled. */
+static __always_inline bool unwind_code_lookup(const struct unwind_code *code, unsigned long addr,
+					       const struct unwind_user_abi *abi,
+					       const struct unwind_rule **rule)
 {
 	unsigned long offset = addr - code->bias, i = offset / UNWIND_CHUNK_SIZE;
 	const struct unwind_chunk *chunk;
 
-	if (unlikely(i >= code->nr_chunks))
-		return &unwind_fallback_rules[abi->word_size == 8];
+	if (unlikely(i >= code->nr_chunks)) {
+		*rule = &unwind_fallback_rules[abi->word_size == 8];
+		return true;
+	}
 	/* The caller is under RCU. The lockdep check would be a call in a user access window. */
 	chunk = rcu_dereference_raw(code->table->chunks[array_index_nospec(i, code->nr_chunks)]);
-	return likely(chunk) ? unwind_chunk_lookup(chunk, offset) : NULL;
+	if (unlikely(!chunk))
+		return false;
+	*rule = unwind_chunk_lookup(chunk, offset);
+	return true;
 }
 
 void unwind_code_rule(struct unwind_walk *w, unsigned long addr, struct unwind_rule *rule);

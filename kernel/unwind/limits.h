@@ -63,7 +63,7 @@
  * The work, as unwind_spend() counts it, after which a walk starts to compile no
  * further chunk. It decodes single rules instead, which keeps the stall short.
  */
-#define UNWIND_WALK_COMPILE_BUDGET	(16 * 1024)
+#define UNWIND_WALK_COMPILE_BUDGET	(12 * 1024)
 
 /* The default of kernel.unwind_user_tables_kb. It holds the tables of about 500 MB of code. */
 #define UNWIND_TABLES_DEFAULT_KB	(64 * 1024)
@@ -97,7 +97,7 @@
 
 /*
  * The work for one chunk, or for the scan of an unsorted .eh_frame, as
- * unwind_spend() counts it. A chunk of compiled code takes about 8,000 units.
+ * unwind_spend() counts it. A chunk of compiled code takes about 6,000 units.
  */
 #define UNWIND_MAX_PARSE_WORK		(4 * 1024 * 1024)
 

@@ -99,7 +99,7 @@ static inline enum unwind_user_end unwind_register(struct unwind_walk *w, unsign
  * @frame: the callee's registers
  * @cfa: the CFA, once it is known
  * @at: the address from which the last value was loaded
- * @err: negative once a load through @win has faulted
+ * @ra: points at the return address once that is known, and is NULL before
  */
 struct unwind_step {
 	struct unwind_walk		*w;
@@ -108,7 +108,7 @@ struct unwind_step {
 	const struct unwind_frame	*frame;
 	unsigned long			cfa;
 	unsigned long			at;
-	unsigned long			err;
+	unsigned long			*ra;
 };
 
 /* Evaluate one of the three values of a rule. */
@@ -135,7 +135,10 @@ static __always_inline enum unwind_user_end unwind_evaluate(struct unwind_step *
 		return UNWIND_CONTINUE;
 	if (!s->win)
 		return unwind_stack_read(s->w, s->at, value);
-	*value = arch_unwind_user_peek((void __user *)s->at, s->abi->word_size, &s->err);
+	if (s->ra)
+		*value = arch_unwind_user_peek((void __user *)s->at, s->abi->word_size, s->ra);
+	else
+		*value = arch_unwind_user_peek_ra((void __user *)s->at, s->abi->word_size);
 	return UNWIND_CONTINUE;
 }
 
@@ -198,6 +201,7 @@ unwind_step(struct unwind_walk *w, const struct unwind_user_abi *abi, struct unw
 	if (end != UNWIND_CONTINUE)
 		return end;
 	ra_at = s.at;
+	s.ra = &ra;
 	ra = arch_unwind_user_strip(ra);
 	if (!win && !ra)
 		return UNWIND_END_OUTERMOST;
@@ -218,8 +222,8 @@ unwind_step(struct unwind_walk *w, const struct unwind_user_abi *abi, struct unw
 		fp = UNWIND_UNKNOWN;
 	}
 
-	/* Like perf's own walker, accept any address in the lower half. */
-	if ((long)(ra | s.err) <= 0)
+	/* Like perf's own walker, accept the lower half. That excludes -EFAULT. */
+	if ((long)ra <= 0)
 		return UNWIND_END_BAD_FRAME;
 
 	frame->ip = ra;

@@ -45,11 +45,11 @@ static __always_inline unsigned long code_address(const struct unwind_walk *w)
 static __always_inline const struct unwind_rule *follow_tables(struct unwind_walk *w,
 							       const struct unwind_user_abi *abi)
 {
-	unsigned long *const full = w->entries + w->max, addr = code_address(w);
+	unsigned long *next = w->entries + w->nr, *full = w->entries + w->max;
+	unsigned long addr = code_address(w);
 	const struct unwind_code *code = unwind_code_find(w->vmas, addr);
 	struct unwind_frame frame = w->frame;
-	long left = (long)w->nr - w->max;
-	const struct unwind_rule *rule;
+	const struct unwind_rule *rule = NULL;
 	struct unwind_window win;
 
 	if (!code || !unwind_window_open(&win, w, abi))
@@ -57,16 +57,16 @@ static __always_inline const struct unwind_rule *follow_tables(struct unwind_wal
 	for (;;) {
 		struct unwind_rule simple;
 
-		rule = unwind_code_lookup(code, addr, abi);
-		if (unlikely(!rule || !(rule->flags & UNWIND_RULE_SIMPLE)))
+		if (!unwind_code_lookup(code, addr, abi, &rule) ||
+		    unlikely(!(rule->flags & UNWIND_RULE_SIMPLE)))
 			break;
 		simple = unwind_rule_simple(rule, abi);
 		if (unlikely(unwind_step(w, abi, &frame, &simple, &win) != UNWIND_CONTINUE))
 			break;
 
 		rule = NULL;
-		full[left] = frame.ip;
-		if (unlikely(!++left))
+		*next++ = frame.ip;
+		if (unlikely(next == full))
 			break;
 		addr = frame.ip - 1;
 		if (unlikely(addr - code->start >= code->size)) {
@@ -77,8 +77,8 @@ static __always_inline const struct unwind_rule *follow_tables(struct unwind_wal
 	}
 	unwind_window_close();
 
-	w->nr = w->max + left;
-	frame.ip = full[left - 1];
+	w->nr = next - w->entries;
+	frame.ip = next[-1];
 	w->frame = frame;
 	return rule;
 }

@@ -21,10 +21,10 @@ u64 unwind_get_uint(struct unwind_cursor *c, unsigned int size)
 		goto fail;
 	c->pos += size;
 
-	/* Most fields have four bytes, and are inside the window. This races with writers. */
+	/* Most fields have four bytes, and are inside the window. */
 	at = offset - image->window_offset;
 	if (size == 4 && at < image->window_size && image->window_size - at >= 4)
-		return data_race(get_unaligned_le32(image->window + at));
+		return data_race(get_unaligned_le32(image->window + at));	/* as below */
 
 	for (; shift < 8 * size; shift += 8, offset++) {
 		if (unlikely(offset - image->window_offset >= image->window_size) &&

@@ -36,6 +36,14 @@ static struct unwind_table *lookup(const void *key)
 	return tables_ready ? rhashtable_lookup(&tables, &key, hash_params) : NULL;
 }
 
+/* The result is valid until tables_lock is dropped. */
+static struct unwind_table *lookup_locked(const void *key)
+{
+	lockdep_assert_held(&tables_lock);
+	guard(rcu)();
+	return lookup(key);
+}
+
 /**
  * unwind_table_find - find the table of a file
  * @key: the inode, or the image of the vDSO
@@ -118,28 +126,19 @@ static bool make_room(struct unwind_table *keep, size_t bytes)
  */
 bool unwind_table_reserve(const void *key, size_t bytes)
 {
-	guard(rcu)();
-	guard(spinlock)(&tables_lock);
-	return make_room(lookup(key), bytes);
+	bool room;
+
+	spin_lock(&tables_lock);
+	room = make_room(lookup_locked(key), bytes);
+	spin_unlock(&tables_lock);
+	return room;
 }
 
-/**
- * unwind_table_insert - publish a new table
- * @table: a table without chunks, from kvzalloc(). The caller pins its inode.
- * @bytes: its size
- * @user: the user to charge
- *
- * Return: false if @table was not inserted, and the caller must free it. There
- * was no room, or the file has an up-to-date table already.
- */
-bool unwind_table_insert(struct unwind_table *table, size_t bytes, kuid_t user)
+static bool insert(struct unwind_table *table, size_t bytes, kuid_t user)
 {
 	static u64 last_id;
-	struct unwind_table *old;
+	struct unwind_table *old = lookup_locked(table->key);
 
-	guard(rcu)();
-	guard(spinlock)(&tables_lock);
-	old = lookup(table->key);
 	if (old && unwind_table_use(old))
 		return false;
 	if (old)
@@ -165,6 +164,25 @@ bool unwind_table_insert(struct unwind_table *table, size_t bytes, kuid_t user)
 }
 
 /**
+ * unwind_table_insert - publish a new table
+ * @table: a table without chunks, from kvzalloc(). The caller pins its inode.
+ * @bytes: its size
+ * @user: the user to charge
+ *
+ * Return: false if @table was not inserted, and the caller must free it. There
+ * was no room, or the file has an up-to-date table already.
+ */
+bool unwind_table_insert(struct unwind_table *table, size_t bytes, kuid_t user)
+{
+	bool inserted;
+
+	spin_lock(&tables_lock);
+	inserted = insert(table, bytes, user);
+	spin_unlock(&tables_lock);
+	return inserted;
+}
+
+/**
  * unwind_table_add_chunk - publish a compiled chunk
  * @key: the key of its table
  * @id: the ID that the table had before the chunk was compiled
@@ -179,18 +197,19 @@ bool unwind_table_add_chunk(const void *key, u64 id, unsigned int nr, struct unw
 			    size_t bytes)
 {
 	struct unwind_table *table;
+	bool added;
 
-	guard(rcu)();
-	guard(spinlock)(&tables_lock);
-	table = lookup(key);
-	if (!table || table->id != id || rcu_access_pointer(table->chunks[nr]) ||
-	    !make_room(table, bytes))
-		return false;
-
-	unwind_charge_add(&table->charge, bytes);
-	/* Pairs with unwind_code_lookup(). */
-	rcu_assign_pointer(table->chunks[nr], chunk);
-	return true;
+	spin_lock(&tables_lock);
+	table = lookup_locked(key);
+	added = table && table->id == id && !rcu_access_pointer(table->chunks[nr]) &&
+		make_room(table, bytes);
+	if (added) {
+		unwind_charge_add(&table->charge, bytes);
+		/* Pairs with unwind_code_lookup(). */
+		rcu_assign_pointer(table->chunks[nr], chunk);
+	}
+	spin_unlock(&tables_lock);
+	return added;
 }
 
 /**
@@ -209,10 +228,11 @@ void unwind_tables_forget(struct inode *inode)
 	guard(rcu)();
 	if (!lookup(inode))
 		return;
-	guard(spinlock)(&tables_lock);
+	spin_lock(&tables_lock);
 	table = lookup(inode);
 	if (table)
 		remove_table(table);
+	spin_unlock(&tables_lock);
 }
 
 /**

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The ioctls of <debugfs>/test_unwind, for tools/testing/selftests/unwind. They are not a stable ABI. */
+/* The ioctls of <debugfs>/test_unwind, for the selftests. They are not a stable ABI. */
 #ifndef _TEST_UNWIND_H
 #define _TEST_UNWIND_H
 

@@ -185,7 +185,7 @@ static int test__lost(struct test_suite *test __maybe_unused, int subtest __mayb
 	TEST_ASSERT_EQUAL("stray", deferred(&t, 1, 1) ?: deferred(&t, 2, 2), 0);
 	TEST_ASSERT_EQUAL("not by a stray record", t.delivered, 1);
 	/* Outside perf's PID namespace, all threads are number 0. */
-	TEST_ASSERT_EQUAL("nameless", sample(&t, 0, 3) ?: sample(&t, 0, 4) ?: deferred(&t, 0, 3), 0);
+	TEST_ASSERT_EQUAL("no TID", sample(&t, 0, 3) ?: sample(&t, 0, 4) ?: deferred(&t, 0, 3), 0);
 	TEST_ASSERT_EQUAL("end", end(&t), 0);
 	TEST_ASSERT_EQUAL("delivered", t.delivered, 4);
 	TEST_ASSERT_EQUAL("whole", t.whole, 1);

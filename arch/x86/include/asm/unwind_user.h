@@ -99,28 +99,51 @@ static inline bool arch_unwind_user_at_entry(struct pt_regs *regs)
 	return false;
 }
 
-#define X86_UNWIND_FIXUP	_ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_EFAULT_REG, %[err])
+#define X86_UNWIND_LOAD(insn)	\
+	"1: " insn "\n2:\n" _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_EFAULT_REG, %[ra])
 
 /**
- * arch_unwind_user_peek - load a stack slot, in one instruction
+ * arch_unwind_user_peek_ra - load a return address, in one instruction
  * @slot: its address, inside a user access window, with page faults disabled
  * @word_size: its size, a constant
- * @err: set to -EFAULT if the page is absent, and otherwise unchanged
+ *
+ * Return: The value, or -EFAULT if the page is absent.
+ */
+static __always_inline unsigned long arch_unwind_user_peek_ra(const void __user *slot,
+							      unsigned int word_size)
+{
+	unsigned long ra;
+
+	if (word_size == 8)
+		asm volatile(X86_UNWIND_LOAD("movq %1, %0")
+			     : [ra] "=r" (ra) : "m" (*(const u64 __force *)slot));
+	else
+		asm volatile(X86_UNWIND_LOAD("movl %1, %k0")
+			     : [ra] "=r" (ra) : "m" (*(const u32 __force *)slot));
+	return ra;
+}
+
+/**
+ * arch_unwind_user_peek - load another slot of a frame, in one instruction
+ * @slot: as for arch_unwind_user_peek_ra()
+ * @word_size: likewise
+ * @ra: the frame's return address. It is set to -EFAULT if the page is absent,
+ *	so that one test covers both loads.
  *
  * Return: The value, which is undefined after a fault.
  */
 static __always_inline unsigned long arch_unwind_user_peek(const void __user *slot,
 							   unsigned int word_size,
-							   unsigned long *err)
+							   unsigned long *ra)
 {
 	unsigned long word;
 
 	if (word_size == 8)
-		asm volatile("1: movq %2, %0\n2:\n" X86_UNWIND_FIXUP
-			     : "=r" (word), [err] "+r" (*err) : "m" (*(const u64 __force *)slot));
+		asm volatile(X86_UNWIND_LOAD("movq %2, %0")
+			     : "=r" (word), [ra] "+r" (*ra) : "m" (*(const u64 __force *)slot));
 	else
-		asm volatile("1: movl %2, %k0\n2:\n" X86_UNWIND_FIXUP
-			     : "=r" (word), [err] "+r" (*err) : "m" (*(const u32 __force *)slot));
+		asm volatile(X86_UNWIND_LOAD("movl %2, %k0")
+			     : "=r" (word), [ra] "+r" (*ra) : "m" (*(const u32 __force *)slot));
 	return word;
 }
 
@@ -128,7 +151,7 @@ static __always_inline unsigned long arch_unwind_user_peek(const void __user *sl
  * arch_unwind_user_strip - remove the bits of a return address that are not address bits
  * @ra: a return address from the stack or from a register
  *
- * Return: The address. x86 does not sign or tag return addresses.
+ * Return: The address. A negative value stays negative. x86 has no such bits.
  */
 static __always_inline unsigned long arch_unwind_user_strip(unsigned long ra)
 {

@@ -195,13 +195,12 @@ static long with_perf(bool chain)
 		attr.bp_addr = (uintptr_t)&watched;
 		attr.bp_len = HW_BREAKPOINT_LEN_1;
 	}
-	if (!chain) {
+	if (!chain)
 		attr.sample_type &= ~PERF_SAMPLE_CALLCHAIN;
-	} else if (!strcmp(mode, "dwarf")) {
+	else if (!strcmp(mode, "dwarf"))
 		ask_for_stack_copy(&attr);
-	} else {
+	else
 		attr.defer_callchain = !strcmp(mode, "defer");
-	}
 
 	/* A buffer that is mapped read-only is overwritten, so nobody has to empty it. */
 	for (i = 0; i < samples; i++) {

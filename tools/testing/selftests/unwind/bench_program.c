@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * bench_program none|immediate|defer|dwarf COMMAND...
+ * bench_program [-r] none|immediate|defer|dwarf COMMAND...
  *
  * Run a command on CPU 0, sampled by cpu-clock with one kind of user call chain,
  * and print four numbers:
@@ -10,6 +10,7 @@
  *  - their mean depth
  *  - the longest time from a sample in user mode to its deferred record
  *
+ * With -r, the address space is randomized as usual, which adds noise.
  * Under QEMU's -icount shift=0 a nanosecond is an instruction.
  */
 #include <dirent.h>
@@ -108,6 +109,7 @@ static void report(uint64_t time, const struct records *records)
 
 int main(int argc, char **argv)
 {
+	bool randomize = argc > 1 && !strcmp(argv[1], "-r");
 	struct records records = {};
 	static char padding[8192];
 	uint64_t before, time;
@@ -115,16 +117,19 @@ int main(int argc, char **argv)
 	pid_t pid;
 	int fd;
 
-	if (argc < 3) {
-		fprintf(stderr, "usage: bench_program none|immediate|defer|dwarf COMMAND...\n");
+	argv += randomize;
+	if (argc - randomize < 3) {
+		fputs("usage: bench_program [-r] none|immediate|defer|dwarf COMMAND...\n", stderr);
 		return 2;
 	}
 	/*
 	 * With fixed addresses, a program does the same work in each run. Its stack then
 	 * ends at the top of user space, so pad it, or a copy would be shorter than 8 KiB.
 	 */
-	personality(ADDR_NO_RANDOMIZE);
-	setenv("PADDING", memset(padding, 'x', sizeof(padding) - 1), 1);
+	if (!randomize) {
+		personality(ADDR_NO_RANDOMIZE);
+		setenv("PADDING", memset(padding, 'x', sizeof(padding) - 1), 1);
+	}
 	pin_to_cpu(0);
 	fd = open_sampler(argv[1]);
 	if (fd < 0)

@@ -80,8 +80,8 @@ struct deferred {
 };
 
 /* Find or begin the stack that a user_unwind_stack line belongs to. */
-static struct deferred *parse_deferred(struct recording *r, struct deferred **records, const char *line,
-				   const char *fields)
+static struct deferred *parse_deferred(struct recording *r, struct deferred **records,
+				       const char *line, const char *fields)
 {
 	struct deferred next = { .tid = parse_tid(line) }, *deferred;
 	unsigned int first;

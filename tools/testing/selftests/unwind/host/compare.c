@@ -31,10 +31,13 @@ static unsigned long nr_rows, nr_unsupported, nr_wrong;
 
 static const char *register_name(unsigned int reg)
 {
-	static const char * const native[] = { "rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp",
-					     "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15" };
-	static const char * const compat[] = { "eax", "ecx", "edx", "ebx", "esp", "ebp", "esi",
-					       "edi" };
+	static const char * const native[] = {
+		"rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp",
+		"r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15"
+	};
+	static const char * const compat[] = {
+		"eax", "ecx", "edx", "ebx", "esp", "ebp", "esi", "edi"
+	};
 
 	return abi->word_size == 8 ? native[reg] : compat[reg];
 }

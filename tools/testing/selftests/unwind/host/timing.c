@@ -73,8 +73,11 @@ static const struct unwind_code *compile_file(unsigned long addr)
 void unwind_code_rule(struct unwind_walk *w, unsigned long addr, struct unwind_rule *rule)
 {
 	const struct unwind_code *code = unwind_code_find(&vmas, addr) ?: compile_file(addr);
+	const struct unwind_rule *found;
 
-	*rule = *unwind_code_lookup(code, addr, unwind_walk_abi(w));
+	if (!unwind_code_lookup(code, addr, unwind_walk_abi(w), &found))
+		abort();
+	*rule = *found;
 }
 
 static __attribute__((__noinline__)) void with_walker(struct frames *frames)
