@@ -11,9 +11,9 @@ programs() {
 	# The last option keeps out the attributes that only one of the two compilers knows.
 	cat "$BASE"/scripts/dtc/libfdt/fdt{,_ro,_rw}.c |
 		gcc -E -P -I"$BASE/scripts/dtc/libfdt" - -D'__malloc__(...)=' >"$out/input.i"
-	echo '| program | samples | mean depth | first run | second run | 8 KiB copy |' \
-		'copy without a fault | stock walk | noise | longest stall, thousands | tables, KiB |'
-	echo '|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|'
+	echo '| program | samples | mean depth | first run | second run | its misses | 8 KiB copy |' \
+		'copy without a fault | stock walk | noise | longest stall, millions | tables, KiB |'
+	echo '|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|'
 	# shellcheck disable=SC2016
 	KERNEL=default ACCEL=icount "$HARNESS/commands/run.sh" \
 		'harness/guest/programs.sh build/selftests/bench_program "$OUT/input.i"'

@@ -13,36 +13,41 @@ trap 'rm "$input"; echo "$saved" >$cap' EXIT
 cp "$2" "$input"
 export PYTHONHASHSEED=0 PERL_HASH_SEED=0 LC_ALL=C
 
+counter() { sed -n "s/^$1 //p" /sys/kernel/debug/unwind_stats; }
 empty_tables() { echo 0 >$cap && echo "$saved" >$cap; }
 
 # row NAME COMMAND...: each figure is net of runs without call chains, two of which give the noise.
-# The stall is taken from a second first run, in which the task does not wait for a disk.
+# The stall is taken from a second first run, with all files in the page cache.
 row() {
-	local bytes
+	local bytes misses mode
 
 	[[ $1 =~ ${PROGRAMS:-.} ]] || return 0
 	"${@:2}" >/dev/null
 	empty_tables
 	{
 		"$bench" defer "${@:2}"
+		misses=$(counter table_misses)
 		"$bench" defer "${@:2}"
-		bytes=$(sed -n 's/^table_bytes //p' /sys/kernel/debug/unwind_stats)
+		misses=$(($(counter table_misses) - misses))
+		bytes=$(counter table_bytes)
 		for mode in none dwarf immediate none; do
 			"$bench" $mode "${@:2}"
 		done
 		empty_tables
+		{ echo "$2"; ldd "$2" | grep -o '/[^ ]*'; } | xargs -d '\n' cat >/dev/null
 		"$bench" defer "${@:2}"
 		"$bench" -r none "${@:2}"
 		"$bench" -r dwarf "${@:2}"
-		echo "$bytes"
+		echo "$bytes $misses"
 	} | awk -v name="$1" '
 		function cost(run) { return (time[run] - (time[3] + time[6]) / 2) / samples[run] }
 		{ time[NR] = $1; samples[NR] = $2; depth[NR] = $3; stall[NR] = $4 }
 		END {
-			printf "| %s | %d | %.0f | %.0f | %.0f | %.0f | %.0f | %.0f | %.0f | %.0f | %.0f |\n",
-				name, samples[1], depth[2], cost(1), cost(2),
-				(time[9] - time[8]) / samples[9], cost(4), cost(5),
-				sqrt((time[3] - time[6]) ^ 2) / samples[3], stall[7] / 1000, time[10] / 1024
+			printf "| %s | %d | %.0f | %.0f | %.0f | %d | ", name, samples[1], depth[2],
+				cost(1), cost(2), samples[10]
+			printf "%.0f | %.0f | %.0f | ", (time[9] - time[8]) / samples[9], cost(4), cost(5)
+			printf "%.0f | %.1f | %.0f |\n", sqrt((time[3] - time[6]) ^ 2) / samples[3],
+				stall[7] / 1e6, time[10] / 1024
 		}'
 }
 
@@ -58,4 +63,4 @@ row sqlite3 /usr/bin/sqlite3 :memory: 'create table t(a, b); create index i on t
 row cc1 "$(gcc -print-prog-name=cc1)" -fpreprocessed -quiet -O2 -frandom-seed=1 "$input" -o -
 row 'bash, 60 times sort' /usr/bin/bash -c \
 	'for n in {1..60}; do sort "$0" "$0" "$0" "$0" "$0"; done' "$input"
-row clang clang -O2 -w -S -x cpp-output "$input" -o -
+row clang /usr/bin/clang -O2 -w -S -x cpp-output "$input" -o -

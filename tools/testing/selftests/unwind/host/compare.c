@@ -77,6 +77,12 @@ static void column_text(char *to, u8 base, s32 offset)
 		sprintf(to, "r%u", register_of(base));
 }
 
+/* Is this column an offset below the CFA that a rule can hold? */
+static bool is_near_slot(const char *column)
+{
+	return !strncmp(column, "c-", 2) && atoi(column + 2) <= S16_MAX;
+}
+
 static struct row as_text(const struct unwind_rule *rule, const struct row *want)
 {
 	bool same_fp = rule->fp_base == UNWIND_BASE_FP && !rule->fp_offset;
@@ -104,7 +110,7 @@ static struct row as_text(const struct unwind_rule *rule, const struct row *want
 		else if (!same_fp)
 			column_text(got.fp, rule->fp_base, rule->fp_offset);
 		if (rule->aux_offset == UNWIND_AUX_LOST)
-			sprintf(got.aux, "%s", want->aux[0] == 'c' ? "lost" : want->aux);
+			sprintf(got.aux, "%s", is_near_slot(want->aux) ? "lost" : want->aux);
 		else if (rule->aux_offset)
 			sprintf(got.aux, "c%+d", rule->aux_offset);
 	}
