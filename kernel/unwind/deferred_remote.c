@@ -66,14 +66,15 @@ int unwind_deferred_remote(struct unwind_work *work, struct task_struct *task, u
 			   struct unwind_stacktrace *trace, unsigned int max_entries,
 			   unsigned long deadline)
 {
-	/* This copy races with open_cookie(). The check below detects that before any use. */
-	struct unwind_user_regs regs = data_race(task->unwind_info.regs);
 	struct mm_struct *mm = get_task_mm(task);
 	struct unwind_vma_cache vmas = {};
+	struct unwind_user_regs regs;
 	struct unwind_walk w;
 
 	if (!mm)
 		return -ESRCH;
+	/* This copy races with open_cookie(). The check after it detects that. */
+	data_race(memcpy(&regs, &task->unwind_info.regs, sizeof(regs)));
 	if (unwind_deferred_pending(work, task) != cookie) {
 		mmput(mm);
 		return -ESRCH;
