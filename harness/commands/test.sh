@@ -18,6 +18,7 @@ gate=(
 slow=(
 	'parsers-system host'
 	'debug-rest debug selftests'
+	'perf-rest default perf'
 	'default-rest default selftests'
 	'kvm default debug default-kvm debug-kvm selftests'
 	'perf-compat default off perf perf-base'

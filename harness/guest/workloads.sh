@@ -42,8 +42,8 @@ container() {
 		'open F, ">ready"; close F; @k = sort map { "x$_" } 1..500 while 1' >/dev/null 2>&1 &
 	timeout 60 cat ready && pid=$(pgrep -P $!) && [[ ! -e box/perl ]] &&
 		grep -P '^NSpid:\t\d+\t1$' "/proc/$pid/status" &&
-		perf record -q -N -e cpu-clock -F 250 --call-graph fp,defer -p "$pid" -- sleep 2 &&
-		kill -STOP "$pid" && perf script -F ip,sym,dso | awk -v RS= '
+		perf record -q -N -o data -e cpu-clock -F 250 --call-graph fp,defer -p "$pid" sleep 2 &&
+		kill -STOP "$pid" && perf script -i data -F ip,sym,dso | awk -v RS= '
 		{ whole += /perl_run \([^)]*box.perl\)\n.* __libc_start_main[^\n]*box.libc/ }
 		END { print "# " whole " of " NR " are whole"; exit NR < 100 || whole < 0.99 * NR }' ||
 		status=1

@@ -153,8 +153,6 @@ void unwind_code_rule(struct unwind_walk *w, unsigned long addr, struct unwind_r
 	if (!must_read)
 		return;
 
-	src.start = vma.start - bias_of(&vma);
-	src.end = vma.end - bias_of(&vma);
 	scoped_guard(rcu)
 		user = user_of(w->task);
 	unwind_table_load(&src, addr - bias_of(&vma), unwind_walk_abi(w), user, &w->compile_budget,

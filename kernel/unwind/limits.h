@@ -65,9 +65,6 @@
  */
 #define UNWIND_WALK_COMPILE_BUDGET	(12 * 1024)
 
-/* The work that a chunk counts for in addition to its tables, even if it has none. */
-#define UNWIND_CHUNK_WORK		512
-
 /* The default of kernel.unwind_user_tables_kb. It holds the tables of about 500 MB of code. */
 #define UNWIND_TABLES_DEFAULT_KB	(64 * 1024)
 

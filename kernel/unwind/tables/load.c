@@ -126,24 +126,20 @@ static struct unwind_chunk *alloc_chunk(size_t size)
 }
 
 /* Compile and publish the chunk, and take @rule from it. Returns false if that failed. */
-static bool compile(struct miss *m, int *budget, struct unwind_rule *rule)
+static bool compile(struct miss *m, struct unwind_rule *rule)
 {
-	struct unwind_image *image = &m->reader.image;
 	unsigned int nr = m->offset / UNWIND_CHUNK_SIZE;
 	struct unwind_chunk *chunk = NULL;
 	struct unwind_compiler *comp;
 	size_t size;
 
-	if (!m->id || *budget <= 0 || !unwind_table_reserve(m->key, UNWIND_CHUNK_ESTIMATE))
+	if (!unwind_table_reserve(m->key, UNWIND_CHUNK_ESTIMATE))
 		return false;
 	comp = kvmalloc(sizeof(*comp), TABLE_GFP);
 	if (!comp)
 		return false;
 
-	/* Each parse starts with the same budget, so a chunk does not depend on who compiled it. */
-	image->budget = UNWIND_MAX_PARSE_WORK;
-	size = unwind_compile_chunk(comp, image, nr, m->range);
-	*budget -= UNWIND_MAX_PARSE_WORK - image->budget + UNWIND_CHUNK_WORK;
+	size = unwind_compile_chunk(comp, &m->reader.image, nr, m->range);
 	size = unwind_chunk_alloc_size(size);
 	if (!m->reader.failed)
 		chunk = alloc_chunk(size);
@@ -155,32 +151,6 @@ static bool compile(struct miss *m, int *budget, struct unwind_rule *rule)
 	}
 	kvfree(comp);
 	return chunk;
-}
-
-/*
- * Once half of the chunks of a mapping have been sampled, the others probably will
- * be too. Compiling them early at most doubles the work so far, and ends the misses
- * sooner. Point @m at one of them, or return false.
- */
-static bool pick_ahead(struct miss *m)
-{
-	u64 first = m->reader.src->start / UNWIND_CHUNK_SIZE, end, nr, missing = 0;
-	struct unwind_table *table;
-
-	guard(rcu)();
-	table = unwind_table_find(m->key, m->user);
-	if (!table || table->id != m->id)
-		return false;
-
-	end = min_t(u64, DIV_ROUND_UP(m->reader.src->end, UNWIND_CHUNK_SIZE), table->nr_chunks);
-	for (nr = first; nr < end; nr++) {
-		if (rcu_access_pointer(table->chunks[nr]))
-			continue;
-		if (++missing > (end - first) / 2)
-			return false;
-		m->offset = nr * UNWIND_CHUNK_SIZE;
-	}
-	return missing && find_table(m);
 }
 
 static void load(struct miss *m, const struct unwind_user_abi *abi, int *budget,
@@ -211,14 +181,11 @@ static void load(struct miss *m, const struct unwind_user_abi *abi, int *budget,
 	if (!m->usable || image->abi->word_size != abi->word_size)
 		return;
 
+	/* Each parse starts with the same budget, so a chunk does not depend on who compiled it. */
 	*budget -= UNWIND_MAX_PARSE_WORK - image->budget;
-	if (compile(m, budget, rule)) {
-		struct unwind_rule unused;
-
-		/* Leave half of the budget for the misses of the outer frames. */
-		while (*budget > UNWIND_WALK_COMPILE_BUDGET / 2 && pick_ahead(m) &&
-		       compile(m, budget, &unused))
-			;
+	image->budget = UNWIND_MAX_PARSE_WORK;
+	if (m->id && *budget > 0 && compile(m, rule)) {
+		*budget -= UNWIND_MAX_PARSE_WORK - image->budget;
 		return;
 	}
 

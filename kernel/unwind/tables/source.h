@@ -14,8 +14,6 @@ struct inode;
  * @file: the file, on which the caller has a reference; or NULL for the vDSO
  * @vdso: the kernel's image of the vDSO, or NULL
  * @vdso_size: its size
- * @start: the file offset at which the mapping starts
- * @end: the file offset at which it ends
  * @deadline: when to stop waiting for @file, in jiffies
  */
 struct unwind_source {
@@ -23,8 +21,6 @@ struct unwind_source {
 	struct file	*file;
 	const void	*vdso;
 	u64		vdso_size;
-	u64		start;
-	u64		end;
 	unsigned long	deadline;
 };
 

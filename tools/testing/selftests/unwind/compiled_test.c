@@ -7,7 +7,6 @@
 
 #define VICTIM		1234
 #define HOG		1235
-#define CHUNK		(32 * 1024)
 
 RECORDING_FIXTURE(compiled)
 RECORDING_VARIANT(compiled, perf, perf, true);
@@ -197,28 +196,6 @@ TEST_F(compiled, without_eh_frame_hdr)
 
 	find_phdr(&p, PT_GNU_EH_FRAME)->p_type = PT_NULL;
 	EXPECT_COMPILED(map_memfd(&p, p.size, &fd));
-}
-
-/* Each 32 KiB of the filler gets a copy of the function, which has a frame pointer. */
-TEST_F(compiled, busy_mapping_is_compiled_ahead)
-{
-	struct plugin p = load("fp");
-	long long misses = 0;
-	char *code;
-	int fd, i;
-
-	for (i = 1; i < 8; i++)
-		memcpy(p.bytes + i * CHUNK, p.bytes + p.function, 256);
-	map_memfd(&p, p.size, &fd);
-	code = mmap(NULL, 8 * CHUNK, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
-	ASSERT_NE(MAP_FAILED, code);
-
-	EXPECT_COMPILED((void *)(code + p.function));
-	for (i = 1; i < 8; i++) {
-		misses = counter("table_misses");
-		EXPECT_WHOLE((void *)(code + i * CHUNK));
-		EXPECT_EQ(i < 4, counter("table_misses") - misses);
-	}
 }
 
 /* patchelf adds segments. Here 100 come before the real ones, in a table in the filler. */

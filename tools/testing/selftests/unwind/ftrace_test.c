@@ -169,20 +169,24 @@ TEST_F(ftrace, sched_switch)
 	EXPECT_LE(1, count_with(&self->r, getpid(), 1, noted));
 }
 
-/* That takes in the walker, the callback and the exit path. */
+/* This also traces the walker, the callback and the exit path. */
 TEST_F(ftrace, function_tracer)
 {
 	unsigned int i;
+	int on;
 
 	instance_make(&self->r);
 	instance_set(&self->r, "set_ftrace_pid", text("%d", getpid()));
 	instance_set(&self->r, "tracing_on", "0");
 	instance_set(&self->r, "current_tracer", "function");
 	instance_set(&self->r, "options/userstacktrace_delay", "1");
-	instance_set(&self->r, "tracing_on", "1");
+	/* Open it first. Tracing every function of open() could wrap the buffer. */
+	on = open(instance_file(&self->r, "tracing_on"), O_WRONLY);
+	ASSERT_EQ(1, write(on, "1", 1));
 	for (i = 0; i < 3; i++)
 		SYSCALL_AT(20, SYS_getppid);
-	write_file(instance_file(&self->r, "tracing_on"), "0");
+	ASSERT_EQ(1, write(on, "0", 1));
+	close(on);
 	instance_set(&self->r, "options/userstacktrace_delay", "0");
 	self->r.trace = read_file(instance_file(&self->r, "trace"), NULL);
 	parse_trace(&self->r, self->r.trace);
