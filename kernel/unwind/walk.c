@@ -25,25 +25,28 @@ enum unwind_user_end unwind_walk_step(struct unwind_walk *w, const struct unwind
 	return end;
 }
 
-/* The fast path for frame pointers. */
+/* The fast path for frame pointers. @left counts up to 0, which saves a compare. */
 static __always_inline void follow_fp(struct unwind_walk *w, const struct unwind_user_abi *abi)
 {
 	const struct unwind_rule rule = unwind_rule_fp(abi);
-	unsigned long *next = w->entries + w->nr, *full = w->entries + w->max;
+	unsigned long *full = w->entries + w->max;
 	struct unwind_frame frame = w->frame;
+	long left = (long)w->nr - w->max;
 	struct unwind_window win;
 
 	if (!unwind_window_open(&win, w, abi))
 		return;
+	/* Otherwise gcc computes it again for each frame. */
+	OPTIMIZER_HIDE_VAR(full);
 	while (unwind_step(w, abi, &frame, &rule, &win) == UNWIND_CONTINUE) {
-		*next++ = frame.ip;
-		if (next == full)
+		full[left] = frame.ip;
+		if (!++left)
 			break;
 	}
 	unwind_window_close();
 
-	w->nr = next - w->entries;
-	w->frame.ip = next[-1];
+	w->nr = w->max + left;
+	w->frame.ip = full[left - 1];
 	w->frame.sp = frame.sp;
 	w->frame.fp = frame.fp;
 }

@@ -23,6 +23,7 @@
 #define jiffies			0UL
 #define current			NULL
 #define IS_ALIGNED(x, a)	(!((x) % (a)))
+#define OPTIMIZER_HIDE_VAR(x)	asm("" : "+r"(x))
 #define kuid_t			u32
 
 #define NOTHING(...)		do { } while (0)
