@@ -8,7 +8,7 @@ status=0
 
 supported() {
 	case $1 in
-	failslab_test) [[ -d /sys/kernel/debug/failslab ]] ;;
+	*failslab_test) [[ -d /sys/kernel/debug/failslab ]] ;;
 	cgroup_test) grep -q ^perf_event /proc/cgroups ;;
 	numa_test) [[ -e /proc/sys/kernel/numa_balancing ]] ;;
 	kvm_test) [[ -e /dev/kvm ]] ;;

@@ -5,7 +5,9 @@
 
 for kernel in default debug; do
 	# shellcheck disable=SC2016
-	ACCEL=${ACCEL:-tcg} boot $kernel 'set -e; cd "$KBUILD_OUTPUT/arch/x86/kvm"
-		insmod kvm.ko; insmod kvm-amd.ko; cd - >/dev/null
+	ACCEL=${ACCEL:-tcg} boot $kernel 'set -e
+		for module in virt/lib/irqbypass arch/x86/kvm/{kvm,kvm-amd}; do
+			insmod "$KBUILD_OUTPUT/$module.ko"
+		done
 		test -e /dev/kvm; harness/guest/selftests.sh ^kvm_test' || exit
 done

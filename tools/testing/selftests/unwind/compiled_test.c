@@ -11,12 +11,6 @@
 RECORDING_FIXTURE(compiled)
 RECORDING_VARIANT(compiled, perf, perf, true);
 
-static void drop_tables(void)
-{
-	if (write_file("/proc/sys/vm/drop_caches", "2"))
-		fail("cannot run the shrinkers");
-}
-
 /* Map a copy of @p in a memfd of @size bytes. The file stays open for writing. */
 static through_t map_memfd(const struct plugin *p, off_t size, int *fd)
 {

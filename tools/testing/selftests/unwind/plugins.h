@@ -50,7 +50,7 @@ static struct plugin load(const char *name)
 	return p;
 }
 
-static void write_plugin(const char *path, const struct plugin *p, size_t size)
+static inline void write_plugin(const char *path, const struct plugin *p, size_t size)
 {
 	int fd = open(path, O_WRONLY | O_CREAT, 0755);
 
@@ -65,6 +65,12 @@ static inline void let_settle(const char *path)
 	struct stat status;
 
 	usleep(!stat(path, &status) && status.st_ctim.tv_nsec ? 50000 : 1200000);
+}
+
+static inline void drop_tables(void)
+{
+	if (write_file("/proc/sys/vm/drop_caches", "2"))
+		fail("cannot run the shrinkers");
 }
 
 /* The function needs no relocation, so mapping its page is enough. */
