@@ -101,9 +101,12 @@ test_threads() {
 test_overwrite() { record "${clock[@]}" --overwrite -- "${spin[@]}" && script | whole; }
 
 # The ordinary ring is read again and again, and the other one only at the end.
+# The workload starts on CPU 0. A sample on another CPU could outlive its stack in this ring.
 test_overwrite_one_event() {
-	record -m 4 -e dummy -e cpu-clock/freq=200,overwrite/ -- taskset -c 0 "${spin[@]}" &&
-		script | whole
+	(
+		taskset -pc 0 $BASHPID &&
+			record -m 4 -e dummy -e cpu-clock/freq=200,overwrite/ -- "${spin[@]}"
+	) && script | whole
 }
 
 # The first file ends while a thread is asleep.
