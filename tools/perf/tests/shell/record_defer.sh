@@ -104,7 +104,7 @@ test_overwrite() { record "${clock[@]}" --overwrite -- "${spin[@]}" && script | 
 # The workload starts on CPU 0. A sample on another CPU could outlive its stack in this ring.
 test_overwrite_one_event() {
 	(
-		taskset -pc 0 $BASHPID &&
+		taskset -pc 0 "$BASHPID" &&
 			record -m 4 -e dummy -e cpu-clock/freq=200,overwrite/ -- "${spin[@]}"
 	) && script | whole
 }
