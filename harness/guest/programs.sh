@@ -21,7 +21,6 @@ empty_tables() { echo 0 >$cap && echo "$saved" >$cap; }
 row() {
 	local bytes misses mode
 
-	[[ $1 =~ ${PROGRAMS:-.} ]] || return 0
 	"${@:2}" >/dev/null
 	empty_tables
 	{

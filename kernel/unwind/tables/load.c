@@ -189,7 +189,7 @@ static void load(struct miss *m, const struct unwind_user_abi *abi, int *budget,
 		return;
 	}
 
-	/* After a failed read, this can still succeed from the pages that are cached. */
+	/* After a failed read the reader returns nothing more, so this finds no rule. */
 	unwind_count(UNWIND_STAT_TABLE_UNCOMPILED);
 	image->budget = UNWIND_MAX_PARSE_WORK;
 	*rule = unwind_decode_rule(image, m->offset, m->range);
