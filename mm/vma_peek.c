@@ -1,50 +1,52 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Looking at executable mappings without a lock, from any context. */
+/* Looking at mappings without a lock, from any context. */
 #include <linux/fs.h>
 #include <linux/mm.h>
 #include <linux/vma_peek.h>
 
+/* Is @vma unlocked, if its vm_lock_seq is still @lock_seq? Pairs with vma_end_write_all(). */
+static bool unlocked_at(struct mm_struct *mm, unsigned int lock_seq)
+{
+	/* Orders the read of @lock_seq before that of the mm's count, as vma_start_read() does. */
+	smp_rmb();
+	return lock_seq != raw_read_seqcount(&mm->mm_lock_seq);
+}
+
 /**
- * vma_peek_exec - copy the executable VMA at an address
+ * vma_peek - copy the VMA at an address
  * @mm: the address space, on which the caller has a user reference
  * @addr: the address
  * @peek: where to put the copy
  *
  * This takes no lock, writes to no shared memory and does not wait for writers.
+ * Only the copy of an executable VMA is consistent. Of any other, only the range
+ * and the flags are set, and all that they show is whether a device is mapped there.
  *
  * Context: Any, including NMI, inside an RCU read-side section.
- * Return: 0; -ENOENT if no executable VMA is there; or -EAGAIN if executable
- * mappings are being changed, or without CONFIG_VMA_PEEK.
+ * Return: 0; -ENOENT if nothing is mapped there; or -EAGAIN if the VMA may be
+ * changing, or without CONFIG_VMA_PEEK.
  */
-int vma_peek_exec(struct mm_struct *mm, unsigned long addr, struct vma_peek *peek)
+int vma_peek(struct mm_struct *mm, unsigned long addr, struct vma_peek *peek)
 {
 	unsigned long seq = mm_exec_seq_read(mm);
-	const struct inode *user_inode = NULL;
-	struct vm_area_struct *vma;
-	struct file *file;
+	struct vm_area_struct *vma = mtree_load(&mm->mm_mt, addr);
+	const struct inode *user_inode;
+	unsigned int lock_seq;
+	bool stable;
 
-	/* A change is in progress. */
-	if (!mm_exec_seq_unchanged(mm, seq))
+	if (!vma)
+		return -ENOENT;
+
+	/* All reads of the VMA and its file race with writers. Either count validates them. */
+	lock_seq = READ_ONCE(vma->vm_lock_seq);
+	stable = unlocked_at(mm, lock_seq) && !READ_ONCE(vma->detached);
+	user_inode = data_race(vma_peek_fill(vma, peek));	/* see above */
+
+	/* The read barrier in this pairs with mm_exec_seq_write_begin() for both counts. */
+	if (!mm_exec_seq_unchanged(mm, seq) &&
+	    !(stable && peek->flags & VM_EXEC && READ_ONCE(vma->vm_lock_seq) == lock_seq))
 		return -EAGAIN;
-
-	/* All reads of the VMA and its file race with writers, and @seq validates them. */
-	vma = mtree_load(&mm->mm_mt, addr);
-	peek->flags = vma ? data_race(vma->vm_flags) : 0;	/* see above */
-	if (!(peek->flags & VM_EXEC))
-		return mm_exec_seq_unchanged(mm, seq) ? -ENOENT : -EAGAIN;
-
-	peek->start = READ_ONCE(vma->vm_start);
-	peek->end = READ_ONCE(vma->vm_end);
-	peek->pgoff = READ_ONCE(vma->vm_pgoff);
-	file = READ_ONCE(vma->vm_file);
-	peek->special = !file && READ_ONCE(vma->vm_ops);
-	peek->inode = NULL;
-	if (file) {
-		/* The file may be freed or reused, but its memory stays a file under RCU. */
-		peek->inode = READ_ONCE(file->f_inode);
-		user_inode = data_race(file_user_inode(file));	/* likewise */
-	}
-	if (!mm_exec_seq_unchanged(mm, seq))
+	if (addr < peek->start || addr >= peek->end)
 		return -EAGAIN;
 
 	/* The VMA pinned the inodes until now, and they are freed through RCU. */

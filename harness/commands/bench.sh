@@ -12,8 +12,9 @@ programs() {
 	cat "$BASE"/scripts/dtc/libfdt/fdt{,_ro,_rw}.c |
 		gcc -E -P -I"$BASE/scripts/dtc/libfdt" - -D'__malloc__(...)=' >"$out/input.i"
 	echo '| program | samples | mean depth | first run | second run | its misses | 8 KiB copy |' \
-		'copy without a fault | stock walk | noise | longest stall, millions | tables, KiB |'
-	echo '|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|'
+		'copy without a fault | stock walk | noise | longest stall, millions | tables, KiB |' \
+		'immediate, first run | immediate, second run | its tables, KiB |'
+	echo '|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|'
 	# shellcheck disable=SC2016
 	KERNEL=default ACCEL=icount "$HARNESS/commands/run.sh" \
 		'harness/guest/programs.sh build/selftests/bench_program "$OUT/input.i"'

@@ -8,8 +8,13 @@ set -euo pipefail
 bench=$1
 input=$(mktemp -p /dev/shm)
 cap=/proc/sys/kernel/unwind_user_tables_kb
+immediate=/proc/sys/kernel/unwind_user_immediate
+percent=/proc/sys/kernel/perf_cpu_time_max_percent
 saved=$(<$cap)
-trap 'rm "$input"; echo "$saved" >$cap' EXIT
+restore="echo $saved >$cap; echo $(<$immediate) >$immediate; echo $(<$percent) >$percent"
+trap 'rm "$input"; eval "$restore"' EXIT
+# Each run must get all of its samples, so none may be throttled.
+echo 0 >$percent
 cp "$2" "$input"
 export PYTHONHASHSEED=0 PERL_HASH_SEED=0 LC_ALL=C
 
@@ -29,15 +34,22 @@ row() {
 		"$bench" defer "${@:2}"
 		misses=$(($(counter table_misses) - misses))
 		bytes=$(counter table_bytes)
+		echo 0 >$immediate
 		for mode in none dwarf immediate none; do
 			"$bench" $mode "${@:2}"
 		done
+		echo 1 >$immediate
 		empty_tables
 		{ echo "$2"; ldd "$2" | grep -o '/[^ ]*'; } | xargs -d '\n' cat >/dev/null
 		"$bench" defer "${@:2}"
 		"$bench" -r none "${@:2}"
 		"$bench" -r dwarf "${@:2}"
 		echo "$bytes $misses"
+		empty_tables
+		"$bench" immediate "${@:2}"
+		while (($(counter table_queued))); do sleep 0.1; done
+		"$bench" immediate "${@:2}"
+		counter table_bytes
 	} | awk -v name="$1" '
 		function cost(run) { return (time[run] - (time[3] + time[6]) / 2) / samples[run] }
 		{ time[NR] = $1; samples[NR] = $2; depth[NR] = $3; stall[NR] = $4 }
@@ -45,8 +57,9 @@ row() {
 			printf "| %s | %d | %.0f | %.0f | %.0f | %d | ", name, samples[1], depth[2],
 				cost(1), cost(2), samples[10]
 			printf "%.0f | %.0f | %.0f | ", (time[9] - time[8]) / samples[9], cost(4), cost(5)
-			printf "%.0f | %.1f | %.0f |\n", sqrt((time[3] - time[6]) ^ 2) / samples[3],
+			printf "%.0f | %.1f | %.0f | ", sqrt((time[3] - time[6]) ^ 2) / samples[3],
 				stall[7] / 1e6, time[10] / 1024
+			printf "%.0f | %.0f | %.0f |\n", cost(11), cost(12), time[13] / 1024
 		}'
 }
 

@@ -22,10 +22,8 @@ static inline void mm_exec_seq_init(struct mm_struct *mm)
 
 static inline void mm_exec_seq_write_begin(struct mm_struct *mm)
 {
-	if (mm->exec_seq & 1)
-		return;
-	WRITE_ONCE(mm->exec_seq, mm->exec_seq + 1);
-	/* Orders the count before the changes. Pairs with mm_exec_seq_unchanged(). */
+	WRITE_ONCE(mm->exec_seq, mm->exec_seq | 1);
+	/* Orders the count and vm_lock_seq before the changes. Pairs with vma_peek(). */
 	smp_wmb();
 }
 

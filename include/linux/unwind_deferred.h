@@ -39,9 +39,11 @@ void unwind_deferred_limit(struct unwind_work *work, unsigned int max_entries);
 bool unwind_deferred_can_sample(struct pt_regs *regs);
 int unwind_deferred_request(struct unwind_work *work, u64 *cookie);
 void unwind_deferred_cancel(struct unwind_work *work);
+unsigned long unwind_deferred_deadline(void);
 int unwind_user_faultable(struct unwind_stacktrace *trace);
 
 /* For tracers that are built in. */
+void unwind_deferred_pin(struct unwind_work *work);
 int unwind_deferred_request_again(struct unwind_work *work, u64 *cookie);
 int unwind_deferred_peek(struct unwind_work *work, struct unwind_stacktrace *trace);
 u64 unwind_deferred_pending(struct unwind_work *work, struct task_struct *task);
@@ -70,6 +72,11 @@ static inline int unwind_deferred_request(struct unwind_work *work, u64 *cookie)
 }
 
 static inline void unwind_deferred_cancel(struct unwind_work *work) { }
+
+static inline unsigned long unwind_deferred_deadline(void)
+{
+	return 0;
+}
 
 static inline int unwind_user_faultable(struct unwind_stacktrace *trace)
 {

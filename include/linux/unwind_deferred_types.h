@@ -10,6 +10,20 @@
 struct unwind_vma_cache;
 
 /**
+ * struct unwind_miss - what an immediate walk leaves to be done in process context
+ * @work: the task work that does it
+ * @addr: the code address that had no compiled rule; 0 while @work is not queued
+ * @next: when @work may be queued again, in jiffies
+ * @scanned: identifies the mappings whose files were last queued for compiling
+ */
+struct unwind_miss {
+	struct callback_head	work;
+	unsigned long		addr;
+	unsigned long		next;
+	unsigned long		scanned;
+};
+
+/**
  * struct unwind_task_info - a task's deferred unwinding state
  * @state: flags, and which works are pending or served; see kernel/unwind/deferred.h
  * @cookie: identifies @regs. A retired cookie stays here until the next replaces it.
@@ -17,7 +31,10 @@ struct unwind_vma_cache;
  * @cache: the stack that belongs to @cookie
  * @buffer: holds the entries of @cache, from the first walk until exec or exit
  * @capacity: the number of entries in @buffer
- * @vmas: the mappings that earlier walks looked up; has the lifetime of @buffer
+ * @vmas: the mappings that earlier walks looked up; kept until exec or exit
+ * @deadline: when the walk for @cookie and its callbacks must stop waiting, in jiffies
+ * @backoff_until: walks do not wait at all until then, because one has timed out
+ * @miss: the state of the immediate walk
  * @regs: the user registers at the first request for @cookie
  *
  * Only the task, and interrupts on top of it, write these. The exception is
@@ -31,6 +48,11 @@ struct unwind_task_info {
 	unsigned long			*buffer;
 	unsigned int			capacity;
 	struct unwind_vma_cache		*vmas;
+	unsigned long			deadline;
+	unsigned long			backoff_until;
+#ifdef CONFIG_UNWIND_USER_IMMEDIATE
+	struct unwind_miss		miss;
+#endif
 	struct unwind_user_regs		regs;
 };
 

@@ -1,10 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The hooks that keep compiled unwind tables in step with their files. */
+/* The hooks that keep what the unwinder knows of files in step with them. */
 #ifndef _LINUX_UNWIND_TABLES_H
 #define _LINUX_UNWIND_TABLES_H
 
 struct inode;
 struct vm_area_struct;
+
+#ifdef CONFIG_UNWIND_USER
+void unwind_file_forget(struct inode *inode);
+#else
+static inline void unwind_file_forget(struct inode *inode) { }
+#endif
 
 #ifdef CONFIG_UNWIND_USER_TABLES
 void unwind_tables_forget(struct inode *inode);

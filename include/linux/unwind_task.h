@@ -5,8 +5,6 @@
 
 #include <linux/atomic.h>
 #include <linux/bits.h>
-#include <linux/context_tracking_state.h>
-#include <linux/instrumentation.h>
 #include <linux/sched.h>
 
 #ifdef CONFIG_UNWIND_USER
@@ -23,44 +21,47 @@ void unwind_task_enter_program(void);
 void unwind_task_self_ipi(void);
 
 /**
- * unwind_task_return_to_user - retire the cookie of this kernel entry
+ * unwind_task_prepare_return - handle a request that came too late for task work
  *
- * If a request was made after the exit path last checked the thread flags, the
- * cookie stays open. A self-IPI then makes the task reenter the kernel and run
- * the task work.
+ * If a request was made after the exit path last checked the thread flags, a
+ * self-IPI makes the task reenter the kernel and run the task work. A request
+ * that comes later still, from an NMI or from context tracking, raises its own.
  *
- * Context: The last step before user mode, with interrupts disabled. No
- * traceable code may follow. Otherwise a tracer of the exit path would open a
- * new cookie on every attempt to return, and the task would never make progress.
+ * Context: The last instrumentable step before user mode, with interrupts disabled.
+ * Return: The argument for unwind_task_return_to_user().
  */
-static __always_inline void unwind_task_return_to_user(void)
+static __always_inline bool unwind_task_prepare_return(void)
+{
+	atomic_long_t *state = &current->unwind_info.state;
+
+	/* This is a plain read, so that the compiler can emit a single compare with memory. */
+	barrier();
+	if (likely(!state->counter))
+		return false;
+	if (raw_atomic_long_read(state) & UNWIND_QUEUED)
+		unwind_task_self_ipi();
+	return true;
+}
+
+/**
+ * unwind_task_return_to_user - retire the cookie of this kernel entry, unless it is pending
+ * @open: what unwind_task_prepare_return() returned
+ *
+ * Context: The last step before user mode; it is not instrumented. No traceable
+ * code may follow. Otherwise a tracer of the exit path would open a new cookie
+ * on every attempt to return, and the task would never make progress.
+ */
+static __always_inline void unwind_task_return_to_user(bool open)
 {
 	atomic_long_t *state = &current->unwind_info.state;
 	long old;
 
-	/*
-	 * A request from NMI or unwind_deferred_cancel() can change the state at
-	 * any point. The first read is a plain one, so that the compiler can
-	 * emit a single compare with memory.
-	 */
-	barrier();
-	if (likely(!state->counter))
+	if (likely(!open))
 		return;
+	/* A request from NMI or unwind_deferred_cancel() can change the state at any point. */
 	old = raw_atomic_long_read(state);
-	while (!(old & UNWIND_QUEUED)) {
-		if (raw_atomic_long_try_cmpxchg(state, &old, 0))
-			return;
-	}
-
-	/*
-	 * With context tracking, RCU is no longer watching and irq_work cannot
-	 * be used here. In that case the request has raised the IPI already.
-	 */
-	if (!context_tracking_enabled_this_cpu()) {
-		instrumentation_begin();
-		unwind_task_self_ipi();
-		instrumentation_end();
-	}
+	while (!(old & UNWIND_QUEUED) && !raw_atomic_long_try_cmpxchg(state, &old, 0))
+		;
 }
 
 #else
@@ -68,7 +69,12 @@ static __always_inline void unwind_task_return_to_user(void)
 static inline void unwind_task_init(struct task_struct *task) { }
 static inline void unwind_task_leave_program(void) { }
 static inline void unwind_task_enter_program(void) { }
-static __always_inline void unwind_task_return_to_user(void) { }
+static __always_inline void unwind_task_return_to_user(bool open) { }
+
+static __always_inline bool unwind_task_prepare_return(void)
+{
+	return false;
+}
 
 #endif /* CONFIG_UNWIND_USER */
 

@@ -1,19 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Looking at executable mappings without a lock, from any context. */
+/* Looking at mappings without a lock, from any context. */
 #ifndef _LINUX_VMA_PEEK_H
 #define _LINUX_VMA_PEEK_H
 
-#include <linux/errno.h>
+#include <linux/fs.h>
+#include <linux/mm.h>
 #include <linux/mm_exec_seq.h>
 
 /**
- * struct vma_peek - a consistent copy of an executable VMA
+ * struct vma_peek - a copy of a VMA
  * @start: its first address
  * @end: the address after its last
  * @pgoff: the page of the file that is mapped at @start
  * @flags: its VM_* flags
- * @inode: the inode that holds the data, or NULL. No reference is held, so it
- *	is valid only until the end of the RCU read-side section.
+ * @inode: the inode that holds the code of an executable VMA, or NULL. No reference
+ *	is held, so it is valid only until the end of the RCU read-side section.
  * @mode: the mode of the file that was mapped. On a stacked file system that
  *	is not the mode of @inode.
  * @special: the kernel installed the mapping, as it does the vDSO
@@ -27,6 +28,36 @@ struct vma_peek {
 	umode_t		mode;
 	bool		special;
 };
+
+/*
+ * Copy all but the mode, and return the inode that has that. If @vma is not locked,
+ * its file may be freed or reused, but that memory stays a file under RCU.
+ */
+static inline const struct inode *vma_peek_fill(struct vm_area_struct *vma, struct vma_peek *peek)
+{
+	vm_flags_t flags = READ_ONCE(vma->vm_flags);
+	struct file *file = flags & VM_EXEC ? READ_ONCE(vma->vm_file) : NULL;
+
+	peek->start = READ_ONCE(vma->vm_start);
+	peek->end = READ_ONCE(vma->vm_end);
+	peek->pgoff = READ_ONCE(vma->vm_pgoff);
+	peek->flags = flags;
+	peek->inode = file ? READ_ONCE(file->f_inode) : NULL;
+	peek->special = !file && READ_ONCE(vma->vm_ops);
+	return file ? file_user_inode(file) : NULL;
+}
+
+/**
+ * vma_peek_locked - copy a VMA that the caller has locked
+ * @vma: the VMA
+ * @peek: where to put the copy
+ */
+static inline void vma_peek_locked(struct vm_area_struct *vma, struct vma_peek *peek)
+{
+	const struct inode *user_inode = vma_peek_fill(vma, peek);
+
+	peek->mode = user_inode ? user_inode->i_mode : 0;
+}
 
 #ifdef CONFIG_VMA_PEEK
 
@@ -58,7 +89,7 @@ static inline bool mm_exec_seq_unchanged(const struct mm_struct *mm, unsigned lo
 	return READ_ONCE(mm->exec_seq) == seq;
 }
 
-int vma_peek_exec(struct mm_struct *mm, unsigned long addr, struct vma_peek *peek);
+int vma_peek(struct mm_struct *mm, unsigned long addr, struct vma_peek *peek);
 
 #else
 
@@ -72,7 +103,7 @@ static inline bool mm_exec_seq_unchanged(const struct mm_struct *mm, unsigned lo
 	return false;
 }
 
-static inline int vma_peek_exec(struct mm_struct *mm, unsigned long addr, struct vma_peek *peek)
+static inline int vma_peek(struct mm_struct *mm, unsigned long addr, struct vma_peek *peek)
 {
 	return -EAGAIN;
 }

@@ -10,6 +10,7 @@
  */
 #include <linux/perf_event.h>
 #include <linux/pid_namespace.h>
+#include <linux/sched/clock.h>
 
 #include "internal.h"
 #include "unwind.h"
@@ -26,6 +27,24 @@ struct deferred_record {
 
 /* The frames go into the buffer in one copy. */
 static_assert(sizeof(unsigned long) == sizeof(u64));
+
+/* perf_allow_kernel() lost its argument during 6.12.y. */
+static __maybe_unused int call_with_attr(int (*allow)(struct perf_event_attr *),
+					 struct perf_event_attr *attr)
+{
+	return allow(attr);
+}
+
+static __maybe_unused int call_without_attr(int (*allow)(void), struct perf_event_attr *attr)
+{
+	return allow();
+}
+
+static int allow_kernel(struct perf_event_attr *attr)
+{
+	return _Generic(&perf_allow_kernel, typeof(int (*)(void)) : call_without_attr,
+			default : call_with_attr)(perf_allow_kernel, attr);
+}
 
 /**
  * perf_unwind_event_init - set up a new event
@@ -44,12 +63,66 @@ void perf_unwind_event_init(struct perf_event *event)
 
 	/*
 	 * Do not rely on exclude_kernel alone: the perf tool's tracking event
-	 * sets it even if the sampling events do not. perf_allow_kernel() is
-	 * open-coded because its arguments differ between 6.12.y releases.
+	 * sets it even if the sampling events do not.
 	 */
 	if (event->attr.defer_output)
-		event->unwind_allow_kernel = !event->attr.exclude_kernel ||
-					    sysctl_perf_event_paranoid <= 1 || perfmon_capable();
+		event->unwind_allow_kernel = !event->attr.exclude_kernel || !allow_kernel(&event->attr);
+}
+
+/**
+ * struct walk_time - the time that a CPU spends on the stacks of periodic samples
+ * @cookie: that of the last such sample in user mode, whose walk follows at once
+ * @start: when that sample was taken, in nanoseconds
+ * @tick: the value of jiffies when the last such walk ended
+ * @spent: the time for all those walks in @tick, in nanoseconds
+ *
+ * A sample or a migration can disturb an update. That only changes when an event
+ * is throttled.
+ */
+struct walk_time {
+	u64		cookie;
+	u64		start;
+	unsigned long	tick;
+	u64		spent;
+};
+
+static DEFINE_PER_CPU(struct walk_time, walk_time);
+
+static void start_timing(u64 cookie)
+{
+	__this_cpu_write(walk_time.cookie, cookie);
+	__this_cpu_write(walk_time.start, local_clock());
+}
+
+static void stop_timing(void)
+{
+	struct walk_time *t = get_cpu_ptr(&walk_time);
+
+	if (t->tick != jiffies) {
+		t->tick = jiffies;
+		t->spent = 0;
+	}
+	t->spent += local_clock() - t->start;
+	put_cpu_ptr(&walk_time);
+}
+
+/**
+ * perf_unwind_over_budget - should an event be throttled until the next tick?
+ * @event: an event that has overflowed
+ *
+ * A deferred walk runs after the interrupt, so perf_sample_event_took() never sees it.
+ *
+ * Context: The overflow handler.
+ * Return: true if walks have taken perf_cpu_time_max_percent of this tick.
+ */
+bool perf_unwind_over_budget(struct perf_event *event)
+{
+	/* Pairs with perf_cpu_time_max_percent_handler(). */
+	unsigned int percent = READ_ONCE(sysctl_perf_cpu_time_max_percent);
+
+	return event->attr.defer_callchain && percent % 100 &&
+	       __this_cpu_read(walk_time.tick) == jiffies &&
+	       __this_cpu_read(walk_time.spent) > percent * (TICK_NSEC / 100);
 }
 
 /*
@@ -79,6 +152,9 @@ static u64 request_stack(struct perf_event *event, struct pt_regs *regs,
 	WRITE_ONCE(current->perf_unwind_cpus, current->perf_unwind_cpus | cpu);
 	if (event->attr.exclude_kernel)
 		WRITE_ONCE(current->perf_unwind_user_cookie, cookie);
+	/* A period of 1 is never throttled. Nor is an event that overflows once in a tick. */
+	if (event->hw.sample_period > 1 && event->hw.interrupts > 1 && user_mode(regs))
+		start_timing(cookie);
 
 	/*
 	 * The IPI that disables the event can interrupt a software sample. If it
@@ -243,12 +319,18 @@ static void perf_unwind_callback(struct unwind_work *work, struct unwind_stacktr
 	struct delivery d = { .trace = trace, .cookie = cookie };
 
 	perf_iterate_sb(output_deferred, &d, NULL);
+	if (this_cpu_read(walk_time.cookie) == cookie)
+		stop_timing();
 	/* Pairs with perf_unwind_stop(). No sample can take a cookie during a callback. */
 	smp_store_release(&current->perf_unwind_cpus, 0);
 }
 
 static int __init perf_unwind_init(void)
 {
-	return unwind_deferred_init(&perf_unwind_work, perf_unwind_callback);
+	int err = unwind_deferred_init(&perf_unwind_work, perf_unwind_callback);
+
+	if (!err)
+		unwind_deferred_pin(&perf_unwind_work);
+	return err;
 }
 core_initcall(perf_unwind_init);

@@ -14,6 +14,7 @@
 extern struct unwind_work perf_unwind_work;
 
 void perf_unwind_event_init(struct perf_event *event);
+bool perf_unwind_over_budget(struct perf_event *event);
 struct perf_callchain_entry *perf_unwind_callchain(struct perf_event *event, struct pt_regs *regs);
 void perf_unwind_output(struct perf_event *event, struct task_struct *task, u64 cookie,
 			const struct unwind_stacktrace *trace, bool remote);
@@ -30,6 +31,11 @@ static inline unsigned long perf_unwind_cpu_bit(unsigned int cpu)
 #else
 
 static inline void perf_unwind_event_init(struct perf_event *event) { }
+
+static inline bool perf_unwind_over_budget(struct perf_event *event)
+{
+	return false;
+}
 
 static inline struct perf_callchain_entry *perf_unwind_callchain(struct perf_event *event,
 								 struct pt_regs *regs)

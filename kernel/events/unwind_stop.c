@@ -4,9 +4,10 @@
  * recording stops. They would deliver their stacks after the event is disabled,
  * and an off-CPU profile would lack the stacks of its longest sleeps.
  *
- * So PERF_EVENT_IOC_DISABLE walks these stacks itself. Meanwhile the event
- * drains: it takes no samples, but still receives the records that tasks write
- * themselves.
+ * So the call that disables the event walks these stacks itself. An event that user
+ * space has enabled receives records until that is done, even if it is off: while it
+ * is being disabled, after its last allowed overflow, and while its inherited
+ * events are enabled one at a time. perf_event::unwind_receiving is odd for that long.
  */
 #include <linux/cpu.h>
 #include <linux/perf_event.h>
@@ -14,22 +15,21 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "../unwind/limits.h"
+#include "../unwind/deferred.h"
 #include "internal.h"
 #include "unwind.h"
 #include "unwind_stop.h"
 
-/* A flag in perf_event::unwind_draining, whose low bits count the ioctls in progress. */
-#define LIMIT_REACHED	BIT(30)
-
 /**
- * struct perf_unwind_stop - the events with defer_output that one ioctl disables
- * @nr: their number
- * @events: the events, each draining and with a reference
+ * struct stopping - an event with defer_output that is being disabled
+ * @node: in the list of the call that disables it
+ * @event: the event, with a reference
+ * @receiving: its unwind_receiving, which differs once it is enabled or disabled again
  */
-struct perf_unwind_stop {
-	unsigned int		nr;
-	struct perf_event	*events[];
+struct stopping {
+	struct list_head	node;
+	struct perf_event	*event;
+	int			receiving;
 };
 
 struct remote_walk {
@@ -38,7 +38,7 @@ struct remote_walk {
 	struct unwind_stacktrace	trace;
 	u64				cookie;
 	unsigned int			depth;
-	unsigned long			timeout;
+	unsigned long			deadline;
 	bool				written;
 };
 
@@ -112,18 +112,38 @@ static bool in_cgroup_of(struct perf_event *event, struct task_struct *task)
 }
 
 /**
- * perf_unwind_filter_match - event_filter_match() for an event that is off
+ * perf_unwind_receive - let an event receive records until it has been stopped
+ * @event: an event that is about to be enabled or disabled, with its context's mutex held
+ *
+ * Return: The new, odd value of its unwind_receiving.
+ */
+int perf_unwind_receive(struct perf_event *event)
+{
+	int old = atomic_read(&event->unwind_receiving);
+
+	if (!event->attr.defer_output || event->parent)
+		return 0;
+	/* This races only with the increment in perf_unwind_stop(), and overrides that. */
+	atomic_set(&event->unwind_receiving, (old | 1) + 2);
+	return (old | 1) + 2;
+}
+
+/**
+ * perf_unwind_wants_sideband - does an event that is not enabled get side-band records?
  * @event: the event
  *
  * event_filter_match() cannot be used, because a CPU stops tracking its cgroup when
  * its last cgroup event is disabled.
  *
  * Context: Under RCU, with preemption disabled.
- * Return: true if @event is for this CPU and the current task's cgroup.
+ * Return: true if it is still receiving, and is for this CPU and the current task.
  */
-bool perf_unwind_filter_match(struct perf_event *event)
+bool perf_unwind_wants_sideband(struct perf_event *event)
 {
-	return (event->cpu < 0 || event->cpu == smp_processor_id()) && in_cgroup_of(event, current);
+	/* Pairs with perf_unwind_receive(), through the IPI or lock that changes the state. */
+	return event->state == PERF_EVENT_STATE_OFF &&
+	       atomic_read(&(event->parent ?: event)->unwind_receiving) & 1 &&
+	       (event->cpu < 0 || event->cpu == smp_processor_id()) && in_cgroup_of(event, current);
 }
 
 /*
@@ -177,7 +197,9 @@ static bool sampled_for(struct perf_event *event, struct task_struct *task)
 
 static void deliver_task(struct remote_walk *r, struct task_struct *task)
 {
-	unsigned long start = jiffies;
+	/* After a signal or the deadline, the remaining tasks are walked without waiting. */
+	unsigned long deadline = signal_pending(current) || time_after(jiffies, r->deadline) ?
+				 jiffies : r->deadline;
 
 	r->task = task;
 	r->cookie = unwind_deferred_pending(&perf_unwind_work, task);
@@ -185,11 +207,8 @@ static void deliver_task(struct remote_walk *r, struct task_struct *task)
 	/* Check the event second: a set-user-ID exec drops it before the next cookie. */
 	if (r->cookie && monitors_task(r->event, task) &&
 	    !unwind_deferred_remote(&perf_unwind_work, task, r->cookie, &r->trace, r->depth,
-				    start + r->timeout))
+				    deadline))
 		output_remote(r);
-
-	if (jiffies - start > UNWIND_PERF_QUICK_WALK)
-		r->timeout -= min(r->timeout, jiffies - start);
 }
 
 /* The first thread from number *@nr on that @event has sampled, with a reference. */
@@ -228,10 +247,10 @@ static struct task_struct *only_task(struct perf_event *event)
 	return task == TASK_TOMBSTONE || !task ? NULL : get_task_struct(task);
 }
 
-static void deliver_all(struct perf_event *event)
+static void deliver_all(struct perf_event *event, unsigned long deadline)
 {
 	unsigned int depth = clamp_t(u32, event->attr.sample_max_stack, 1, UNWIND_USER_MAX_ENTRIES);
-	struct remote_walk r = { .event = event, .depth = depth, .timeout = UNWIND_PERF_TIMEOUT };
+	struct remote_walk r = { .event = event, .depth = depth, .deadline = deadline };
 	struct task_struct *task;
 	int nr = 1;
 
@@ -253,93 +272,76 @@ static void deliver_all(struct perf_event *event)
 	kvfree(r.trace.entries);
 }
 
-/**
- * perf_unwind_limit_reached - keep an event draining until an ioctl disables it
- * @event: an event that has reached the limit on its overflows
- *
- * The event disables itself now, before the stack of its last sample is delivered.
- *
- * Context: Any.
- */
-void perf_unwind_limit_reached(struct perf_event *event)
-{
-	if (event->attr.defer_output)
-		atomic_or(LIMIT_REACHED, &event->unwind_draining);
-}
-
 static bool may_have_pending(struct perf_event *event)
 {
+	/* The read of the state pairs with perf_event_set_state(). */
+	if (atomic_read(&event->unwind_receiving) & 1 ||
+	    READ_ONCE(event->state) >= PERF_EVENT_STATE_INACTIVE)
+		return true;
 	/* A CPU-wide event that was turned off, and detached, as its CPU went offline. */
 	if (!(event->attach_state & (PERF_ATTACH_TASK | PERF_ATTACH_CONTEXT)))
 		return true;
-
-	/*
-	 * Inherited events can be enabled while their parent is off or has
-	 * exited. The read of the state pairs with perf_event_set_state().
-	 */
+	/* An exec can enable inherited events while their parent is off. */
 	guard(mutex)(&event->child_mutex);
-	return READ_ONCE(event->state) >= PERF_EVENT_STATE_INACTIVE ||
-	       !list_empty(&event->child_list) || perf_unwind_draining(event);
+	return !list_empty(&event->child_list);
 }
 
-static void add_event(struct perf_unwind_stop *stop, struct perf_event *event)
+static void add_event(struct list_head *stopping, struct perf_event *event)
 {
-	if (!event->attr.defer_output || !may_have_pending(event) ||
-	    !atomic_long_inc_not_zero(&event->refcount))
+	struct stopping *s;
+
+	if (!event->attr.defer_output || !may_have_pending(event))
 		return;
-	atomic_inc(&event->unwind_draining);
-	stop->events[stop->nr++] = event;
+	/* This is a small allocation, and without it the event would never stop receiving. */
+	s = kmalloc(sizeof(*s), GFP_KERNEL | __GFP_NOFAIL);
+	if (!atomic_long_inc_not_zero(&event->refcount)) {
+		kfree(s);
+		return;
+	}
+	s->event = event;
+	s->receiving = perf_unwind_receive(event);
+	list_add_tail(&s->node, stopping);
 }
 
 /**
- * perf_unwind_stop_begin - start draining the events that an ioctl is about to disable
+ * perf_unwind_stop_begin - note the events that are about to be disabled
+ * @stopping: the list to add them to, for perf_unwind_stop()
  * @event: the event, with its context's mutex held
  * @group: its whole group is to be disabled
- *
- * Return: The argument for perf_unwind_stop(), which may be NULL.
  */
-struct perf_unwind_stop *perf_unwind_stop_begin(struct perf_event *event, bool group)
+void perf_unwind_stop_begin(struct list_head *stopping, struct perf_event *event, bool group)
 {
-	struct perf_event *leader = event->group_leader, *sibling;
-	struct perf_unwind_stop *stop;
-	unsigned int nr = event->attr.defer_output;
+	struct perf_event *sibling;
 
+	if (group)
+		event = event->group_leader;
+	add_event(stopping, event);
 	/* A group stops with its leader. */
-	group |= event == leader;
-	if (group) {
-		nr = leader->attr.defer_output;
-		for_each_sibling_event(sibling, leader)
-			nr += sibling->attr.defer_output;
-	}
-	stop = nr ? kzalloc(struct_size(stop, events, nr), GFP_KERNEL_ACCOUNT) : NULL;
-	if (!stop)
-		return NULL;
-
-	add_event(stop, group ? leader : event);
-	if (group) {
-		for_each_sibling_event(sibling, leader)
-			add_event(stop, sibling);
-	}
-	return stop;
+	for_each_sibling_event(sibling, event)
+		add_event(stopping, sibling);
 }
 
 /**
  * perf_unwind_stop - deliver the pending stacks of events that were just disabled
- * @stop: what perf_unwind_stop_begin() returned, which is freed
+ * @stopping: the list from perf_unwind_stop_begin(), whose entries are freed
  *
- * Context: Without the context's mutex, because this takes mmap_lock and waits
+ * Context: Without the context's mutex, because this may take mmap_lock and wait
  * for files.
  */
-void perf_unwind_stop(struct perf_unwind_stop *stop)
+void perf_unwind_stop(struct list_head *stopping)
 {
-	unsigned int i;
+	struct stopping *s, *next;
+	unsigned long deadline;
 
-	for (i = 0; stop && i < stop->nr; i++) {
-		atomic_andnot(LIMIT_REACHED, &stop->events[i]->unwind_draining);
-		deliver_all(stop->events[i]);
-		/* Release: the event drains until every task's state has been checked. */
-		atomic_dec_return_release(&stop->events[i]->unwind_draining);
-		put_event(stop->events[i]);
+	if (list_empty(stopping))
+		return;
+	deadline = unwind_wait_begin();
+	list_for_each_entry_safe(s, next, stopping, node) {
+		deliver_all(s->event, deadline);
+		/* Fully ordered: the event receives until every task's state has been checked. */
+		atomic_cmpxchg(&s->event->unwind_receiving, s->receiving, s->receiving + 1);
+		put_event(s->event);
+		kfree(s);
 	}
-	kfree(stop);
+	unwind_wait_end(deadline);
 }

@@ -3,14 +3,13 @@
  * Deferred user stacks in ftrace: tracking which instances requested a task's
  * stack.
  *
- * All instances share one work. Their number is not limited and a request cannot
- * allocate, so the task cannot hold a list of them. Instead each instance has
- * two bits for each thread ID.
+ * All instances share one work. A request cannot allocate, so the task cannot hold a
+ * list of them. Instead each instance has a bit in two of the task's words. Beyond
+ * BITS_PER_LONG instances some share a bit, and may get each other's stacks too.
  */
 #include <linux/rculist.h>
-#include <linux/threads.h>
+#include <linux/slab.h>
 #include <linux/unwind_deferred.h>
-#include <linux/vmalloc.h>
 
 #include "trace_unwind.h"
 #include "trace_unwind_events.h"
@@ -19,17 +18,14 @@
  * struct trace_unwind - an instance that has used deferred stacks
  * @node: in @instances
  * @tr: the instance
- * @pending: threads for which it has written a cookie whose stack may be missing
- * @delivered: threads for which it has the stack of task_struct::trace_unwind_cookie
+ * @bit: its bit in task_struct::trace_unwind_pending and ::trace_unwind_delivered
  *
- * It lasts as long as the instance, so that turning the option off loses no
- * stack. A thread's bits are changed only by that thread and its interrupts.
+ * It lasts as long as the instance, so that turning the option off loses no stack.
  */
 struct trace_unwind {
 	struct list_head	node;
 	struct trace_array	*tr;
-	DECLARE_BITMAP(pending, PID_MAX_LIMIT);
-	DECLARE_BITMAP(delivered, PID_MAX_LIMIT);
+	unsigned int		bit;
 };
 
 /* Read under RCU. The work is registered along with the first instance. */
@@ -48,7 +44,6 @@ static bool registered;
 void notrace trace_unwind_request(struct trace_array *tr, unsigned int trace_ctx)
 {
 	struct trace_unwind *instance;
-	pid_t pid = current->pid;
 	u64 cookie;
 
 	if (!rcu_is_watching())
@@ -64,9 +59,9 @@ void notrace trace_unwind_request(struct trace_array *tr, unsigned int trace_ctx
 	 * The callback may already have run for other instances. Each instance
 	 * makes it run at most once more, because its delivered bit is then set.
 	 */
-	if (current->trace_unwind_cookie != cookie || !test_bit(pid, instance->delivered)) {
-		if (!test_bit(pid, instance->pending))
-			set_bit(pid, instance->pending);
+	if (current->trace_unwind_cookie != cookie ||
+	    !test_bit(instance->bit, &current->trace_unwind_delivered)) {
+		set_bit(instance->bit, &current->trace_unwind_pending);
 		unwind_deferred_request_again(&trace_unwind_work, &cookie);
 	}
 	trace_unwind_write_cookie(tr, trace_ctx, cookie);
@@ -74,53 +69,49 @@ out:
 	preempt_enable_notrace();
 }
 
-static void start_cookie(u64 cookie)
-{
-	struct trace_unwind *instance;
-
-	guard(rcu)();
-	list_for_each_entry_rcu(instance, &instances, node) {
-		if (test_bit(current->pid, instance->delivered))
-			clear_bit(current->pid, instance->delivered);
-	}
-	/* Orders the bits before the cookie. Pairs with a nested trace_unwind_request(). */
-	barrier();
-	WRITE_ONCE(current->trace_unwind_cookie, cookie);
-}
-
+/* Only the task and its interrupts change its words, so compiler barriers order them. */
 static void trace_unwind_callback(struct unwind_work *work, struct unwind_stacktrace *trace,
 				  u64 cookie)
 {
 	struct trace_unwind_stack stack = { .trace = trace, .cookie = cookie };
+	unsigned long delivered = 0, wanted;
 	struct trace_unwind *instance;
-	bool wanted = false;
 
-	if (current->trace_unwind_cookie != cookie)
-		start_cookie(cookie);
+	if (current->trace_unwind_cookie == cookie)
+		delivered = current->trace_unwind_delivered;
+	wanted = READ_ONCE(current->trace_unwind_pending) & ~delivered;
 
-	/* Preparing the stack is slow, so check first that an instance needs it. */
-	scoped_guard(rcu) {
-		list_for_each_entry_rcu(instance, &instances, node) {
-			if (test_bit(current->pid, instance->delivered))
-				clear_bit(current->pid, instance->pending);
-			wanted |= test_bit(current->pid, instance->pending);
-		}
-	}
+	/* In this order, so that a nested trace_unwind_request() makes no needless request. */
+	WRITE_ONCE(current->trace_unwind_delivered, delivered | wanted);
+	barrier();
+	WRITE_ONCE(current->trace_unwind_cookie, cookie);
+	set_mask_bits(&current->trace_unwind_pending, delivered | wanted, 0);
 	if (!wanted)
 		return;
 
 	trace_unwind_stack_prepare(&stack);
 	scoped_guard(rcu) {
 		list_for_each_entry_rcu(instance, &instances, node) {
-			if (!test_bit(current->pid, instance->pending))
-				continue;
-			/* In this order, so that an event in between makes no new request. */
-			set_bit(current->pid, instance->delivered);
-			clear_bit(current->pid, instance->pending);
-			trace_unwind_stack_write(instance->tr, &stack);
+			if (wanted & BIT(instance->bit))
+				trace_unwind_stack_write(instance->tr, &stack);
 		}
 	}
 	trace_unwind_stack_free(&stack);
+}
+
+/* Bits are reused as late as possible, because tasks may still have them set. */
+static unsigned int free_bit(void)
+{
+	static unsigned int last;
+	struct trace_unwind *instance;
+	unsigned long free = ~0UL;
+
+	list_for_each_entry(instance, &instances, node)
+		free &= ~BIT(instance->bit);
+	last = (last + 1) % BITS_PER_LONG;
+	if (free)
+		last = find_next_bit_wrap(&free, BITS_PER_LONG, last);
+	return last;
 }
 
 /**
@@ -142,14 +133,16 @@ int trace_unwind_enable(struct trace_array *tr)
 		err = unwind_deferred_init(&trace_unwind_work, trace_unwind_callback);
 		if (err)
 			return err;
+		unwind_deferred_pin(&trace_unwind_work);
 		registered = true;
 	}
 
-	instance = vzalloc(sizeof(*instance));
+	instance = kmalloc(sizeof(*instance), GFP_KERNEL);
 	if (!instance)
 		return -ENOMEM;
 	instance->tr = tr;
-	/* List it first. Requests from an unlisted instance would repeat forever. */
+	instance->bit = free_bit();
+	/* List it first, or the stack for its first request might not be written. */
 	list_add_tail_rcu(&instance->node, &instances);
 	rcu_assign_pointer(tr->unwind, instance);
 	return 0;
@@ -168,9 +161,7 @@ void trace_unwind_remove(struct trace_array *tr)
 	if (!instance)
 		return;
 
-	/* Wait for its requests to end before removing it from the list, as above. */
-	synchronize_rcu();
 	list_del_rcu(&instance->node);
 	synchronize_rcu();
-	vfree(instance);
+	kfree(instance);
 }

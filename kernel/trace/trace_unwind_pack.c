@@ -3,6 +3,7 @@
 #include <linux/hex.h>
 #include <linux/slab.h>
 #include <linux/string_helpers.h>
+#include <linux/unwind_deferred.h>
 #include <linux/unwind_locate.h>
 #include <linux/unwind_user.h>
 
@@ -118,7 +119,7 @@ void trace_unwind_stack_prepare(struct trace_unwind_stack *stack)
 	if (!p)
 		return;
 
-	p->deadline = jiffies + UNWIND_WALK_TIMEOUT;
+	p->deadline = unwind_deferred_deadline();
 	while (i < trace->nr) {
 		p->part = kmalloc(sizeof(*p->part), UNWIND_GFP);
 		if (!p->part)

@@ -2,31 +2,26 @@
 /*
  * Finding the rule for a code address that the fast path could not resolve.
  *
- * The first attempt takes no lock, allocates nothing and does not sleep. It
- * succeeds if the chunk is compiled. Only the second locks the VMA, to get a
- * reference on the file and read its tables.
+ * The first attempt allocates nothing and does not sleep. It succeeds if the chunk
+ * is compiled, and an atomic walk makes no other. The second locks the VMA, to get
+ * a reference on the file and read its tables.
  */
 #include <linux/file.h>
 #include <linux/mm.h>
 #include <linux/sched/coredump.h>
-#include <linux/user_namespace.h>
 #include <asm/unwind_user.h>
 
 #include "code.h"
+#include "tables/file_read.h"
 #include "tables/load.h"
 
 struct unwind_rule unwind_fallback_rules[2] __ro_after_init;
 
-/* The user who is charged for tables. All users in a namespace count as its creator. */
+/* The user who is charged for tables. */
 static kuid_t user_of(struct task_struct *task)
 {
-	const struct cred *cred = __task_cred(task);
-	struct user_namespace *ns;
-	kuid_t user = cred->uid;
-
-	for (ns = cred->user_ns; ns->parent; ns = ns->parent)
-		user = ns->owner;
-	return user;
+	guard(rcu)();
+	return unwind_cred_user(__task_cred(task));
 }
 
 /* A stack must not reveal anything about code that the task may run but not read. */
@@ -66,10 +61,13 @@ static const struct unwind_code *cache_vma(struct unwind_walk *w, const struct v
 			return NULL;
 	}
 
-	if (vmas->nr_codes < UNWIND_VMA_CACHE_SIZE)
+	if (vmas->nr_codes < UNWIND_VMA_CACHE_SIZE) {
 		i = vmas->nr_codes++;
-	else
+	} else {
 		i = vmas->oldest++ % UNWIND_VMA_CACHE_SIZE;
+		/* Walks no longer check whether the file of that mapping has changed. */
+		vmas->rules_valid = false;
+	}
 	vmas->codes[i] = (struct unwind_code) {
 		.start = vma->start,
 		.size = vma->end - vma->start,
@@ -81,11 +79,10 @@ static const struct unwind_code *cache_vma(struct unwind_walk *w, const struct v
 }
 
 /*
- * Look the rule up in the compiled tables, from any context. @locked describes
- * the VMA at @addr if the caller has locked it, and is NULL otherwise.
+ * Look the rule up in the compiled tables, from any context. Returns 0, -ENOENT if
+ * @addr is not in code, or -EAGAIN.
  */
-static bool find_compiled(struct unwind_walk *w, unsigned long addr,
-			  const struct vma_peek *locked, struct unwind_rule *rule)
+static int find_compiled(struct unwind_walk *w, unsigned long addr, struct unwind_rule *rule)
 {
 	const struct unwind_rule *found;
 	const struct unwind_code *code;
@@ -95,72 +92,88 @@ static bool find_compiled(struct unwind_walk *w, unsigned long addr,
 	unwind_code_check(w->vmas);
 	code = unwind_code_find(w->vmas, addr);
 	if (!code) {
-		int err = locked ? 0 : vma_peek_exec(w->mm, addr, &vma);
+		int err = unwind_vma_peek(w->mm, addr, w->atomic, &vma);
 
-		if (err)
-			return err == -ENOENT;
-		code = cache_vma(w, locked ?: &vma);
+		if (err || !(vma.flags & VM_EXEC))
+			return err ?: -ENOENT;
+		code = cache_vma(w, &vma);
 	}
 
 	if (!code || !unwind_code_lookup(code, addr, unwind_walk_abi(w), &found))
-		return false;
+		return -EAGAIN;
 	*rule = *found;
-	return true;
-}
-
-static struct vma_peek describe(struct vm_area_struct *vma)
-{
-	struct file *file = vma->vm_file;
-
-	return (struct vma_peek) {
-		.start = vma->vm_start,
-		.end = vma->vm_end,
-		.pgoff = vma->vm_pgoff,
-		.flags = vma->vm_flags,
-		.inode = file ? file_inode(file) : NULL,
-		.mode = file ? file_user_inode(file)->i_mode : 0,
-		.special = !file && vma->vm_ops,
-	};
+	return 0;
 }
 
 /**
- * unwind_code_rule - find the rule for an address, and compile it if necessary
- * @w: the walk, whose VMA cache is filled
- * @addr: a byte of an instruction
- * @rule: where to put the rule. Without a table it is the frame pointer rule.
+ * unwind_code_source - get the file or the vDSO that a mapping's tables come from
+ * @task: a task that has the mapping
+ * @vma: the mapping, locked
+ * @src: where to describe the source. The caller must put its file, if it has one.
+ * @bias: where to put an address in @vma, minus the file offset that is mapped there
  *
- * Context: Process context; it may sleep until @w->deadline.
+ * Return: false if @vma has no tables that may be read.
  */
-void unwind_code_rule(struct unwind_walk *w, unsigned long addr, struct unwind_rule *rule)
+bool unwind_code_source(struct task_struct *task, struct vm_area_struct *vma,
+			struct unwind_source *src, unsigned long *bias)
 {
-	struct unwind_source src = { .deadline = w->deadline };
-	struct unwind_vma held;
-	struct vma_peek vma;
-	bool must_read;
-	kuid_t user;
+	struct vma_peek peek;
 
-	*rule = unwind_rule_fp(unwind_walk_abi(w));
-	if (find_compiled(w, addr, NULL, rule) || !unwind_vma_lock(&held, w->mm, addr, w->deadline))
+	vma_peek_locked(vma, &peek);
+	if (!(peek.flags & VM_EXEC) || !find_source(vma->vm_mm, &peek, src))
+		return false;
+	src->file = src->inode ? get_file(vma->vm_file) : NULL;
+	src->user = user_of(task);
+	*bias = bias_of(&peek);
+	return true;
+}
+
+static noinline void load_rule(struct unwind_walk *w, unsigned long addr, struct unwind_rule *rule)
+{
+	struct unwind_source src = {
+		.deadline = w->deadline,
+		.read_flags = w->remote ? UNWIND_READ_INTERRUPTIBLE : 0,
+	};
+	struct locked_vma held;
+	unsigned long bias;
+	bool found;
+
+	/* The work for one address is bounded, and this bounds the number of addresses. */
+	if (time_after(jiffies, w->deadline + UNWIND_PARSE_GRACE) ||
+	    !vma_lock_at(&held, w->mm, addr, w->remote && unwind_may_wait(w->deadline)))
+		return;
+	found = unwind_code_source(w->task, held.vma, &src, &bias);
+	vma_unlock_at(&held);
+	if (!found)
 		return;
 
-	vma = describe(held.vma);
-	/* The work for one address is bounded, and the deadline bounds the number of addresses. */
-	must_read = vma.flags & VM_EXEC && !find_compiled(w, addr, &vma, rule) &&
-		    find_source(w->mm, &vma, &src) && !time_after(jiffies, w->deadline);
-	if (must_read && src.inode)
-		src.file = get_file(held.vma->vm_file);
-	unwind_vma_unlock(&held);
-	if (!must_read)
-		return;
-
-	scoped_guard(rcu)
-		user = user_of(w->task);
-	unwind_table_load(&src, addr - bias_of(&vma), unwind_walk_abi(w), user, &w->compile_budget,
-			  rule);
+	unwind_table_load(&src, addr - bias, unwind_walk_abi(w), &w->compile_budget, rule);
 	if (src.file)
 		fput(src.file);
 	/* That may have slept for long. */
 	unwind_vma_cache_check(w->vmas, w->mm);
+}
+
+/**
+ * unwind_code_rule - find the rule for an address, and compile it if the walk may sleep
+ * @w: the walk, whose VMA cache is filled
+ * @addr: a byte of an instruction
+ * @rule: where to put the rule. Without a table it is the frame pointer rule.
+ *
+ * Context: Any if @w->atomic. Otherwise it may sleep until @w->deadline.
+ * Return: false if @addr is not in an executable mapping.
+ */
+bool unwind_code_rule(struct unwind_walk *w, unsigned long addr, struct unwind_rule *rule)
+{
+	int err;
+
+	*rule = unwind_rule_fp(unwind_walk_abi(w));
+	err = find_compiled(w, addr, rule);
+	if (err == -EAGAIN && w->atomic)
+		w->missed = w->missed ?: addr;
+	else if (err == -EAGAIN)
+		load_rule(w, addr, rule);
+	return err != -ENOENT;
 }
 
 static int __init unwind_code_init(void)

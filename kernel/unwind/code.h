@@ -8,6 +8,8 @@
 #include "tables/table.h"
 #include "walk.h"
 
+extern int sysctl_unwind_user_tables;
+
 /* The frame pointer rules of the compat and the native ABI. */
 extern struct unwind_rule unwind_fallback_rules[2];
 
@@ -23,7 +25,7 @@ static __always_inline void unwind_code_check(struct unwind_vma_cache *vmas)
 
 	if (unlikely(vmas->generation != generation)) {
 		vmas->generation = generation;
-		vmas->nr_codes = 0;
+		unwind_vma_cache_drop_code(vmas);
 	}
 }
 
@@ -35,7 +37,7 @@ static __always_inline void unwind_code_revalidate(struct unwind_vma_cache *vmas
 
 	if (unlikely(vmas->word_size != word_size)) {
 		vmas->word_size = word_size;
-		vmas->nr_codes = 0;
+		unwind_vma_cache_drop_code(vmas);
 	}
 
 	/* If the mappings are unchanged inside RCU, their inodes are valid until it ends. */
@@ -44,7 +46,7 @@ static __always_inline void unwind_code_revalidate(struct unwind_vma_cache *vmas
 	unwind_code_check(vmas);
 	for (code = vmas->codes + vmas->nr_codes; code-- > vmas->codes;) {
 		if (code->table && unlikely(!unwind_table_use(code->table)))
-			vmas->nr_codes = 0;
+			unwind_vma_cache_drop_code(vmas);
 	}
 }
 
@@ -80,6 +82,10 @@ static __always_inline bool unwind_code_lookup(const struct unwind_code *code, u
 	return true;
 }
 
-void unwind_code_rule(struct unwind_walk *w, unsigned long addr, struct unwind_rule *rule);
+struct unwind_source;
+
+bool unwind_code_source(struct task_struct *task, struct vm_area_struct *vma,
+			struct unwind_source *src, unsigned long *bias);
+bool unwind_code_rule(struct unwind_walk *w, unsigned long addr, struct unwind_rule *rule);
 
 #endif /* _UNWIND_CODE_H */

@@ -6,6 +6,7 @@
  * entry. The registers are saved at the first request, because the kernel may
  * change them before the walk, for example to deliver a signal.
  */
+#include <linux/context_tracking_state.h>
 #include <linux/export.h>
 #include <linux/irq_work.h>
 #include <linux/task_work.h>
@@ -65,7 +66,7 @@ void unwind_task_self_ipi(void)
 	irq_work_queue(this_cpu_ptr(&late_work));
 }
 
-/* Can a request from this context come after unwind_task_return_to_user()? */
+/* Can a request from this context come after unwind_task_prepare_return()? */
 static __always_inline bool may_be_late(void)
 {
 	return in_nmi() || (context_tracking_enabled_this_cpu() && in_task() && irqs_disabled());
@@ -282,8 +283,11 @@ int unwind_user_faultable(struct unwind_stacktrace *trace)
 	if (ret)
 		return ret;
 
-	if (!(before & UNWIND_DELIVERING))
+	if (!(before & UNWIND_DELIVERING)) {
+		info->deadline = unwind_wait_begin();
 		unwind_cache_fill(info, before, UNWIND_USER_MAX_ENTRIES);
+		unwind_wait_end(info->deadline);
+	}
 	*trace = info->cache;
 	return 0;
 }

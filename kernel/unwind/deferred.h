@@ -11,12 +11,13 @@
  *  - Retiring a cookie clears the word. That happens only while neither QUEUED
  *    nor DELIVERING is set, so all callbacks for a cookie end before the next
  *    cookie is opened.
- *  - A work changes from pending to served before its callback runs, inside the
- *    SRCU section that unwind_deferred_cancel() waits for.
+ *  - A work changes from pending to served before its callback runs. Unless it is
+ *    pinned, both happen in the SRCU section that unwind_deferred_cancel() waits for.
  */
 #ifndef _UNWIND_DEFERRED_H
 #define _UNWIND_DEFERRED_H
 
+#include <linux/jiffies.h>
 #include <linux/unwind_deferred.h>
 #include <linux/unwind_task.h>
 
@@ -34,7 +35,26 @@
 #define UNWIND_PENDING		GENMASK(UNWIND_FIRST_BIT + UNWIND_MAX_WORKS - 1, UNWIND_FIRST_BIT)
 #define UNWIND_SERVED(pending)	((pending) << UNWIND_MAX_WORKS)
 
+/* The deadline for the current task's next walk. In back-off it allows no wait. */
+static inline unsigned long unwind_wait_begin(void)
+{
+	unsigned long now = jiffies;
+
+	return time_before(now, current->unwind_info.backoff_until) ? now :
+								      now + UNWIND_WALK_TIMEOUT;
+}
+
+/* Back off if @deadline has passed, unless it was set during a back-off. */
+static inline void unwind_wait_end(unsigned long deadline)
+{
+	struct unwind_task_info *info = &current->unwind_info;
+
+	if (time_after_eq(jiffies, deadline) && time_after_eq(deadline, info->backoff_until))
+		info->backoff_until = jiffies + UNWIND_WALK_BACKOFF;
+}
+
 /* deferred_cache.c */
+bool unwind_cache_alloc_vmas(struct unwind_task_info *info);
 void unwind_cache_fill(struct unwind_task_info *info, unsigned long state, unsigned int depth);
 void unwind_cache_free(struct unwind_task_info *info);
 

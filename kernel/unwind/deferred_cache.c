@@ -21,11 +21,32 @@ static bool resize(struct unwind_task_info *info, unsigned int capacity, unsigne
 	return true;
 }
 
+/**
+ * unwind_cache_alloc_vmas - give the current task a VMA cache, unless it has one
+ * @info: its state
+ *
+ * Return: false if there is no memory.
+ */
+bool unwind_cache_alloc_vmas(struct unwind_task_info *info)
+{
+	struct unwind_vma_cache *vmas;
+
+	if (info->vmas)
+		return true;
+	vmas = kzalloc(sizeof(*vmas), UNWIND_GFP);
+	if (!vmas)
+		return false;
+	if (IS_ENABLED(CONFIG_UNWIND_USER_TABLES))
+		vmas->rules = kmalloc_array(UNWIND_CACHED_RULES, sizeof(*vmas->rules), UNWIND_GFP);
+	/* Pairs with a walk in an interrupt. */
+	barrier();
+	WRITE_ONCE(info->vmas, vmas);
+	return true;
+}
+
 static bool allocate(struct unwind_task_info *info)
 {
-	if (!info->vmas)
-		info->vmas = kzalloc(sizeof(*info->vmas), UNWIND_GFP);
-	return info->vmas && resize(info, UNWIND_MIN_CAPACITY, 0);
+	return unwind_cache_alloc_vmas(info) && resize(info, UNWIND_MIN_CAPACITY, 0);
 }
 
 static void walk_into_cache(struct unwind_task_info *info, unsigned int depth)
@@ -33,7 +54,9 @@ static void walk_into_cache(struct unwind_task_info *info, unsigned int depth)
 	struct unwind_walk w __uninitialized;
 	enum unwind_user_end end;
 
-	unwind_walk_start(&w, current, current->mm, &info->regs, info->vmas);
+	unwind_vma_cache_set_busy(info->vmas, true);
+	unwind_walk_start(&w, current, current->mm, &info->regs, info->vmas, false);
+	w.deadline = info->deadline;
 	for (;;) {
 		end = unwind_walk_run(&w, info->buffer, min(depth, info->capacity));
 		if (end != UNWIND_END_DEPTH || w.nr >= depth)
@@ -43,6 +66,7 @@ static void walk_into_cache(struct unwind_task_info *info, unsigned int depth)
 			break;
 		}
 	}
+	unwind_vma_cache_set_busy(info->vmas, false);
 	if (unlikely(info->capacity > UNWIND_MIN_CAPACITY && w.nr < UNWIND_MIN_CAPACITY))
 		resize(info, UNWIND_MIN_CAPACITY, w.nr);
 
@@ -51,7 +75,8 @@ static void walk_into_cache(struct unwind_task_info *info, unsigned int depth)
 
 /**
  * unwind_cache_fill - walk the open cookie's stack, unless it is cached
- * @info: the current task's state. The caller keeps its cookie from being retired.
+ * @info: the current task's state. The caller keeps its cookie from being retired,
+ *	and has set its deadline.
  * @state: the value of @info->state
  * @depth: how many frames are wanted
  *
@@ -87,9 +112,13 @@ void unwind_cache_fill(struct unwind_task_info *info, unsigned long state, unsig
  */
 void unwind_cache_free(struct unwind_task_info *info)
 {
+	/* Pairs with a walk in an interrupt. */
+	struct unwind_vma_cache *vmas = xchg(&info->vmas, NULL);
+
+	if (vmas)
+		kfree(vmas->rules);
+	kfree(vmas);
 	kfree(info->buffer);
-	kfree(info->vmas);
 	info->buffer = NULL;
 	info->capacity = 0;
-	info->vmas = NULL;
 }

@@ -20,8 +20,9 @@ struct requestor {
 	bool				taken;
 };
 
-/* Written under requestors_mutex. Callbacks run inside callback_srcu. */
+/* Written under requestors_mutex. Callbacks run inside callback_srcu, unless they are pinned. */
 static struct requestor requestors[UNWIND_MAX_WORKS] __read_mostly;
+static unsigned long pinned __read_mostly;
 static DEFINE_MUTEX(requestors_mutex);
 DEFINE_STATIC_SRCU(callback_srcu);
 
@@ -64,6 +65,35 @@ int unwind_deferred_init(struct unwind_work *work, unwind_callback_t func)
 	return -EBUSY;
 }
 EXPORT_SYMBOL_GPL(unwind_deferred_init);
+
+/**
+ * unwind_deferred_pin - promise never to cancel a work
+ * @work: a registered work that has made no request yet
+ *
+ * Its callback then runs outside SRCU. That is cheaper, and a callback that waits
+ * for a file does not hold up the cancelling of other works.
+ */
+void unwind_deferred_pin(struct unwind_work *work)
+{
+	guard(mutex)(&requestors_mutex);
+	/* Pairs with deliver(). Either value is safe there. */
+	WRITE_ONCE(pinned, pinned | work->pending);
+}
+
+/**
+ * unwind_deferred_deadline - get the time by which a callback should stop waiting
+ *
+ * The walk and all of its callbacks share one timeout. A task that has hit it backs
+ * off, and the deadline of its next walks has passed already when they start.
+ *
+ * Context: A callback.
+ * Return: The deadline, in jiffies.
+ */
+unsigned long unwind_deferred_deadline(void)
+{
+	return current->unwind_info.deadline;
+}
+EXPORT_SYMBOL_GPL(unwind_deferred_deadline);
 
 /**
  * unwind_deferred_limit - set the number of frames that a tracer needs
@@ -144,7 +174,8 @@ static void run_callbacks(struct unwind_task_info *info, unsigned long pending)
 		struct unwind_stacktrace trace = info->cache;
 		struct unwind_work *work;
 
-		work = srcu_dereference(requestor_of(pending)->work, &callback_srcu);
+		/* The work is pinned, or the caller is inside callback_srcu. */
+		work = rcu_dereference_raw(requestor_of(pending)->work);
 		if (work)
 			work->func(work, &trace, info->cookie);
 	}
@@ -153,30 +184,37 @@ static void run_callbacks(struct unwind_task_info *info, unsigned long pending)
 /* Walk the stack once and run all pending callbacks. Claiming them also clears @clear. */
 static void deliver(struct unwind_task_info *info, unsigned long clear)
 {
+	/* Pairs with unwind_deferred_pin(). */
+	unsigned long pending, cancellable = ~READ_ONCE(pinned);
 	bool taken;
 
+	info->deadline = unwind_wait_begin();
 	/*
 	 * A tracer of this code can add a request until the pending ones are
 	 * claimed. The exchange then fails, but at most once for each work.
 	 */
 	do {
 		long old = atomic_long_read(&info->state), new;
-		unsigned long pending = old & UNWIND_PENDING;
-		int idx;
 
 		/* Walk outside SRCU, so that a cancel does not wait for I/O. */
+		pending = old & UNWIND_PENDING;
 		if (pending) {
 			unwind_cache_fill(info, old, wanted_depth(pending));
 			old |= UNWIND_CACHED;
 		}
 		new = (old & ~(pending | clear)) | UNWIND_SERVED(pending) | UNWIND_DELIVERING;
 
-		idx = srcu_read_lock(&callback_srcu);
-		taken = atomic_long_try_cmpxchg(&info->state, &old, new);
-		if (taken)
-			run_callbacks(info, pending);
-		srcu_read_unlock(&callback_srcu, idx);
+		if (pending & cancellable) {
+			guard(srcu)(&callback_srcu);
+			taken = atomic_long_try_cmpxchg(&info->state, &old, new);
+			if (taken)
+				run_callbacks(info, pending & cancellable);
+		} else {
+			taken = atomic_long_try_cmpxchg(&info->state, &old, new);
+		}
 	} while (!taken);
+	run_callbacks(info, pending & ~cancellable);
+	unwind_wait_end(info->deadline);
 
 	/* Orders the callbacks before the flag. Pairs with unwind_deferred_pending(). */
 	atomic_long_fetch_andnot_release(UNWIND_DELIVERING, &info->state);

@@ -80,7 +80,7 @@ int unwind_deferred_remote(struct unwind_work *work, struct task_struct *task, u
 		return -ESRCH;
 	}
 
-	unwind_walk_start(&w, task, mm, &regs, &vmas);
+	unwind_walk_start(&w, task, mm, &regs, &vmas, false);
 	w.deadline = deadline;
 	trace->end = unwind_walk_run(&w, trace->entries, max_entries);
 	trace->nr = w.nr;

@@ -21,13 +21,22 @@
 /* The walker */
 
 /*
- * The total time for which one walk may wait for locks and file reads. It is
- * long enough for a disk and short enough that the task does not seem hung.
+ * The time after which a walk and its callbacks start no further wait. It is long
+ * enough for a disk and short enough that the task does not seem hung.
  */
 #define UNWIND_WALK_TIMEOUT		HZ
 
+/* How long a task does not wait at all once it has hit that timeout. */
+#define UNWIND_WALK_BACKOFF		(10 * HZ)
+
+/* How long after its deadline a walk still parses tables that are in the page cache. */
+#define UNWIND_PARSE_GRACE		(HZ / 10)
+
 /* The code mappings in a VMA cache. Few stacks pass through more files. */
 #define UNWIND_VMA_CACHE_SIZE		8
+
+/* The rules that a thread caches by address. The outer frames of most samples are the same. */
+#define UNWIND_CACHED_RULES		128
 
 /*
  * How far below the CFA a simple rule may save a register. The fast path checks
@@ -74,14 +83,31 @@
 /* The end of a file's last loadable segment. The default code model ends at 2 GiB. */
 #define UNWIND_MAX_LOAD_SIZE		(4ULL << 30)
 
+/* Compiling for the immediate walk */
+
+/* The least time between two of a thread's requests to have files compiled. */
+#define UNWIND_MISS_INTERVAL		(HZ / 100)
+
+/* The VMAs that one request looks at. A file beyond them is compiled at its own first miss. */
+#define UNWIND_MISS_MAX_VMAS		1024
+
+/* The files that one user may have queued after a miss, and also the others. */
+#define UNWIND_MAX_QUEUED_FILES		128
+
+/* The room under the cap that a file leaves free if no walk has missed in it. */
+#define UNWIND_QUEUE_MIN_ROOM		(4L << 20)
+
 /* File reads */
 
 /*
- * The reads that may be in flight, in all and on one file system. Each takes a
- * worker, which is stuck for as long as the file system does not respond.
+ * The reads that one user may have in flight, in all and on one file system. Each
+ * takes a worker, which is stuck for as long as the file system does not respond.
  */
-#define UNWIND_MAX_READS		256
-#define UNWIND_MAX_READS_PER_SB		16
+#define UNWIND_MAX_READS_PER_USER	32
+#define UNWIND_MAX_READS_PER_SB		4
+
+/* The pages that are read at once when a whole file is compiled. */
+#define UNWIND_READAHEAD_PAGES		32
 
 /*
  * How long a file is not read again after an I/O error, and how many such files
@@ -127,13 +153,6 @@
 
 /* How often a delivery is retried for a task that keeps changing its CPU or context. */
 #define UNWIND_PERF_MAX_RETRIES		16
-
-/*
- * A walk that takes longer than the first of these has waited for a lock or a
- * file. All such walks of one ioctl share the second as their timeout.
- */
-#define UNWIND_PERF_QUICK_WALK		(HZ / 20)
-#define UNWIND_PERF_TIMEOUT		HZ
 
 /* ftrace, which splits a long stack into several events */
 

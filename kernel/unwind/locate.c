@@ -15,10 +15,10 @@
 static struct file *describe(unsigned long addr, struct unwind_location *loc,
 			     unsigned long deadline)
 {
-	struct unwind_vma held;
+	struct locked_vma held;
 	struct file *file;
 
-	if (!unwind_vma_lock(&held, current->mm, addr, deadline))
+	if (!vma_lock_at(&held, current->mm, addr, unwind_may_wait(deadline)))
 		return NULL;
 
 	file = held.vma->vm_file;
@@ -32,7 +32,7 @@ static struct file *describe(unsigned long addr, struct unwind_location *loc,
 		    build_id_parse_nofault(held.vma, loc->build_id, &loc->build_id_size))
 			loc->build_id_size = 0;
 	}
-	unwind_vma_unlock(&held);
+	vma_unlock_at(&held);
 	return file;
 }
 
@@ -51,14 +51,15 @@ static bool is_unnamed_memory(struct file *file)
  * @loc: where to describe the mapping
  * @buf: room for the path, which @loc then points into
  * @size: the size of @buf
- * @deadline: when to stop waiting for a lock or a file, in jiffies. Use one for
- *	all frames of a stack.
+ * @deadline: when to stop waiting, in jiffies. A callback passes
+ *	unwind_deferred_deadline().
  *
- * Context: Process context, such as a callback. It may sleep as a page fault
- * would.
+ * Context: Process context, such as a callback. It may wait for the file until
+ * @deadline. If the mapping is being changed, it waits killably for mmap_lock, as a
+ * page fault there would.
  * Return: 0; -ENOENT if no file is mapped there, if the file has neither a name
- * nor a build ID, or if @deadline has passed; -ENAMETOOLONG; or -ENOSYS without
- * CONFIG_UNWIND_USER.
+ * nor a build ID, or if the mapping is being changed and @deadline has passed;
+ * -ENAMETOOLONG; or -ENOSYS without CONFIG_UNWIND_USER.
  */
 int unwind_user_locate(unsigned long addr, struct unwind_location *loc, char *buf, int size,
 		       unsigned long deadline)
@@ -67,7 +68,7 @@ int unwind_user_locate(unsigned long addr, struct unwind_location *loc, char *bu
 
 	/* The build ID is in the first page, which may have left the page cache. */
 	if (file && !loc->build_id_size && loc->executable) {
-		struct folio *folio = unwind_file_folio(file, 0, deadline);
+		struct folio *folio = unwind_file_folio(file, 0, deadline, 0);
 
 		if (!IS_ERR(folio)) {
 			fput(file);

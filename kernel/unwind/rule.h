@@ -124,7 +124,6 @@ static __always_inline struct unwind_rule unwind_rule_simple(const struct unwind
 		.ra_offset = abi->call_size ? -abi->call_size : rule->ra_offset,
 		.fp_base = UNWIND_BASE_CFA | UNWIND_LOAD,
 		.fp_offset = rule->fp_offset,
-		.aux_offset = rule->aux_offset,
 	};
 }
 

@@ -27,6 +27,9 @@ static const char * const stat_names[UNWIND_NR_STATS] = {
 	[UNWIND_STAT_TABLE_UNCOMPILED]	= "table_uncompiled",
 	[UNWIND_STAT_TABLE_EVICTIONS]	= "table_evictions",
 	[UNWIND_STAT_TABLE_TOO_LARGE]	= "table_too_large",
+	[UNWIND_STAT_TABLE_QUEUED]	= "table_queued",
+	[UNWIND_STAT_IMMEDIATE_WALKS]	= "immediate_walks",
+	[UNWIND_STAT_IMMEDIATE_MISSES]	= "immediate_misses",
 };
 
 /**

@@ -35,9 +35,10 @@ static __always_inline bool unwind_window_open(struct unwind_window *win,
 					       const struct unwind_walk *w,
 					       const struct unwind_user_abi *abi)
 {
-	unsigned long start = w->vmas->stack_start, size = w->vmas->stack_size;
+	unsigned long start = w->atomic ? 0 : w->vmas->stack_start;
+	unsigned long size = w->atomic ? TASK_SIZE_MAX : w->vmas->stack_size;
 
-	if (w->remote || w->trampoline || size < PAGE_SIZE)
+	if (w->slow || size < PAGE_SIZE)
 		return false;
 	win->base = start + UNWIND_SIMPLE_REACH;
 	win->words = (size - UNWIND_SIMPLE_REACH) / abi->word_size + 1;
@@ -170,7 +171,8 @@ static inline bool unwind_descent_is_loop(struct unwind_walk *w, unsigned long c
  * @win: the open window of a fast path, or NULL
  *
  * Return: UNWIND_CONTINUE, or why there is no caller. With a window, any other
- * result means only that the slow path must take this step.
+ * result means only that the slow path must take this step, and @frame->aux_at is
+ * not kept up to date.
  */
 static __always_inline enum unwind_user_end
 unwind_step(struct unwind_walk *w, const struct unwind_user_abi *abi, struct unwind_frame *frame,
@@ -233,7 +235,7 @@ unwind_step(struct unwind_walk *w, const struct unwind_user_abi *abi, struct unw
 		w->signal_nr = w->nr + 1;
 		w->signal_at = ra_at;
 		frame->aux_at = ra_at + arch_unwind_user_signal_reg(abi, abi->aux);
-	} else if (rule->aux_offset != UNWIND_AUX_SAME) {
+	} else if (!win && rule->aux_offset != UNWIND_AUX_SAME) {
 		frame->aux_at = cfa + rule->aux_offset;
 	}
 	return UNWIND_CONTINUE;

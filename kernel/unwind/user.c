@@ -15,9 +15,9 @@
  * @max_entries: how many entries fit
  *
  * Context: Process context without mmap_lock held; it may sleep as a page fault
- * would. With page faults or interrupts disabled it does not sleep, and follows
- * frame pointers through present pages only. It then cannot avoid device
- * mappings. In an interrupt it also leaves uretprobe trampolines in the stack.
+ * would. With page faults or interrupts disabled it does not sleep, and uses only
+ * present pages and tables that are compiled already. It then cannot avoid device
+ * mappings.
  *
  * Return: 0, with at least one entry; -EINVAL if @max_entries is 0 or the task
  * has no user stack that can be walked; or -ENOSYS without CONFIG_UNWIND_USER.
@@ -35,14 +35,9 @@ int unwind_user(struct unwind_stacktrace *trace, unsigned int max_entries)
 		return -EINVAL;
 
 	unwind_regs_save(&regs, user);
-	unwind_walk_start(&w, current, current->mm, &regs, atomic ? NULL : &vmas);
-	if (atomic) {
-		vmas.stack_size = nmi_uaccess_okay() ? TASK_SIZE_MAX : 0;
-		w.vmas = &vmas;
-		/* The task may be in the middle of changing its list of probed returns. */
-		if (!in_task())
-			w.trampoline = 0;
-	}
+	if (atomic && !nmi_uaccess_okay())
+		max_entries = 1;
+	unwind_walk_start(&w, current, current->mm, &regs, &vmas, atomic);
 	trace->end = unwind_walk_run(&w, trace->entries, min(max_entries, UNWIND_USER_MAX_ENTRIES));
 	trace->nr = w.nr;
 	unwind_count(trace->end);

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The per-thread VMA cache, and locking of VMAs with a timeout. */
+/* The per-thread VMA cache. */
 #ifndef _UNWIND_VMA_H
 #define _UNWIND_VMA_H
 
 #include <linux/jiffies.h>
+#include <linux/page_peek.h>
 #include <linux/vma_peek.h>
 
 #include "limits.h"
@@ -28,6 +29,20 @@ struct unwind_code {
 };
 
 /**
+ * struct unwind_cached_rule - the simple rule for one address in a cached mapping
+ * @key: the address plus one, which for a caller is the return address; or 0
+ * @cfa_offset: as in &struct unwind_rule
+ * @fp_offset: likewise
+ * @from_fp: the base of the CFA is fp and not sp
+ */
+struct unwind_cached_rule {
+	unsigned long	key;
+	s32		cfa_offset;
+	s16		fp_offset;
+	bool		from_fp;
+};
+
+/**
  * struct unwind_vma_cache - the mappings that one thread's walks have looked up
  * @seq: mm_exec_seq_read() from before any of the lookups
  * @stack_start: the start of the mapping that last held a frame
@@ -38,6 +53,10 @@ struct unwind_code {
  * @nr_codes: the number of valid @codes
  * @oldest: which of @codes to replace next, once all are valid
  * @word_size: the ABI for which @codes were looked up
+ * @way: which neighbour in @rules was replaced last
+ * @busy: a walk is using the cache, so an interrupt on top of it must not
+ * @rules_valid: no mapping has left @codes since @rules was emptied
+ * @rules: a hash table of UNWIND_CACHED_RULES recent rules, or NULL
  * @codes: executable mappings
  *
  * A walk that hits in this cache takes no lock and writes no shared memory.
@@ -52,8 +71,26 @@ struct unwind_vma_cache {
 	unsigned int		nr_codes;
 	u8			oldest;
 	u8			word_size;
+	u8			way;
+	bool			busy;
+	bool			rules_valid;
+	struct unwind_cached_rule *rules;
 	struct unwind_code	codes[UNWIND_VMA_CACHE_SIZE];
 };
+
+static __always_inline void unwind_vma_cache_drop_code(struct unwind_vma_cache *vmas)
+{
+	vmas->nr_codes = 0;
+	vmas->rules_valid = false;
+}
+
+/* Mark the current task's cache as in use or free. Pairs with a walk in an interrupt. */
+static __always_inline void unwind_vma_cache_set_busy(struct unwind_vma_cache *vmas, bool busy)
+{
+	barrier();
+	WRITE_ONCE(vmas->busy, busy);
+	barrier();
+}
 
 /**
  * unwind_vma_cache_check - empty a VMA cache if it may be out of date
@@ -65,24 +102,11 @@ static inline void unwind_vma_cache_check(struct unwind_vma_cache *vmas, struct 
 	if (likely(mm_exec_seq_unchanged(mm, vmas->seq)))
 		return;
 	vmas->seq = mm_exec_seq_read(mm);
-	vmas->nr_codes = 0;
 	vmas->stack_size = 0;
+	unwind_vma_cache_drop_code(vmas);
 }
 
-/**
- * struct unwind_vma - a locked VMA
- * @vma: the VMA
- * @mmap_locked: mmap_lock is held, and not the lock of the VMA
- */
-struct unwind_vma {
-	struct vm_area_struct	*vma;
-	bool			mmap_locked;
-};
-
-bool unwind_may_wait(void);
-bool unwind_mmap_lock(struct mm_struct *mm, unsigned long deadline);
-bool unwind_vma_lock(struct unwind_vma *held, struct mm_struct *mm, unsigned long addr,
-		     unsigned long deadline);
-void unwind_vma_unlock(struct unwind_vma *held);
+bool unwind_may_wait(unsigned long deadline);
+int unwind_vma_peek(struct mm_struct *mm, unsigned long addr, bool atomic, struct vma_peek *peek);
 
 #endif /* _UNWIND_VMA_H */

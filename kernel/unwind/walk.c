@@ -5,8 +5,6 @@
  * A fast path takes as many ordinary frames as it can in one user access window.
  * The slow path then takes one frame, or finds the end of the stack.
  */
-#include <linux/sched.h>
-
 #include "step.h"
 
 /**
@@ -60,33 +58,34 @@ static noinline void fp_fast_path(struct unwind_walk *w)
 		follow_fp(w, arch_unwind_user_abi(4));
 }
 
-/**
- * unwind_walk_start - set up a walk
- * @w: the walk
- * @task: the task whose stack to walk
- * @mm: its address space, which the caller keeps alive
- * @regs: its registers, which must not change until the walk is over
- * @vmas: the VMA cache for @mm. It is NULL for a walk of the current task that
- *	may not sleep; the caller then sets @w->vmas to cover all that may be read.
- */
-void unwind_walk_start(struct unwind_walk *w, struct task_struct *task, struct mm_struct *mm,
-		       const struct unwind_user_regs *regs, struct unwind_vma_cache *vmas)
+static __always_inline void store_first_frame(struct unwind_walk *w)
 {
-	w->frame = (struct unwind_frame) { .ip = regs->ip, .sp = regs->sp, .fp = regs->fp };
-	w->nr = 0;
-	w->signal_nr = 0;
-	w->descents = 0;
-	w->trampoline = unwind_uretprobe_trampoline(task, mm);
-	w->deadline = jiffies + UNWIND_WALK_TIMEOUT;
-	w->regs = regs;
-	w->task = task;
-	w->mm = mm;
-	w->vmas = vmas;
-	w->remote = task != current;
-	w->atomic = !vmas;
-	w->tables = vmas && unwind_tables_start(w);
-	if (vmas && !w->tables)
-		unwind_vma_cache_check(vmas, mm);
+	struct unwind_frame *frame = &w->frame;
+
+	/* A function with a uretprobe has just returned to the trampoline. */
+	if (unlikely(w->trampoline && frame->ip == w->trampoline)) {
+		unsigned long slot = frame->sp - unwind_walk_abi(w)->call_size;
+
+		frame->ip = unwind_uretprobe_return(w->task, slot) ?: frame->ip;
+	}
+	w->entries[w->nr++] = frame->ip;
+}
+
+/* As unwind_tables_advance(), by frame pointers alone. */
+static enum unwind_user_end fp_advance(struct unwind_walk *w)
+{
+	const struct unwind_user_abi *abi = unwind_walk_abi(w);
+	struct unwind_rule rule __uninitialized;
+
+	if (w->nr == 1 && w->regs->at_entry) {
+		rule = unwind_rule_entry(abi, 0);
+	} else {
+		fp_fast_path(w);
+		if (w->nr == w->max)
+			return UNWIND_END_DEPTH;
+		rule = unwind_rule_fp(abi);
+	}
+	return unwind_walk_step(w, &rule);
 }
 
 /**
@@ -95,46 +94,28 @@ void unwind_walk_start(struct unwind_walk *w, struct task_struct *task, struct m
  * @entries: where to store the frames; it holds the @w->nr frames of earlier runs
  * @max: how many fit, at least one
  *
- * Context: Process context; it may sleep unless @w->atomic.
+ * Context: Any if @w->atomic. Otherwise process context, and it may sleep.
  * Return: Why the walk stopped. There are then @w->nr frames.
  */
 enum unwind_user_end unwind_walk_run(struct unwind_walk *w, unsigned long *entries,
 				     unsigned int max)
 {
-	const struct unwind_user_abi *abi = unwind_walk_abi(w);
 	enum unwind_user_end end = UNWIND_CONTINUE;
-	struct unwind_frame *frame = &w->frame;
 
 	w->entries = entries;
 	w->max = max;
-	if (!w->nr) {
-		/* A function with a uretprobe has just returned to the trampoline. */
-		if (unlikely(w->trampoline && frame->ip == w->trampoline))
-			frame->ip = unwind_uretprobe_return(w->task, frame->sp - abi->call_size) ?:
-				    frame->ip;
-		entries[w->nr++] = frame->ip;
+	while (end == UNWIND_CONTINUE) {
+		if (!w->nr)
+			store_first_frame(w);
+		if (w->nr >= max)
+			end = UNWIND_END_DEPTH;
+		else
+			end = w->tables ? unwind_tables_advance(w) : fp_advance(w);
 	}
 
-	while (end == UNWIND_CONTINUE) {
-		bool at_entry = w->nr == 1 && w->regs->at_entry;
-		struct unwind_rule rule __uninitialized;
-
-		if (w->nr >= max)
-			return UNWIND_END_DEPTH;
-
-		if (w->tables) {
-			unwind_tables_advance(w, &rule);
-		} else {
-			if (!at_entry)
-				fp_fast_path(w);
-			rule = unwind_rule_fp(abi);
-		}
-		if (w->nr >= max)
-			return UNWIND_END_DEPTH;
-
-		if (at_entry && rule.flags & UNWIND_RULE_FALLBACK)
-			rule = unwind_rule_entry(abi, 0);
-		end = unwind_walk_step(w, &rule);
+	if (unlikely(w->page)) {
+		put_page(w->page);
+		w->page = NULL;
 	}
 	return end;
 }

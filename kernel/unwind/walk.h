@@ -3,6 +3,8 @@
 #ifndef _UNWIND_WALK_H
 #define _UNWIND_WALK_H
 
+#include <linux/sched.h>
+
 #include "rule.h"
 #include "vma.h"
 
@@ -38,15 +40,23 @@ struct unwind_frame {
  * @signal_at: where the signal frame holds the interrupted instruction pointer
  * @loop_sp: the sp after one of the @descents. Reaching it again is a loop.
  * @loop_nr: the value of @nr at @loop_sp
+ * @callee_fp: the frame pointer of the frame before the current one
+ * @strays: how many of the last @entries are known not to be in code
+ * @missed: the first address whose rule an atomic walk found not compiled, or 0
  * @compile_budget: how much more of the unwind tables this walk may compile
  * @trampoline: the uretprobe trampoline, or 0 if no return is probed
  * @deadline: when to stop waiting for locks and files, in jiffies
+ * @page: the stack page that was last read without a load from user space, with a
+ *	reference until the end of unwind_walk_run(); or NULL
+ * @page_addr: its user address
  * @regs: the registers of the innermost frame
  * @task: the task whose stack this is
  * @mm: its address space
  * @vmas: the VMA cache for @mm
  * @remote: @task is not the current task
- * @atomic: the walk may not sleep
+ * @atomic: the walk may not sleep or take a lock. Like perf's frame pointer walk, it
+ *	then reads any present page.
+ * @slow: take every step on the slow path
  * @tables: use unwind tables
  */
 struct unwind_walk {
@@ -59,15 +69,21 @@ struct unwind_walk {
 	unsigned long			signal_at;
 	unsigned long			loop_sp;
 	unsigned int			loop_nr;
+	unsigned int			strays;
+	unsigned long			callee_fp;
+	unsigned long			missed;
 	int				compile_budget;
 	unsigned long			trampoline;
 	unsigned long			deadline;
+	struct page			*page;
+	unsigned long			page_addr;
 	const struct unwind_user_regs	*regs;
 	struct task_struct		*task;
 	struct mm_struct		*mm;
 	struct unwind_vma_cache		*vmas;
 	bool				remote;
 	bool				atomic;
+	bool				slow;
 	bool				tables;
 };
 
@@ -83,8 +99,6 @@ static __always_inline bool unwind_frame_was_interrupted(const struct unwind_wal
 }
 
 /* walk.c */
-void unwind_walk_start(struct unwind_walk *w, struct task_struct *task, struct mm_struct *mm,
-		       const struct unwind_user_regs *regs, struct unwind_vma_cache *vmas);
 enum unwind_user_end unwind_walk_run(struct unwind_walk *w, unsigned long *entries,
 				     unsigned int max);
 enum unwind_user_end unwind_walk_step(struct unwind_walk *w, const struct unwind_rule *rule);
@@ -113,14 +127,60 @@ static inline unsigned long unwind_uretprobe_return(struct task_struct *task, un
 /* walk_tables.c */
 #ifdef CONFIG_UNWIND_USER_TABLES
 bool unwind_tables_start(struct unwind_walk *w);
-void unwind_tables_advance(struct unwind_walk *w, struct unwind_rule *rule);
+enum unwind_user_end unwind_tables_advance(struct unwind_walk *w);
 #else
 static inline bool unwind_tables_start(struct unwind_walk *w)
 {
 	return false;
 }
 
-static inline void unwind_tables_advance(struct unwind_walk *w, struct unwind_rule *rule) { }
+static inline enum unwind_user_end unwind_tables_advance(struct unwind_walk *w)
+{
+	return UNWIND_END_BAD_FRAME;
+}
 #endif
+
+/* Go back to before the first frame. */
+static __always_inline void unwind_walk_rewind(struct unwind_walk *w)
+{
+	const struct unwind_user_regs *regs = w->regs;
+
+	w->frame = (struct unwind_frame) { .ip = regs->ip, .sp = regs->sp, .fp = regs->fp };
+	w->nr = 0;
+	w->signal_nr = 0;
+	w->descents = 0;
+	w->strays = 0;
+}
+
+/**
+ * unwind_walk_start - set up a walk
+ * @w: the walk. The caller may then change its deadline.
+ * @task: the task whose stack to walk
+ * @mm: its address space, which the caller keeps alive
+ * @regs: its registers, which must not change until the walk is over
+ * @vmas: a VMA cache for @mm
+ * @atomic: this is a walk of the current task that may not sleep
+ */
+static __always_inline void unwind_walk_start(struct unwind_walk *w, struct task_struct *task,
+					      struct mm_struct *mm,
+					      const struct unwind_user_regs *regs,
+					      struct unwind_vma_cache *vmas, bool atomic)
+{
+	w->regs = regs;
+	unwind_walk_rewind(w);
+	w->missed = 0;
+	w->trampoline = unwind_uretprobe_trampoline(task, mm);
+	w->deadline = jiffies + UNWIND_WALK_TIMEOUT;
+	w->page = NULL;
+	w->task = task;
+	w->mm = mm;
+	w->vmas = vmas;
+	w->remote = task != current;
+	w->atomic = atomic;
+	w->slow = w->remote || w->trampoline;
+	w->tables = unwind_tables_start(w);
+	if (!w->tables)
+		unwind_vma_cache_check(vmas, mm);
+}
 
 #endif /* _UNWIND_WALK_H */

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Walking by unwind tables: the fast path, and the choice of a rule for the slow path. */
+/* Walking by unwind tables: the fast path, and the slow path with its fallback. */
 #include <linux/sysctl.h>
 
 #include "code.h"
 #include "step.h"
 
-static int sysctl_unwind_user_tables __read_mostly = 1;
+int sysctl_unwind_user_tables __read_mostly = 1;
 
 /**
  * unwind_tables_start - prepare a walk to use tables
@@ -36,59 +36,157 @@ static __always_inline unsigned long code_address(const struct unwind_walk *w)
 	return w->frame.ip - (w->nr != w->signal_nr);
 }
 
+/* A key is in this slot of the rule cache, or in one of the three in the same cache line. */
+static __always_inline unsigned int rule_slot(unsigned long key)
+{
+	return (u32)key * 0x9e3779b1U >> (32 - ilog2(UNWIND_CACHED_RULES));
+}
+
+static __always_inline const struct unwind_cached_rule *
+find_cached(const struct unwind_cached_rule *rules, unsigned long key)
+{
+	unsigned int slot = rule_slot(key), way;
+
+	if (likely(rules[slot].key == key))
+		return &rules[slot];
+	for (way = 1; way < 4; way++) {
+		if (rules[slot ^ way].key == key)
+			return &rules[slot ^ way];
+	}
+	return NULL;
+}
+
+static __always_inline void cache_rule(struct unwind_vma_cache *vmas, unsigned long key,
+				       const struct unwind_rule *rule)
+{
+	struct unwind_cached_rule *rules = vmas->rules;
+	unsigned int slot = rule_slot(key);
+
+	/* The rule that was in the slot replaces each of the others in turn. */
+	vmas->way = vmas->way < 3 ? vmas->way + 1 : 1;
+	if (rules[slot].key)
+		rules[slot ^ vmas->way] = rules[slot];
+	rules[slot] = (struct unwind_cached_rule) {
+		.key = key,
+		.cfa_offset = rule->cfa_offset,
+		.fp_offset = rule->fp_offset,
+		.from_fp = rule->cfa_base == UNWIND_BASE_FP,
+	};
+}
+
+/**
+ * struct cursor - the part of a walk that the fast path keeps in registers
+ * @frame: the current frame. Its ip is the key of its rule: see code_address().
+ * @callee_fp: as in &struct unwind_walk
+ * @full: the end of the entries
+ * @left: the next entry, relative to @full. It counts up to 0, which saves a compare.
+ * @win: the open window
+ */
+struct cursor {
+	struct unwind_frame	frame;
+	unsigned long		callee_fp;
+	unsigned long		*full;
+	long			left;
+	struct unwind_window	win;
+};
+
+/* Take a step by a simple rule. Returns false if that fails or fills the walk. */
+static __always_inline bool take_step(struct unwind_walk *w, const struct unwind_user_abi *abi,
+				      struct cursor *c, const struct unwind_rule *rule)
+{
+	struct unwind_rule simple = unwind_rule_simple(rule, abi);
+	unsigned long fp = c->frame.fp;
+
+	if (unlikely(unwind_step(w, abi, &c->frame, &simple, &c->win) != UNWIND_CONTINUE))
+		return false;
+	c->callee_fp = fp;
+	c->full[c->left] = c->frame.ip;
+	return likely(++c->left);
+}
+
+/* Take frames for as long as their rules are cached. Returns false if take_step() did. */
+static __always_inline bool follow_cached(struct unwind_walk *w, const struct unwind_user_abi *abi,
+					  struct cursor *c, const struct unwind_cached_rule *rules)
+{
+	for (;;) {
+		const struct unwind_cached_rule *hit = find_cached(rules, c->frame.ip);
+		struct unwind_rule rule = { .ra_offset = -abi->call_size };
+
+		if (unlikely(!hit))
+			return true;
+		rule.cfa_base = hit->from_fp ? UNWIND_BASE_FP : UNWIND_BASE_SP;
+		rule.cfa_offset = hit->cfa_offset;
+		rule.fp_offset = hit->fp_offset;
+		if (!take_step(w, abi, c, &rule))
+			return false;
+	}
+}
+
 /*
  * The fast path for tables. It takes frames for as long as their mappings are
  * cached, and their rules are compiled and simple.
  *
- * Returns the rule of the frame at which it stopped, or NULL if it has none.
+ * Returns the rule of the frame at which it stopped, if it is known and not simple.
  */
 static __always_inline const struct unwind_rule *follow_tables(struct unwind_walk *w,
 							       const struct unwind_user_abi *abi)
 {
-	unsigned long *next = w->entries + w->nr, *full = w->entries + w->max;
-	unsigned long addr = code_address(w);
-	const struct unwind_code *code = unwind_code_find(w->vmas, addr);
-	struct unwind_frame frame = w->frame;
+	/* The rule cache has no room for the place of the return address. */
+	struct unwind_cached_rule *rules = abi->call_size ? w->vmas->rules : NULL;
+	unsigned int insertions = UNWIND_CACHED_RULES / 2;
 	const struct unwind_rule *rule = NULL;
-	struct unwind_window win;
+	struct cursor c __uninitialized;
 
-	if (!code || !unwind_window_open(&win, w, abi))
+	if (!unwind_window_open(&c.win, w, abi))
 		return NULL;
-	for (;;) {
-		struct unwind_rule simple;
+	c.frame = w->frame;
+	c.frame.ip = code_address(w) + 1;
+	c.callee_fp = w->callee_fp;
+	c.full = w->entries + w->max;
+	c.left = (long)w->nr - w->max;
+	OPTIMIZER_HIDE_VAR(c.full);
 
-		if (!unwind_code_lookup(code, addr, abi, &rule) ||
-		    unlikely(!(rule->flags & UNWIND_RULE_SIMPLE)))
-			break;
-		simple = unwind_rule_simple(rule, abi);
-		if (unlikely(unwind_step(w, abi, &frame, &simple, &win) != UNWIND_CONTINUE))
-			break;
+	while (!rules || follow_cached(w, abi, &c, rules)) {
+		const struct unwind_code *code = unwind_code_find(w->vmas, c.frame.ip - 1);
+		const struct unwind_rule *found;
 
-		rule = NULL;
-		*next++ = frame.ip;
-		if (unlikely(next == full))
+		if (!code || !unwind_code_lookup(code, c.frame.ip - 1, abi, &found))
 			break;
-		addr = frame.ip - 1;
-		if (unlikely(addr - code->start >= code->size)) {
-			code = unwind_code_find(w->vmas, addr);
-			if (!code)
-				break;
+		if (unlikely(!(found->flags & UNWIND_RULE_SIMPLE))) {
+			rule = found;
+			break;
 		}
+		/* A deep stack would only evict its own rules. */
+		if (rules && insertions--)
+			cache_rule(w->vmas, c.frame.ip, found);
+		else
+			rules = NULL;
+		if (!take_step(w, abi, &c, found))
+			break;
 	}
 	unwind_window_close();
 
-	w->nr = next - w->entries;
-	frame.ip = next[-1];
-	w->frame = frame;
+	if (w->nr != w->max + c.left)
+		w->frame.aux_at = UNWIND_AUX_LOST;
+	w->nr = w->max + c.left;
+	w->callee_fp = c.callee_fp;
+	w->frame.ip = c.full[c.left - 1];
+	w->frame.sp = c.frame.sp;
+	w->frame.fp = c.frame.fp;
 	return rule;
 }
 
 static noinline bool fast_path(struct unwind_walk *w, struct unwind_rule *rule)
 {
+	struct unwind_vma_cache *vmas = w->vmas;
 	const struct unwind_rule *found = NULL;
 
 	guard(rcu)();
-	unwind_code_check(w->vmas);
+	unwind_code_check(vmas);
+	if (unlikely(!vmas->rules_valid) && vmas->rules) {
+		memset(vmas->rules, 0, UNWIND_CACHED_RULES * sizeof(*vmas->rules));
+		vmas->rules_valid = true;
+	}
 	if (w->regs->word_size == 8)
 		found = follow_tables(w, arch_unwind_user_abi(8));
 	else if (IS_ENABLED(CONFIG_COMPAT))
@@ -107,31 +205,98 @@ static bool base_is_known(const struct unwind_walk *w, u8 base)
 	return base >= ARCH_UNWIND_USER_NR_REGS || unwind_frame_was_interrupted(w);
 }
 
-/**
- * unwind_tables_advance - run the fast path, then find the rule for the slow path
- * @w: a walk with room for another frame
- * @rule: where to put the rule for the frame at which the fast path stopped. It
- *	is not set if the walk is full by then.
+/*
+ * A table may be wrong. Its rule for frame @nr has failed or led outside the code, so
+ * try the frame pointer, which was @fp there. Keep that step only if it leads to code.
  */
-void unwind_tables_advance(struct unwind_walk *w, struct unwind_rule *rule)
+static noinline bool retry_by_fp(struct unwind_walk *w, unsigned int nr, unsigned long fp)
+{
+	struct unwind_rule rule = unwind_rule_fp(unwind_walk_abi(w));
+	struct unwind_frame frame = w->frame;
+
+	w->frame.fp = fp;
+	/* This step is not part of the search for a loop, as it may be undone. */
+	w->frame.sp = 0;
+	if (unwind_step(w, unwind_walk_abi(w), &w->frame, &rule, NULL) == UNWIND_CONTINUE &&
+	    unwind_code_rule(w, w->frame.ip - 1, &rule)) {
+		w->entries[nr] = w->frame.ip;
+		w->nr = nr + 1;
+		return true;
+	}
+	w->frame = frame;
+	return false;
+}
+
+/* Take a step by @rule, or else by the frame pointer. */
+static enum unwind_user_end slow_path(struct unwind_walk *w, struct unwind_rule *rule)
+{
+	enum unwind_user_end end;
+
+	if (!base_is_known(w, rule->cfa_base) || !base_is_known(w, rule->ra_base)) {
+		/* Few rules need the register that the fast path does not track. Start again. */
+		if (!w->slow && (rule->cfa_base & ~UNWIND_LOAD) == UNWIND_BASE_AUX) {
+			unwind_walk_rewind(w);
+			w->slow = true;
+			return UNWIND_CONTINUE;
+		}
+		*rule = unwind_rule_fp(unwind_walk_abi(w));
+	}
+	if (w->nr == 1 && w->regs->at_entry && rule->flags & UNWIND_RULE_FALLBACK)
+		*rule = unwind_rule_entry(unwind_walk_abi(w), 0);
+
+	w->callee_fp = w->frame.fp;
+	end = unwind_walk_step(w, rule);
+	if (end == UNWIND_CONTINUE || end == UNWIND_END_LOOP || rule->flags & UNWIND_RULE_FALLBACK)
+		return end;
+	return retry_by_fp(w, w->nr, w->frame.fp) ? UNWIND_CONTINUE : end;
+}
+
+/**
+ * unwind_tables_advance - run the fast path, then take one step on the slow path
+ * @w: a walk with room for another frame
+ *
+ * A walk goes on through a frame that is not in code, because a JIT makes its code
+ * writable at times. Such frames are dropped if no frame in code follows them.
+ *
+ * Return: UNWIND_CONTINUE, or why there is no further frame.
+ */
+enum unwind_user_end unwind_tables_advance(struct unwind_walk *w)
 {
 	const struct unwind_user_regs *regs = w->regs;
+	struct unwind_rule rule __uninitialized;
+	unsigned int strays = w->strays, nr = w->nr;
+	enum unwind_user_end end;
+	bool in_code = true;
 
+	w->strays = 0;
 	/* The first frame needs the slow path at a uprobe or in clone(). */
-	if (w->nr == 1 && (regs->at_entry || regs->clone_rewind)) {
-		unwind_code_rule(w, code_address(w), rule);
+	if (nr == 1 && (regs->at_entry || regs->clone_rewind)) {
+		unwind_code_rule(w, code_address(w), &rule);
 		/* glibc's FDE for clone() ends before the system call, to protect the child. */
-		if (rule->flags & UNWIND_RULE_FALLBACK && regs->clone_rewind)
-			unwind_code_rule(w, w->frame.ip - regs->clone_rewind - 1, rule);
-	} else if (!fast_path(w, rule)) {
+		if (rule.flags & UNWIND_RULE_FALLBACK && regs->clone_rewind)
+			unwind_code_rule(w, w->frame.ip - regs->clone_rewind - 1, &rule);
+	} else if (!fast_path(w, &rule)) {
 		if (w->nr == w->max)
-			return;
-		unwind_code_rule(w, code_address(w), rule);
+			return UNWIND_END_DEPTH;
+		in_code = unwind_code_rule(w, code_address(w), &rule);
+	}
+	if (rule.ra_base == UNWIND_BASE_NONE)
+		return UNWIND_END_OUTERMOST;
+
+	/* A signal can interrupt a task at any address. */
+	if (!in_code && !unwind_frame_was_interrupted(w)) {
+		strays = w->nr == nr ? strays : 0;
+		if (!strays && retry_by_fp(w, w->nr - 1, w->callee_fp))
+			return UNWIND_CONTINUE;
+		w->strays = strays + 1;
 	}
 
-	if (rule->ra_base != UNWIND_BASE_NONE &&
-	    !(base_is_known(w, rule->cfa_base) && base_is_known(w, rule->ra_base)))
-		*rule = unwind_rule_fp(unwind_walk_abi(w));
+	end = slow_path(w, &rule);
+	if (end != UNWIND_CONTINUE && end != UNWIND_END_LOOP && w->strays) {
+		w->nr -= w->strays;
+		return UNWIND_END_BAD_FRAME;
+	}
+	return end;
 }
 
 #ifdef CONFIG_SYSCTL

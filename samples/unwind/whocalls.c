@@ -30,7 +30,7 @@ static DEFINE_RATELIMIT_STATE(limit, HZ, 10);
 
 static void print_stack(struct unwind_work *unused, struct unwind_stacktrace *trace, u64 cookie)
 {
-	unsigned long deadline = jiffies + HZ;
+	unsigned long deadline = unwind_deferred_deadline();
 	struct unwind_location loc;
 	char path[256];
 	unsigned int i;

@@ -6,7 +6,6 @@
  * itself only looks in the page cache. A worker reads missing pages, and the
  * task waits for it with a timeout.
  */
-#include <linux/cred.h>
 #include <linux/file.h>
 #include <linux/hash.h>
 #include <linux/memcontrol.h>
@@ -15,6 +14,7 @@
 #include <linux/secretmem.h>
 #include <linux/shmem_fs.h>
 #include <linux/slab.h>
+#include <linux/unwind_tables.h>
 #include <linux/unwind_user.h>
 #include <linux/workqueue.h>
 
@@ -30,6 +30,8 @@
  * @done: the read has succeeded or failed
  * @file: the file, pinned until then
  * @index: the page
+ * @ahead: read the following pages too
+ * @user: the user who opened @file, as unwind_cred_user() counts them
  * @memcg: the cgroup to charge, pinned until then
  * @overdue: when the file system counts as unresponsive, in jiffies
  */
@@ -40,18 +42,20 @@ struct fetch {
 	struct completion	done;
 	struct file		*file;
 	pgoff_t			index;
+	bool			ahead;
+	kuid_t			user;
 	struct mem_cgroup	*memcg;
 	unsigned long		overdue;
 };
 
 /**
  * struct backoff - a file that is not read for a while, because a read has failed
- * @id: its inode_id()
+ * @inode: its inode, or NULL. No reference is held.
  * @opener: the user that it was read as. The read may succeed for another.
  * @until: when to try again, in jiffies
  */
 struct backoff {
-	u64		id;
+	struct inode	*inode;
 	kuid_t		opener;
 	unsigned long	until;
 };
@@ -61,27 +65,22 @@ static LIST_HEAD(fetches);
 static struct backoff backoffs[BIT(UNWIND_READ_BACKOFF_BITS)];
 static DEFINE_SPINLOCK(fetches_lock);	/* protects these two */
 
-/*
- * Identify an inode without pinning it. The device, the inode number and even the
- * address of the inode can repeat when one image is mounted in place of another.
- * Futexes use i_sequence for the same purpose, and the first user sets it. Their
- * values count from 1 and never reach ours.
- */
-static u64 inode_id(struct inode *inode)
+static struct backoff *backoff_slot(const struct inode *inode)
 {
-	static atomic64_t last = ATOMIC64_INIT(BIT_ULL(62));
-	s64 id = atomic64_read(&inode->i_sequence), next;
-
-	if (id)
-		return id;
-	next = atomic64_inc_return(&last);
-	/* Races with itself and get_inode_sequence_number(). It publishes nothing else. */
-	return atomic64_cmpxchg_relaxed(&inode->i_sequence, 0, next) ?: next;
+	return &backoffs[hash_ptr(inode, UNWIND_READ_BACKOFF_BITS)];
 }
 
-static struct backoff *backoff_slot(u64 id)
+/**
+ * unwind_file_forget - end the back-off of an inode
+ * @inode: an inode that is being destroyed, and whose address may be reused
+ */
+void unwind_file_forget(struct inode *inode)
 {
-	return &backoffs[hash_64(id, UNWIND_READ_BACKOFF_BITS)];
+	struct backoff *backoff = backoff_slot(inode);
+
+	/* Pairs with fetch_page(), which then still had a reference on the inode. */
+	if (READ_ONCE(backoff->inode) == inode)
+		cmpxchg(&backoff->inode, inode, NULL);
 }
 
 static void put_fetch(struct fetch *fetch)
@@ -104,7 +103,7 @@ static int swap_in(struct inode *inode, pgoff_t index)
 }
 
 /* The waits are killable, so that the hung task detector ignores them. */
-static int read_in(struct file *file, pgoff_t index)
+static int read_in(struct file *file, pgoff_t index, bool ahead)
 {
 	struct address_space *mapping = file->f_mapping;
 	struct folio *folio = filemap_get_folio(mapping, index), *empty;
@@ -113,6 +112,12 @@ static int read_in(struct file *file, pgoff_t index)
 	if (!IS_ERR(folio)) {
 		folio_wait_locked_killable(folio);
 		folio_put(folio);
+	} else if (ahead) {
+		struct file_ra_state state = {};
+		DEFINE_READAHEAD(control, file, &state, mapping, index);
+		long left = DIV_ROUND_UP(i_size_read(mapping->host), PAGE_SIZE) - index;
+
+		page_cache_ra_unbounded(&control, clamp(left, 0, UNWIND_READAHEAD_PAGES), 0);
 	}
 	err = down_read_killable(&mapping->invalidate_lock);
 	if (err)
@@ -135,7 +140,7 @@ static int read_in(struct file *file, pgoff_t index)
 static void fetch_page(struct work_struct *work)
 {
 	struct fetch *fetch = container_of(work, struct fetch, work);
-	u64 id = inode_id(file_inode(fetch->file));
+	struct backoff *backoff = backoff_slot(file_inode(fetch->file));
 	struct mem_cgroup *old_memcg = set_active_memcg(fetch->memcg);
 	/* A container's FUSE mount or a network file system may deny root. */
 	const struct cred *old_cred = override_creds(fetch->file->f_cred);
@@ -144,19 +149,19 @@ static void fetch_page(struct work_struct *work)
 	if (shmem_mapping(fetch->file->f_mapping))
 		err = swap_in(fetch->file->f_mapping->host, fetch->index);
 	else
-		err = read_in(fetch->file, fetch->index);
+		err = read_in(fetch->file, fetch->index, fetch->ahead);
 	revert_creds(old_cred);
 	set_active_memcg(old_memcg);
 
 	spin_lock(&fetches_lock);
 	list_del(&fetch->node);
 	/* -ENOMEM is specific to one cgroup, so it must not block reads for others. */
-	if (err && err != -ENOMEM)
-		*backoff_slot(id) = (struct backoff) {
-			.id = id,
-			.opener = fetch->file->f_cred->fsuid,
-			.until = jiffies + UNWIND_READ_BACKOFF,
-		};
+	if (err && err != -ENOMEM) {
+		/* Pairs with unwind_file_forget(). */
+		WRITE_ONCE(backoff->inode, file_inode(fetch->file));
+		backoff->opener = fetch->file->f_cred->fsuid;
+		backoff->until = jiffies + UNWIND_READ_BACKOFF;
+	}
 	spin_unlock(&fetches_lock);
 	mem_cgroup_put(fetch->memcg);
 	/* The task has a reference of its own while it waits, so this delays no unmount. */
@@ -166,60 +171,69 @@ static void fetch_page(struct work_struct *work)
 }
 
 /*
- * Returns the fetch to wait for, with a reference: @new, which is then listed, or
- * one for the same page. Returns NULL if the file is in back-off, if its file
- * system is unresponsive, or if too many reads are in flight.
+ * Returns the fetch to wait for, with a reference. That is @new, which is then
+ * listed; one for the same page; or, with *@again set, one that must end before
+ * there is room. Returns NULL if the file is in back-off, or if its file system is
+ * unresponsive.
  */
-static struct fetch *admit(struct fetch *new)
+static struct fetch *admit(struct fetch *new, bool *again)
 {
-	u64 id = inode_id(file_inode(new->file));
-	const struct backoff *backoff = backoff_slot(id);
-	struct fetch *other, *same = NULL;
+	struct inode *inode = file_inode(new->file);
+	const struct backoff *backoff = backoff_slot(inode);
+	struct fetch *other, *same = NULL, *on_this_sb = NULL;
 	unsigned int total = 0, on_sb = 0;
 
 	lockdep_assert_held(&fetches_lock);
-	if (backoff->id == id && uid_eq(backoff->opener, new->file->f_cred->fsuid) &&
-	    time_before(jiffies, backoff->until))
+	/* Pairs with unwind_file_forget(). */
+	if (READ_ONCE(backoff->inode) == inode && time_before(jiffies, backoff->until) &&
+	    uid_eq(backoff->opener, new->file->f_cred->fsuid))
 		return NULL;
 	list_for_each_entry(other, &fetches, node) {
-		total++;
-		if (file_inode(other->file)->i_sb != file_inode(new->file)->i_sb)
+		bool mine = uid_eq(other->user, new->user);
+
+		total += mine;
+		if (file_inode(other->file)->i_sb != inode->i_sb)
 			continue;
 		if (time_after_eq(jiffies, other->overdue))
 			return NULL;
-		on_sb++;
 		if (other->file->f_mapping == new->file->f_mapping && other->index == new->index)
 			same = other;
+		if (mine && ++on_sb >= UNWIND_MAX_READS_PER_SB)
+			on_this_sb = other;
 	}
-	if (same) {
-		refcount_inc(&same->refs);
-		return same;
+
+	other = same ?: on_this_sb;
+	if (other) {
+		refcount_inc(&other->refs);
+		*again = !same;
+		return other;
 	}
-	if (total >= UNWIND_MAX_READS || on_sb >= UNWIND_MAX_READS_PER_SB)
+	if (total >= UNWIND_MAX_READS_PER_USER)
 		return NULL;
 	list_add(&new->node, &fetches);
 	return new;
 }
 
-static void fetch_and_wait(struct file *file, pgoff_t index, unsigned long deadline)
+/* Returns true if it has only waited for its turn, and there is time left to try again. */
+static bool fetch_and_wait(struct file *file, pgoff_t index, unsigned long deadline,
+			   unsigned int flags)
 {
-	long timeout = deadline - jiffies;
-	struct fetch *new, *fetch;
+	struct fetch *new = fetch_wq ? kmalloc(sizeof(*new), UNWIND_GFP) : NULL, *fetch;
+	bool again = false;
+	long left;
 
-	if (timeout <= 0 || !fetch_wq || !unwind_may_wait())
-		return;
-	new = kmalloc(sizeof(*new), UNWIND_GFP);
 	if (!new)
-		return;
-
+		return false;
 	new->file = file;
 	new->index = index;
+	new->ahead = flags & UNWIND_READ_AHEAD;
+	new->user = unwind_cred_user(file->f_cred);
 	new->overdue = jiffies + UNWIND_WALK_TIMEOUT;
 	refcount_set(&new->refs, 2);
 	init_completion(&new->done);
 
 	spin_lock(&fetches_lock);
-	fetch = admit(new);
+	fetch = admit(new, &again);
 	spin_unlock(&fetches_lock);
 	if (fetch == new) {
 		get_file(file);
@@ -229,10 +243,18 @@ static void fetch_and_wait(struct file *file, pgoff_t index, unsigned long deadl
 	} else {
 		kfree(new);
 	}
-	if (fetch) {
-		wait_for_completion_killable_timeout(&fetch->done, timeout);
-		put_fetch(fetch);
-	}
+	if (!fetch)
+		return false;
+
+	left = deadline - jiffies;
+	if (left <= 0 || !unwind_may_wait(deadline))
+		left = 0;
+	else if (flags & UNWIND_READ_INTERRUPTIBLE)
+		left = wait_for_completion_interruptible_timeout(&fetch->done, left);
+	else
+		left = wait_for_completion_killable_timeout(&fetch->done, left);
+	put_fetch(fetch);
+	return again && left > 0;
 }
 
 static struct folio *cached_folio(struct address_space *mapping, pgoff_t index)
@@ -251,14 +273,16 @@ static struct folio *cached_folio(struct address_space *mapping, pgoff_t index)
  * unwind_file_folio - get a page of a file, with a timeout
  * @file: a mapped file, on which the caller has a reference
  * @index: the page
- * @deadline: when to give up, in jiffies
+ * @deadline: when to stop waiting, in jiffies. A read is started even after that.
+ * @flags: UNWIND_READ_*
  *
  * Context: Process context; it may sleep killably.
  * Return: An up-to-date folio for the caller to put; ERR_PTR(-ENOENT) if the page
  * does not exist or can never be read this way; or ERR_PTR(-EAGAIN) if a later
  * attempt may succeed.
  */
-struct folio *unwind_file_folio(struct file *file, pgoff_t index, unsigned long deadline)
+struct folio *unwind_file_folio(struct file *file, pgoff_t index, unsigned long deadline,
+				unsigned int flags)
 {
 	struct address_space *mapping = file->f_mapping;
 	struct inode *inode = file_inode(file);
@@ -273,7 +297,8 @@ struct folio *unwind_file_folio(struct file *file, pgoff_t index, unsigned long 
 	if (folio)
 		return folio;
 
-	fetch_and_wait(file, index, deadline);
+	while (fetch_and_wait(file, index, deadline, flags))
+		;
 	folio = cached_folio(mapping, index);
 	if (folio)
 		return folio;
@@ -283,7 +308,7 @@ struct folio *unwind_file_folio(struct file *file, pgoff_t index, unsigned long 
 
 static int __init unwind_file_init(void)
 {
-	fetch_wq = alloc_workqueue("unwind_fetch", WQ_UNBOUND, UNWIND_MAX_READS);
+	fetch_wq = alloc_workqueue("unwind_fetch", WQ_UNBOUND, WQ_MAX_ACTIVE);
 	return fetch_wq ? 0 : -ENOMEM;
 }
 subsys_initcall(unwind_file_init);

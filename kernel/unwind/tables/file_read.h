@@ -2,11 +2,27 @@
 #ifndef _UNWIND_FILE_H
 #define _UNWIND_FILE_H
 
-#include <linux/types.h>
+#include <linux/cred.h>
+#include <linux/user_namespace.h>
 
 struct file;
 struct folio;
 
-struct folio *unwind_file_folio(struct file *file, pgoff_t index, unsigned long deadline);
+#define UNWIND_READ_INTERRUPTIBLE	0x1	/* any signal ends the wait */
+#define UNWIND_READ_AHEAD		0x2	/* the following pages will be needed too */
+
+/* The user to whom limits apply. All users in a namespace count as its creator. */
+static inline kuid_t unwind_cred_user(const struct cred *cred)
+{
+	struct user_namespace *ns;
+	kuid_t user = cred->uid;
+
+	for (ns = cred->user_ns; ns->parent; ns = ns->parent)
+		user = ns->owner;
+	return user;
+}
+
+struct folio *unwind_file_folio(struct file *file, pgoff_t index, unsigned long deadline,
+				unsigned int flags);
 
 #endif /* _UNWIND_FILE_H */

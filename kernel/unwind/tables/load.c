@@ -28,7 +28,6 @@ static struct kmem_cache *chunk_caches[UNWIND_MAX_CACHED_CHUNK / UNWIND_CHUNK_ST
  * @reader: the file
  * @key: the key of its table
  * @offset: the file offset of the code
- * @user: the user to charge
  * @version: the version of the file before anything was read
  * @usable: the file is ELF, and not too large
  * @id: the ID of its table, or 0 if it has none
@@ -39,7 +38,6 @@ struct miss {
 	struct unwind_reader		reader;
 	const void			*key;
 	u64				offset;
-	kuid_t				user;
 	struct unwind_version		version;
 	bool				usable;
 	u64				id;
@@ -75,7 +73,7 @@ static bool find_table(struct miss *m)
 	struct unwind_table *table;
 
 	guard(rcu)();
-	table = unwind_table_find(m->key, m->user);
+	table = unwind_table_find(m->key, m->reader.src->user);
 	/* What we have read so far must not go into the table of a later version. */
 	if (!table || nr >= table->nr_chunks || !unwind_version_equal(&table->version, &m->version))
 		return table;
@@ -114,7 +112,7 @@ static void create_table(struct miss *m)
 		table->fde_ranges = (void *)&table->chunks[nr];
 		unwind_eh_frame_scan(image, table->fde_ranges, nr);
 	}
-	if (m->reader.failed || !unwind_table_insert(table, size, m->user))
+	if (m->reader.failed || !unwind_table_insert(table, size, m->reader.src->user))
 		kvfree(table);
 }
 
@@ -153,12 +151,11 @@ static bool compile(struct miss *m, struct unwind_rule *rule)
 	return chunk;
 }
 
-static void load(struct miss *m, const struct unwind_user_abi *abi, int *budget,
-		 struct unwind_rule *rule)
+/* Read the file's headers, and find its table. */
+static void open_file(struct miss *m, bool may_create)
 {
 	struct unwind_image *image = &m->reader.image;
 	struct inode *inode = m->reader.src->inode;
-	bool may_create = *budget > 0;
 
 	/* The version must be taken before anything is read, the size included. */
 	if (inode) {
@@ -178,6 +175,14 @@ static void load(struct miss *m, const struct unwind_user_abi *abi, int *budget,
 		create_table(m);
 		find_table(m);
 	}
+}
+
+static void load(struct miss *m, const struct unwind_user_abi *abi, int *budget,
+		 struct unwind_rule *rule)
+{
+	struct unwind_image *image = &m->reader.image;
+
+	open_file(m, *budget > 0);
 	if (!m->usable || image->abi->word_size != abi->word_size)
 		return;
 
@@ -200,17 +205,15 @@ static void load(struct miss *m, const struct unwind_user_abi *abi, int *budget,
  * @src: the file
  * @offset: the file offset of a byte of code
  * @abi: the ABI that the task runs the code in
- * @user: the user to charge for new tables
  * @budget: how much more the walk may compile. This subtracts what it uses.
  * @rule: holds the frame pointer rule, and receives a better one if there is any
  *
  * Context: Process context; it may sleep until @src->deadline.
  */
 void unwind_table_load(const struct unwind_source *src, u64 offset,
-		       const struct unwind_user_abi *abi, kuid_t user, int *budget,
-		       struct unwind_rule *rule)
+		       const struct unwind_user_abi *abi, int *budget, struct unwind_rule *rule)
 {
-	struct miss m = { .key = unwind_source_key(src), .offset = offset, .user = user };
+	struct miss m = { .key = unwind_source_key(src), .offset = offset };
 
 	unwind_reader_open(&m.reader, src);
 	load(&m, abi, budget, rule);
@@ -219,6 +222,28 @@ void unwind_table_load(const struct unwind_source *src, u64 offset,
 	unwind_count(UNWIND_STAT_TABLE_MISSES);
 	unwind_count(rule->flags & UNWIND_RULE_FALLBACK ? UNWIND_STAT_RULES_MISSING :
 							  UNWIND_STAT_RULES_DECODED);
+}
+
+/**
+ * unwind_table_compile - compile a chunk that no walk is waiting for
+ * @src: the file
+ * @nr: the number of the chunk
+ *
+ * Context: Process context; it may sleep until @src->deadline.
+ * Return: false if the file has no such chunk, or cannot be compiled now.
+ */
+bool unwind_table_compile(const struct unwind_source *src, unsigned int nr)
+{
+	struct miss m = { .key = unwind_source_key(src), .offset = nr * UNWIND_CHUNK_SIZE };
+	struct unwind_rule rule;
+	bool compiled;
+
+	unwind_reader_open(&m.reader, src);
+	open_file(&m, true);
+	m.reader.image.budget = UNWIND_MAX_PARSE_WORK;
+	compiled = m.usable && m.id && compile(&m, &rule);
+	unwind_reader_close(&m.reader);
+	return compiled;
 }
 
 static int __init unwind_load_init(void)

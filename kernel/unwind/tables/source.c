@@ -24,8 +24,9 @@ static bool move_window(struct unwind_image *image, u64 offset)
 
 	cond_resched();
 	if (!page->folio || page->index != index) {
-		struct folio *folio = unwind_file_folio(reader->src->file, index,
-							reader->src->deadline);
+		const struct unwind_source *src = reader->src;
+		struct folio *folio = unwind_file_folio(src->file, index, src->deadline,
+							src->read_flags);
 
 		if (IS_ERR(folio)) {
 			reader->failed = PTR_ERR(folio) == -EAGAIN;

@@ -2,6 +2,8 @@
 #ifndef _UNWIND_SOURCE_H
 #define _UNWIND_SOURCE_H
 
+#include <linux/uidgid.h>
+
 #include "image.h"
 
 struct file;
@@ -15,6 +17,8 @@ struct inode;
  * @vdso: the kernel's image of the vDSO, or NULL
  * @vdso_size: its size
  * @deadline: when to stop waiting for @file, in jiffies
+ * @read_flags: UNWIND_READ_*, for unwind_file_folio()
+ * @user: the user to charge for tables that are compiled from it
  */
 struct unwind_source {
 	struct inode	*inode;
@@ -22,6 +26,8 @@ struct unwind_source {
 	const void	*vdso;
 	u64		vdso_size;
 	unsigned long	deadline;
+	unsigned int	read_flags;
+	kuid_t		user;
 };
 
 /* The key of the source's compiled table. */

@@ -103,6 +103,16 @@ static size_t cap(void)
 	return (size_t)READ_ONCE(sysctl_unwind_user_tables_kb) * SZ_1K;
 }
 
+/**
+ * unwind_table_room - get the memory that is left under the cap
+ *
+ * Return: The number of bytes, which is negative just after the cap is lowered.
+ */
+ssize_t unwind_table_room(void)
+{
+	return cap() - unwind_charge_total();
+}
+
 /* Evict tables other than @keep until @bytes more fit under the cap. */
 static bool make_room(struct unwind_table *keep, size_t bytes)
 {

@@ -100,6 +100,7 @@ static __always_inline bool unwind_table_use(struct unwind_table *table)
 }
 
 struct unwind_table *unwind_table_find(const void *key, kuid_t user);
+ssize_t unwind_table_room(void);
 bool unwind_table_reserve(const void *key, size_t bytes);
 bool unwind_table_insert(struct unwind_table *table, size_t bytes, kuid_t user);
 bool unwind_table_add_chunk(const void *key, u64 id, unsigned int nr, struct unwind_chunk *chunk,

@@ -51,7 +51,7 @@ static void frame(struct fixture *f, unsigned long offset, unsigned long fp, uns
 
 static void start(struct fixture *f)
 {
-	unwind_walk_start(&f->walk, current, current->mm, &f->regs, &f->vmas);
+	unwind_walk_start(&f->walk, current, current->mm, &f->regs, &f->vmas, false);
 	f->walk.tables = false;
 }
 

@@ -1,0 +1,269 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Getting a user page only if it exists already.
+ *
+ * A stack walker follows pointers that can point anywhere. get_user_pages() or a
+ * page fault there might wait for userfaultfd, read a file, allocate a page or
+ * invoke the OOM killer. The former also needs mmap_lock, which another thread
+ * can hold for as long as it likes.
+ */
+#include <linux/hugetlb.h>
+#include <linux/mempolicy.h>
+#include <linux/mmu_context.h>
+#include <linux/page_peek.h>
+#include <linux/pagemap.h>
+#include <linux/pagewalk.h>
+#include <linux/secretmem.h>
+#include <linux/shmem_fs.h>
+#include <linux/swap.h>
+#include <linux/swapops.h>
+#include <linux/userfaultfd_k.h>
+
+#include "internal.h"
+#include "swap.h"
+
+/* One lookup finds the swap entry, one may find it being migrated, and one finds the page. */
+#define MAX_LOOKUPS	3
+
+#define SWAP_IN_GFP	(GFP_HIGHUSER_MOVABLE | __GFP_NORETRY | __GFP_NOWARN)
+
+/**
+ * vma_lock_at - find the VMA at an address, and lock it for reading
+ * @held: where to put it, for vma_unlock_at()
+ * @mm: the address space
+ * @addr: the address
+ * @wait: if that very VMA is being changed, wait killably for mmap_lock
+ *
+ * Without CONFIG_PER_VMA_LOCK, @wait applies whenever mmap_lock is busy.
+ *
+ * Context: Process context. It sleeps only if @wait is set.
+ * Return: false if nothing is mapped there, or if it could not be locked.
+ */
+bool vma_lock_at(struct locked_vma *held, struct mm_struct *mm, unsigned long addr, bool wait)
+{
+	held->vma = lock_vma_under_rcu(mm, addr);
+	held->mmap_locked = !held->vma;
+	if (held->vma)
+		return true;
+	if (!mtree_load(&mm->mm_mt, addr))
+		return false;
+	if (!mmap_read_trylock(mm) && (!wait || mmap_read_lock_killable(mm)))
+		return false;
+	held->vma = vma_lookup(mm, addr);
+	if (!held->vma)
+		mmap_read_unlock(mm);
+	return held->vma;
+}
+
+/**
+ * vma_unlock_at - unlock a VMA
+ * @held: what vma_lock_at() found
+ */
+void vma_unlock_at(struct locked_vma *held)
+{
+	if (held->mmap_locked)
+		mmap_read_unlock(held->vma->vm_mm);
+	else
+		vma_end_read(held->vma);
+}
+
+/**
+ * struct swapped - a page that is to be read from swap once the VMA is unlocked
+ * @entry: its swap entry, which may be stale by then; or 0
+ * @file: the shmem file that it belongs to, with a reference; or NULL
+ * @index: its index in @file
+ */
+struct swapped {
+	swp_entry_t	entry;
+	struct file	*file;
+	pgoff_t		index;
+};
+
+/* Consumes the reference on @folio unless it returns its page. */
+static struct page *page_if_valid(struct folio *folio, pgoff_t index)
+{
+	if (IS_ERR_OR_NULL(folio))
+		return NULL;
+	if (folio_test_uptodate(folio) && !is_page_hwpoison(folio_file_page(folio, index)))
+		return folio_file_page(folio, index);
+	folio_put(folio);
+	return NULL;
+}
+
+#ifdef CONFIG_SWAP
+/* The caller's page table lock keeps @entry from being reused. */
+static struct page *swap_cache_page(swp_entry_t entry)
+{
+	pgoff_t index = swap_cache_index(entry);
+
+	return page_if_valid(filemap_get_folio(swap_address_space(entry), index), index);
+}
+
+/* Read a page into the swap cache. The caller's reference then keeps it there. */
+static struct folio *swap_in(const struct swapped *s)
+{
+	struct folio *folio;
+	bool allocated;
+
+	folio = __read_swap_cache_async(s->entry, SWAP_IN_GFP, get_task_policy(current),
+					NO_INTERLEAVE_INDEX, &allocated, false);
+	if (!folio)
+		return NULL;
+	if (allocated)
+		swap_read_folio(folio, NULL);
+	if (folio_wait_locked_killable(folio) || !s->file)
+		return folio;
+
+	folio_put(folio);
+	folio = shmem_read_folio_gfp(s->file->f_mapping, s->index, SWAP_IN_GFP);
+	return IS_ERR(folio) ? NULL : folio;
+}
+#else
+static struct page *swap_cache_page(swp_entry_t entry)
+{
+	return NULL;
+}
+
+static struct folio *swap_in(const struct swapped *s)
+{
+	return NULL;
+}
+#endif
+
+/* The lookups return a page with a reference, NULL if there is none, or this. */
+#define LOOK_AGAIN	ERR_PTR(-EAGAIN)
+
+static struct page *lookup_in_file(struct vm_area_struct *vma, unsigned long addr,
+				   struct swapped *s)
+{
+	struct file *file = vma->vm_file;
+	pgoff_t index = linear_page_index(vma, addr);
+	struct folio *folio;
+
+	if (!file || !S_ISREG(file_inode(file)->i_mode) || userfaultfd_armed(vma))
+		return NULL;
+	folio = filemap_get_entry(file->f_mapping, index);
+	if (!xa_is_value(folio))
+		return page_if_valid(folio, index);
+	if (!shmem_mapping(file->f_mapping) || non_swap_entry(radix_to_swp_entry(folio)))
+		return NULL;
+	*s = (struct swapped) { radix_to_swp_entry(folio), get_file(file), index };
+	return LOOK_AGAIN;
+}
+
+static struct page *lookup_absent(struct vm_area_struct *vma, unsigned long addr, bool wait,
+				  struct swapped *s)
+{
+	pmd_t *pmdp = mm_find_pmd(vma->vm_mm, addr);
+	struct page *page = NULL;
+	swp_entry_t entry;
+	spinlock_t *ptl;	/* of the page table */
+	pte_t *ptep, pte;
+
+	if (!pmdp || pmd_none(pmdp_get_lockless(pmdp)))
+		return lookup_in_file(vma, addr, s);
+	ptep = pte_offset_map_lock(vma->vm_mm, pmdp, addr, &ptl);
+	if (!ptep) {
+		if (wait)
+			pmd_migration_entry_wait(vma->vm_mm, pmdp);
+		return LOOK_AGAIN;
+	}
+
+	pte = ptep_get(ptep);
+	if (!is_swap_pte(pte)) {
+		pte_unmap_unlock(ptep, ptl);
+		return pte_none(pte) ? lookup_in_file(vma, addr, s) : LOOK_AGAIN;
+	}
+	entry = pte_to_swp_entry(pte);
+	if (!non_swap_entry(entry)) {
+		page = swap_cache_page(entry) ?: LOOK_AGAIN;
+		s->entry = entry;
+	}
+	pte_unmap_unlock(ptep, ptl);
+
+	if (!wait || !is_migration_entry(entry))
+		return page;
+	migration_entry_wait(vma->vm_mm, pmdp, addr);
+	return LOOK_AGAIN;
+}
+
+static struct page *lookup(struct vm_area_struct *vma, unsigned long addr, bool wait,
+			   struct swapped *s)
+{
+	struct folio_walk fw;
+	struct folio *folio;
+
+	if (!vma_flags_are_memory(vma->vm_flags) || vma_is_secretmem(vma) ||
+	    !arch_vma_access_permitted(vma, false, false, vma->vm_mm != current->mm))
+		return NULL;
+
+	folio = folio_walk_start(&fw, vma, addr, FW_ZEROPAGE);
+	if (!folio)
+		return is_vm_hugetlb_page(vma) ? NULL : lookup_absent(vma, addr, wait, s);
+	if (fw.page && is_page_hwpoison(fw.page))
+		fw.page = NULL;
+	if (fw.page)
+		folio_get(folio);
+	folio_walk_end(&fw, vma);
+	return fw.page;
+}
+
+/*
+ * Map a page that is in the swap cache, or that NUMA balancing has hidden, so that
+ * the task can load from it next time. Only in plain anonymous memory is that
+ * fault sure to allocate nothing and to call no handler. This unlocks the VMA.
+ */
+static void map_and_unlock(struct locked_vma *held, unsigned long addr)
+{
+	unsigned int flags = FAULT_FLAG_ALLOW_RETRY | FAULT_FLAG_KILLABLE;
+	struct vm_area_struct *vma = held->vma;
+
+	if (!held->mmap_locked)
+		flags |= FAULT_FLAG_VMA_LOCK;
+	if (!vma_is_anonymous(vma) || userfaultfd_armed(vma) || vma->vm_flags & VM_MERGEABLE ||
+	    !(handle_mm_fault(vma, addr, flags, NULL) & (VM_FAULT_RETRY | VM_FAULT_COMPLETED)))
+		vma_unlock_at(held);
+}
+
+/**
+ * page_peek - get a user page that is mapped, in swap or in the page cache
+ * @mm: the address space, on which the caller has a user reference
+ * @addr: any user address
+ * @flags: PAGE_PEEK_*
+ *
+ * This never reads a file or a device mapping, fills a hole, waits for userfaultfd
+ * or invokes the OOM killer. It waits for swap killably, and with no lock held.
+ * The page must only be read, and only briefly.
+ *
+ * Context: Process context; it may sleep.
+ * Return: The page, for the caller to put; or NULL.
+ */
+struct page *page_peek(struct mm_struct *mm, unsigned long addr, unsigned int flags)
+{
+	bool wait = flags & PAGE_PEEK_WAIT_PAGE;
+	struct page *page = LOOK_AGAIN;
+	struct folio *pinned = NULL;
+	struct locked_vma held;
+	unsigned int i;
+
+	addr &= PAGE_MASK;
+	for (i = 0; i < MAX_LOOKUPS && IS_ERR(page); i++) {
+		struct swapped s = {};
+
+		if (!vma_lock_at(&held, mm, addr, flags & PAGE_PEEK_WAIT_LOCK))
+			break;
+		page = lookup(held.vma, addr, wait, &s);
+		if (!IS_ERR_OR_NULL(page) && wait && mm == current->mm)
+			map_and_unlock(&held, addr);
+		else
+			vma_unlock_at(&held);
+
+		if (IS_ERR(page) && s.entry.val && wait && !pinned)
+			pinned = swap_in(&s);
+		if (s.file)
+			fput(s.file);
+	}
+	if (pinned)
+		folio_put(pinned);
+	return IS_ERR(page) ? NULL : page;
+}
