@@ -2,7 +2,7 @@
 # Each target is a script in harness/. "make help" lists them.
 
 # What the user typed is text: make must not expand it, here or in the environment.
-TEXT := CMD EVENT KSRC PATCH CONFIG BOOT ONLY TEST
+TEXT := CMD EVENT KSRC PATCH CONFIG BOOT ONLY TEST MODE
 $(foreach name,$(TEXT),$(eval override $(name) := $$(value $(name))))
 export $(TEXT) KERNEL TIMEOUT ACCEL JOBS SAMPLES SEED MINUTES SIGNOFF
 MAKEOVERRIDES :=
@@ -12,7 +12,8 @@ MAKEOVERRIDES :=
 	selftest lint soak fuzz interop bench dist deb check-series check-builds check-deb clean
 
 define HELP
-make profile [CMD='...']     record CMD with deferred call chains; report and flame graph
+make profile [CMD='...'] [MODE=defer|immediate|dwarf]
+                             record CMD with call chains; report and flame graph
 make trace EVENT=sys:event [CMD='...']
                              print each event of CMD with its user stack
 make run CMD='...'           run one command as root in the guest
@@ -39,7 +40,7 @@ make kernel, perf, selftests build just that
 make clean                   remove what was built, but not the trees
 
 KSRC=tree-or-tarball   the Linux 6.12.y to start from; Debian's by default
-KERNEL=name            default, off, base; or debug, kcsan, rt, nopreempt, up, joined with +
+KERNEL=name            default, off, base, btf; or debug, kcsan, rt, nopreempt, up, joined with +
 ACCEL=name             kvm, tcg, mttcg or icount; kvm where it works, else tcg
 TIMEOUT=seconds        for the guest; 600 by default
 BOOT='...'             more for the guest kernel's command line

@@ -17,10 +17,12 @@ declare -A needs=(
 	[test]='gcc-multilib:/usr/lib32/libc.a binutils:readelf trace-cmd spin e2fsprogs:mke2fs
 		clang lld:ld.lld libclang-rt-dev:/usr/share/doc/libclang-rt-dev sqlite3 xz-utils:xz
 		openssl mold bpftrace procps:pgrep'
+	[tools]='linux-perf:/usr/bin/perf bpfcc-tools:/usr/sbin/profile-bpfcc'
 	[lint]='sparse shellcheck python3-sphinx:sphinx-build
 		python3-yaml:/usr/lib/python3/dist-packages/yaml'
-	[bench]='gnuplot-nox:gnuplot time:/usr/bin/time
+	[bench]='gnuplot-nox:gnuplot wrk time:/usr/bin/time
 		libunwind8:/usr/lib/x86_64-linux-gnu/libunwind.so.8'
+	[btf]='pahole'
 	[builds]='clang binutils-aarch64-linux-gnu:aarch64-linux-gnu-ld'
 	[debian-config]='linux-config-6.12:/usr/src/linux-config-6.12'
 	[full-kernel]='libssl-dev:openssl/evp.h openssl pahole python3 zstd xz-utils:xz kmod:depmod'

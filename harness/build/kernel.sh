@@ -7,6 +7,7 @@
 flavour=$1
 obj=$BUILD/obj/$flavour
 fragments=$(fragments_of "$flavour")
+[[ $flavour != btf ]] || "$HARNESS/build/deps.sh" btf
 # shellcheck disable=SC2086
 "$HARNESS/build/configure.sh" "$flavour" $fragments
 
@@ -18,8 +19,9 @@ elif grep -qx CONFIG_SAMPLE_UNWIND=m "$obj/wanted"; then
 fi
 step "kernel-$flavour" "Building the $flavour kernel" kmake "$flavour" "${targets[@]}"
 
-# Only a build of the whole kernel shows what objtool thinks of the user access windows.
-if grep -E 'objtool: .*unwind_|unwind[^ ]*: warning: ' "$BUILD/log/kernel-$flavour.log" >&2; then
+# Only a build of the whole kernel shows what objtool thinks of the user access windows, and of
+# the hook in the entry code, which must not be instrumented.
+if grep -E 'objtool: .*(unwind_|noinstr)|unwind[^ ]*: warning: ' "$BUILD/log/kernel-$flavour.log" >&2; then
 	find "$obj" \( -name vmlinux.o -o -path '*unwind*.o' \) -delete
 	die "the build warns about the unwinder"
 fi

@@ -17,10 +17,14 @@ gate=(
 )
 slow=(
 	'parsers-system host'
+	'bcc default tools'
+	'distro-perf default tools'
+	'tracers default'
 	'debug-rest debug selftests'
 	'perf-rest default perf'
 	'default-rest default selftests'
 	'kvm default debug default-kvm debug-kvm selftests'
+	'btf btf selftests'
 	'perf-compat default off perf perf-base'
 )
 suites=("${gate[@]}")
@@ -36,6 +40,7 @@ for suite in "${suites[@]}"; do
 		[[ ! ${built[$need]:-} ]] || continue
 		case $need in
 		perf | selftests | host) "$HARNESS/build/$need.sh" ;;
+		tools) "$HARNESS/build/deps.sh" tools ;;
 		perf-base) "$HARNESS/build/perf.sh" base ;;
 		*-kvm) "$HARNESS/build/kernel.sh" "${need%-kvm}" kvm ;;
 		*) "$HARNESS/build/kernel.sh" "$need" ;;

@@ -1,10 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# In the guest: profile.sh COMMAND. What was recorded is reported even if the command fails.
+# In the guest: profile.sh CALL-GRAPH COMMAND. A recording is reported even if the command fails.
 data=$OUT/perf.data
 status=0
 
-perf record -F 997 --call-graph fp,defer -o "$data" -- bash -c -- "$1" || status=$?
+perf record -F 997 --call-graph "$1" -o "$data" -- bash -c -- "$2" || status=$?
 # The file belongs to the user on the host, who need not be root.
 perf report -f -i "$data" --stdio --no-children --sort comm --call-graph graph,3,caller |
 	grep -v '^#' | cat -s

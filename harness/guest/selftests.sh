@@ -11,6 +11,7 @@ supported() {
 	*failslab_test) [[ -d /sys/kernel/debug/failslab ]] ;;
 	cgroup_test) grep -q ^perf_event /proc/cgroups ;;
 	numa_test) [[ -e /proc/sys/kernel/numa_balancing ]] ;;
+	*_btf) [[ -e /sys/kernel/btf/vmlinux ]] ;;
 	kvm_test) [[ -e /dev/kvm ]] ;;
 	# The checkers are slow, and these differ only in the input of the parsers.
 	*_gold | *_mold | *_nopie | *_stripped | *_sframe1 | *_static32)
@@ -29,7 +30,7 @@ run() {
 }
 
 shopt -s nullglob
-tests=$(printf '%s\n' kunit *_test *_test_* soak | grep -E "${@:-.}") ||
+tests=$(printf '%s\n' kunit *_test *_test_* soak* | grep -E "${@:-.}") ||
 	{ echo "error: no selftest matches $*" >&2; exit 1; }
 hold_tracepoints
 for test in $tests; do

@@ -91,10 +91,11 @@ fragments_of() {
 	case $1 in
 	default) echo "$stock unwind" ;;
 	off) echo guest ;;
+	btf) echo guest btf ;;
 	base | mainline) echo "$stock" ;;
 	*)
 		[[ $1 =~ ^$variants(\+$variants)*$ ]] ||
-			die "KERNEL=$1 is not default, off, base, or some of $variants joined with +"
+			die "KERNEL=$1 is not default, off, base, btf, or some of $variants joined with +"
 		echo "$stock unwind ${1//+/ }"
 		;;
 	esac

@@ -33,6 +33,14 @@ profile() {
 }
 check "profile: a call graph, a flame graph and a recording with deferred stacks" profile
 
+profile_immediate() {
+	user_make profile MODE=immediate | grep -w Py_BytesMain >/dev/null &&
+		! "$BUILD/bin/perf" report -f -i "$BUILD/out/commands/perf.data" --stats |
+		grep CALLCHAIN_DEFERRED
+}
+check "profile: MODE=immediate gives whole stacks with plain -g" profile_immediate
+check "profile: an unknown mode" refuses 'MODE=lbr is none of' user_make profile MODE=lbr
+
 trace() {
 	user_make trace EVENT=sched:sched_switch CMD='sleep 0.2' |
 		grep -A8 'prev_comm=sleep.*prev_state=S' | grep -A8 -E '^\s+\w*clock_nanosleep' |

@@ -36,10 +36,14 @@ static __always_inline unsigned long code_address(const struct unwind_walk *w)
 	return w->frame.ip - (w->nr != w->signal_nr);
 }
 
-/* A key is in this slot of the rule cache, or in one of the three in the same cache line. */
+/*
+ * A key is in this slot of the rule cache, or in one of the three in the same cache
+ * line. Unlike the golden ratio, the factor also spreads keys that are a power of two
+ * apart, as aligned functions are.
+ */
 static __always_inline unsigned int rule_slot(unsigned long key)
 {
-	return (u32)key * 0x9e3779b1U >> (32 - ilog2(UNWIND_CACHED_RULES));
+	return (u32)key * 0x363f065bU >> (32 - ilog2(UNWIND_CACHED_RULES));
 }
 
 static __always_inline const struct unwind_cached_rule *

@@ -20,6 +20,8 @@ static inline const char *prepare(struct recording *r, const struct tracer *trac
 		return "needs tracefs, debugfs and CONFIG_UNWIND_USER";
 	if (!change_setting(SYSCTL_TABLES, tables) && tables)
 		return "needs unwind tables";
+	/* A test that compares with the immediate walk means the stock one, unless it says so. */
+	change_setting(SYSCTL_IMMEDIATE, 0);
 	return NULL;
 }
 

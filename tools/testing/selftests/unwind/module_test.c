@@ -36,25 +36,12 @@ static struct test_unwind_call ask(unsigned long command, struct test_unwind_cal
 #define AT_DEPTH(depth, command, call) \
 	SYSCALL_AT(depth, SYS_ioctl, module, TEST_UNWIND_##command, (long)(call))
 
-/* Load a module from the build directory KBUILD_OUTPUT, or else from where it is installed. */
-static int load(const char *directory, const char *name, const char *parameters)
-{
-	const char *build = getenv("KBUILD_OUTPUT");
-	int fd = build ? open(text("%s/%s/%s.ko", build, directory, name), O_RDONLY) : -1;
-
-	if (fd >= 0)
-		return syscall(SYS_finit_module, fd, parameters, 0) ? -errno : 0;
-	if (system(text("modprobe -qn %s", name)))
-		return -ENODEV;
-	return system(text("modprobe -q %s %s", name, parameters)) ? -ENOENT : 0;
-}
-
-#define load_sample(parameters)	load("samples/unwind", "whocalls", parameters)
+#define load_sample(parameters)	load_module("samples/unwind", "whocalls", parameters)
 
 FIXTURE_SETUP(api)
 {
 	if (access(DEBUGFS "/test_unwind", F_OK))
-		load("kernel/unwind/tests", "test_unwind", "");
+		load_module("kernel/unwind/tests", "test_unwind", "");
 	module = open(DEBUGFS "/test_unwind", O_RDONLY);
 	if (module < 0)
 		SKIP(return, "needs root, and CONFIG_UNWIND_USER_TEST_MODULE");

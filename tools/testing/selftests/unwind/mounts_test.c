@@ -1,127 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Tables on file systems that hang, fail, refuse root, are replaced, or hide a file's mode. */
-#include <linux/fuse.h>
-#include <sys/fsuid.h>
-#include <sys/mount.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
-#include <sys/uio.h>
 
-#include "plugins.h"
+#include "fuse.h"
 
 #define SOMEBODY	1234
 
 RECORDING_FIXTURE(mounts)
 RECORDING_VARIANT(mounts, perf, perf, true);
-
-/* What a server does when it is asked for the tables. */
-enum manner { RESPOND, HANG, REFUSE_ROOT };
-
-struct server {
-	struct plugin	plugin;
-	enum manner	manner;
-	pid_t		pid;
-	unsigned int	refusals;
-};
-
-/* A file system of one file, whose number and times are always the same. */
-static __noreturn void serve(int fuse, struct server *s)
-{
-	static char request[FUSE_MIN_READ_BUFFER + 64 * PAGE];
-	struct fuse_in_header *in = (void *)request;
-	struct fuse_read_in *range = (void *)(in + 1);
-	const struct plugin *p = &s->plugin;
-
-	while (read(fuse, request, sizeof(request)) > 0) {
-		struct fuse_attr attr = { .ino = 2, .size = p->size, .mode = S_IFREG | 0755 };
-		struct fuse_out_header out = { .unique = in->unique };
-		bool tables = range->offset + range->size > 8 * PAGE;
-		union {
-			struct fuse_init_out	init;
-			struct fuse_entry_out	entry;
-			struct fuse_open_out	open;
-		} reply = {};
-		struct iovec parts[] = { { &out, sizeof(out) }, { &reply, 0 } };
-
-		if (in->opcode == FUSE_INIT) {
-			reply.init = (struct fuse_init_out){ FUSE_KERNEL_VERSION, 31 };
-			parts[1].iov_len = sizeof(reply.init);
-		} else if (in->opcode == FUSE_LOOKUP) {
-			reply.entry = (struct fuse_entry_out){ 2, 0, 1000, 1000, .attr = attr };
-			parts[1].iov_len = sizeof(reply.entry);
-		} else if (in->opcode == FUSE_OPEN) {
-			parts[1].iov_len = sizeof(reply.open);
-		} else if (in->opcode != FUSE_READ) {
-			out.error = in->opcode == FUSE_ACCESS ? 0 : -EOPNOTSUPP;
-		} else if (tables && s->manner == HANG) {
-			continue;
-		} else if (tables && s->manner == REFUSE_ROOT && !in->uid) {
-			out.error = -EACCES;
-			s->refusals++;
-		} else {
-			size_t left = p->size - range->offset;
-
-			parts[1].iov_base = p->bytes + range->offset;
-			parts[1].iov_len = range->size < left ? range->size : left;
-		}
-		out.len = sizeof(out) + parts[1].iov_len;
-		if (writev(fuse, parts, 2) < 0 && errno != ENOENT)
-			break;
-	}
-	_exit(0);
-}
-
-static struct server *new_server(const char *plugin, enum manner manner)
-{
-	struct server *s = mmap(NULL, sizeof(*s), PROT_READ | PROT_WRITE,
-				MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-
-	*s = (struct server) { load(plugin), manner };
-	return s;
-}
-
-/* Maps the file once for each opener. The file system lasts until all is unmapped. */
-static void map_as(struct server *s, const uid_t *openers, through_t *throughs, unsigned int nr)
-{
-	char *dir = strdup(temporary("fuse"));
-	int fuse = open("/dev/fuse", O_RDWR);
-	pid_t pid;
-
-	if (mkdir(dir, 0700) ||
-	    mount("unwind", dir, "fuse", 0,
-		  text("fd=%d,rootmode=40000,user_id=0,group_id=0,allow_other", fuse)))
-		fail("cannot mount FUSE on %s", dir);
-	pid = fork();
-	if (!pid)
-		serve(fuse, s);
-	s->pid = pid;
-	close(fuse);
-	/* An opener may have no way through TMPDIR. */
-	if (chdir(dir))
-		fail("cannot enter %s", dir);
-	for (unsigned int i = 0; i < nr; i++) {
-		setfsuid(openers[i]);
-		throughs[i] = map_plugin("plugin.so", &s->plugin, NULL);
-	}
-	setfsuid(0);
-	if (chdir("/") || umount2(dir, MNT_DETACH) || rmdir(dir))
-		fail("cannot unmount %s", dir);
-}
-
-static through_t map_from(struct server *s, uid_t opener)
-{
-	through_t through;
-
-	map_as(s, &opener, &through, 1);
-	return through;
-}
-
-static void stop_server(struct server *s, through_t through)
-{
-	kill(s->pid, SIGKILL);
-	wait_for(s->pid);
-	munmap((char *)through - s->plugin.function, 2 * PAGE);
-}
 
 TEST_F(mounts, unresponsive_file_system)
 {
@@ -135,6 +21,68 @@ TEST_F(mounts, unresponsive_file_system)
 	EXPECT_WHOLE(through);
 	EXPECT_EQ(failed + 2, counter("reads_failed"));
 	stop_server(s, through);
+}
+
+/* The timeout is the task's own, so a second file system does not make it wait again. */
+TEST_F(mounts, backs_off_after_a_timeout)
+{
+	struct server *both[] = { new_server("fp", HANG), new_server("fp", HANG) };
+	through_t through[2];
+	long sleeps;
+
+	if (access("/dev/fuse", F_OK))
+		SKIP(return, "needs FUSE");
+	through[0] = map_from(both[0], 0);
+	through[1] = map_from(both[1], 0);
+	descend(1, call_plugin, through[1]);
+	EXPECT_WHOLE(through[0]);
+
+	record_afresh(&self->r);
+	sleeps = count_sleeps();
+	descend(10, call_plugin, through[1]);
+	EXPECT_EQ(sleeps, count_sleeps());
+	STOP(&self->r);
+	EXPECT_TRUE(all_whole(&self->r, 1));
+	/* The read was started all the same, for later walks. */
+	wait_for_delay(both[1]);
+	stop_server(both[0], through[0]);
+	stop_server(both[1], through[1]);
+}
+
+/* More file systems hang than one user has reads for. Another user is not affected. */
+TEST_F(mounts, one_user_cannot_take_all_reads)
+{
+	struct server *healthy = new_server("big", RESPOND), *stuck[40];
+	through_t through[ARRAY_SIZE(stuck)], other;
+	unsigned int i, delays = 0;
+	pid_t pid;
+
+	if (access("/dev/fuse", F_OK))
+		SKIP(return, "needs FUSE");
+	for (i = 0; i < ARRAY_SIZE(stuck); i++) {
+		stuck[i] = new_server("fp", HANG);
+		setresuid(SOMEBODY, -1, -1);
+		through[i] = map_from(stuck[i], SOMEBODY);
+		setresuid(0, -1, -1);
+		descend(1, call_plugin, through[i]);
+	}
+	pid = fork();
+	if (!pid) {
+		record_afresh(&self->r);
+		for (i = 0; i < ARRAY_SIZE(stuck); i++)
+			descend(1, call_plugin, through[i]);
+		_exit(0);
+	}
+	ASSERT_EQ(0, wait_for(pid));
+
+	other = map_from(healthy, 0);
+	EXPECT_WHOLE(other);
+	for (i = 0; i < ARRAY_SIZE(stuck); i++) {
+		delays += stuck[i]->delays;
+		stop_server(stuck[i], through[i]);
+	}
+	EXPECT_LT(0, delays);
+	EXPECT_GE(32, delays);
 }
 
 TEST_F(mounts, read_as_whoever_opened_the_file)

@@ -102,7 +102,7 @@ static opaque long call_plugin(void *through)
 	return ((through_t)through)(below_plugin, NULL, (void **)&callers.ips[slot]);
 }
 
-static void record_afresh(struct recording *r)
+static inline void record_afresh(struct recording *r)
 {
 	const struct tracer *tracer = r->tracer;
 
@@ -111,7 +111,8 @@ static void record_afresh(struct recording *r)
 	RECORD(r, { ON_ENTER(SYS_getppid) }, ONE_TASK);
 }
 
-static void expect_whole(struct __test_metadata *_metadata, struct recording *r, through_t through)
+static inline void expect_whole(struct __test_metadata *_metadata, struct recording *r,
+				through_t through)
 {
 	record_afresh(r);
 	/* The second time, the rules may be compiled already. */

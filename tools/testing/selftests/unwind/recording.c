@@ -126,6 +126,7 @@ static void open_on_cpu(struct recording *r, const struct options *o, int cpu)
 	for (i = 0; i < 2 && (o->events[i].name || (o->watch && !i)); i++) {
 		attr = event_attr(o->events[i].name ?: "dummy");
 		attr.defer_callchain = !o->immediate;
+		attr.sample_period = o->period ?: attr.sample_period;
 		if (o->watch && !i) {
 			attr.type = PERF_TYPE_BREAKPOINT;
 			attr.config = 0;

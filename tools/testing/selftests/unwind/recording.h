@@ -33,6 +33,7 @@ struct options {
 	bool		immediate;
 	bool		exclude_kernel;
 	bool		enable_on_exec;
+	unsigned int	period;
 	unsigned int	max_stack;
 	unsigned int	pages;
 	int		bpf_program;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "stack.h"
+#include "util.h"
 
 __thread struct callers callers;
 struct stack *noted;
@@ -82,6 +83,16 @@ asm(".text; .globl call_on_stack; call_on_stack: .cfi_startproc;"
 	"mov %esp, %ebp; .cfi_def_cfa_register %ebp;"
 	"mov 8(%ebp), %esp; sub $12, %esp; push 16(%ebp); call *12(%ebp);"
 	"leave; .cfi_def_cfa %esp, 4; .cfi_restore %ebp; ret; .cfi_endproc");
+#endif
+
+#ifdef __x86_64__
+asm(".text; .p2align 4; nop; .globl getppid_with_fp; getppid_with_fp:"
+	"push %rbp; mov %rdi, %rbp;"
+	"mov $" NUMBER(SYS_getppid) ", %eax; syscall; pop %rbp; ret");
+#else
+asm(".text; .p2align 4; nop; .globl getppid_with_fp; getppid_with_fp:"
+	"push %ebp; mov 8(%esp), %ebp;"
+	"mov $" NUMBER(SYS_getppid) ", %eax; int $0x80; pop %ebp; ret");
 #endif
 
 opaque long noted_syscall(void *arg)

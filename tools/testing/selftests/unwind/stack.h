@@ -67,6 +67,9 @@ long descend_fat(unsigned int depth, step_t leaf, void *arg);
 /* Call @leaf on the stack that ends at @top, as a coroutine would. */
 long call_on_stack(void *top, step_t leaf, void *arg);
 
+/* getppid() with a frame pointer of the caller's choice, and no table to say otherwise. */
+long getppid_with_fp(void *fp);
+
 /* Note the callers, and make this system call. */
 struct call {
 	long nr, a, b, c;

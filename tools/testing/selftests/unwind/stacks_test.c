@@ -196,17 +196,6 @@ TEST_F(stack, thousand_frames)
 	EXPECT_TRUE(all_whole(&self->r, 1));
 }
 
-static void add_probe(char kind, const char *name, void *function)
-{
-	char path[PATH_MAX];
-	unsigned long offset = file_offset_of((uintptr_t)function, path);
-
-	append_file(TRACEFS "/uprobe_events", text("-:unwind/%s\n", name));
-	if (append_file(TRACEFS "/uprobe_events",
-			text("%c:unwind/%s %s:%#lx\n", kind, name, path, offset)))
-		fail("cannot add a uprobe");
-}
-
 static void remove_probe(struct recording *r, const char *name)
 {
 	r->tracer->close(r);
@@ -260,16 +249,6 @@ TEST_F(stack, under_uretprobes)
 		EXPECT_TRUE(check_frames(self->r.samples[i].stack, 0, noted));
 	}
 }
-
-/* getppid() with a frame pointer of the caller's choice, and no table to say otherwise. */
-long getppid_with_fp(void *fp);
-#ifdef __x86_64__
-asm(".text; .p2align 4; nop; getppid_with_fp: push %rbp; mov %rdi, %rbp;"
-	"mov $" NUMBER(SYS_getppid) ", %eax; syscall; pop %rbp; ret");
-#else
-asm(".text; .p2align 4; nop; getppid_with_fp: push %ebp; mov 8(%esp), %ebp;"
-	"mov $" NUMBER(SYS_getppid) ", %eax; int $0x80; pop %ebp; ret");
-#endif
 
 /* The walk from @fp finds @nr frames, and ends for the reason that @end counts. */
 static void stops(struct __test_metadata *_metadata, struct recording *r, void *fp,

@@ -2,9 +2,11 @@
 /* Stacks that are pending when a perf event is disabled or enabled. */
 #include <sched.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 
 #include "variants.h"
 
+#define HUGE_PAGE	(512 * PAGE)
 #define CPU1_ONLINE	"/sys/devices/system/cpu/cpu1/online"
 
 PERF_FIXTURE(stop);
@@ -70,6 +72,31 @@ TEST_F(stop, asleep_with_an_event_that_awaited_an_exec)
 	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 });
 	is_delivered(_metadata, &self->r, SLEEPER(&self->r, .enable_on_exec = true));
 	EXPECT_EQ(1, self->r.nr_records);
+}
+
+/* The sleeper's stack is in a transparent huge page, if the kernel has those. */
+static opaque long sleep_on_huge_page(void *unused)
+{
+	FRAME();
+	char *area = mmap(NULL, 2 * HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+			  -1, 0);
+
+	madvise(area, 2 * HUGE_PAGE, MADV_HUGEPAGE);
+	enter_frame(NULL);
+	return call_on_stack(area + 2 * HUGE_PAGE - (uintptr_t)area % HUGE_PAGE, noted_syscall,
+			     &(struct call){ SYS_pause });
+}
+
+TEST_F(stop, asleep_on_a_huge_page)
+{
+	pid_t pid;
+
+	RECORD(&self->r, { ON_ENTER(SYS_pause) });
+	pid = fork();
+	if (!pid)
+		_exit(descend(5, sleep_on_huge_page, NULL));
+	wait_until_in(pid, SYS_pause);
+	is_delivered(_metadata, &self->r, pid);
 }
 
 TEST_F(stop, asleep_under_a_cpu_wide_event)

@@ -10,6 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -276,6 +278,37 @@ const char *beside_program(const char *name)
 	if (readlink("/proc/self/exe", path, sizeof(path) - 1) < 0)
 		fail("cannot find this program");
 	return text("%s/%s", dirname(path), name);
+}
+
+void add_probe(char kind, const char *name, void *function)
+{
+	char path[PATH_MAX];
+	unsigned long offset = file_offset_of((uintptr_t)function, path);
+
+	append_file(TRACEFS "/uprobe_events", text("-:unwind/%s\n", name));
+	if (append_file(TRACEFS "/uprobe_events",
+			text("%c:unwind/%s %s:%#lx\n", kind, name, path, offset)))
+		fail("cannot add a uprobe");
+}
+
+int load_module(const char *directory, const char *name, const char *parameters)
+{
+	const char *build = getenv("KBUILD_OUTPUT");
+	int fd = build ? open(text("%s/%s/%s.ko", build, directory, name), O_RDONLY) : -1;
+
+	if (fd >= 0)
+		return syscall(SYS_finit_module, fd, parameters, 0) ? -errno : 0;
+	if (system(text("modprobe -qn %s", name)))
+		return -ENODEV;
+	return system(text("modprobe -q %s %s", name, parameters)) ? -ENOENT : 0;
+}
+
+long count_sleeps(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw;
 }
 
 const char *temporary(const char *name)

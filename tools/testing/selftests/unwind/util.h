@@ -12,6 +12,7 @@
 #define CGROUPS		"/sys/fs/cgroup"
 #define SYSCTL_TABLES	"/proc/sys/kernel/unwind_user_tables"
 #define SYSCTL_TABLES_KB "/proc/sys/kernel/unwind_user_tables_kb"
+#define SYSCTL_IMMEDIATE "/proc/sys/kernel/unwind_user_immediate"
 #define SYSCTL_DEPTH	"/proc/sys/kernel/perf_event_max_stack"
 #define PAGE		4096
 
@@ -61,6 +62,15 @@ uint64_t file_offset_of(uint64_t addr, char *path);
 uint64_t address_of(const char *maps, const char *path, uint64_t offset);
 
 bool page_is_present(const void *addr);
+
+/* Add the uprobe or uretprobe unwind/@name. @kind is 'p' or 'r'. */
+void add_probe(char kind, const char *name, void *function);
+
+/* Load a module from the build directory KBUILD_OUTPUT, or else from where it is installed. */
+int load_module(const char *directory, const char *name, const char *parameters);
+
+/* How often this thread has gone to sleep. */
+long count_sleeps(void);
 
 /* A path in the directory of this program, and one for a temporary file. */
 const char *beside_program(const char *name);

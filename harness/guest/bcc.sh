@@ -1,0 +1,70 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# In the guest: Debian's bcc tools get whole stacks. They compile against this kernel's headers.
+. "$(dirname "$0")/../lib/tap.sh"
+. "$(dirname "$0")/../lib/programs.sh"
+cd "$TMPDIR" || exit
+
+mount -t tmpfs modules /lib/modules && mkdir "/lib/modules/$(uname -r)" &&
+	ln -s "$KBUILD_OUTPUT" "/lib/modules/$(uname -r)/build" &&
+	ln -s "$BUILD/linux" "/lib/modules/$(uname -r)/source" || exit
+
+# A tool is ready when it has opened its perf events and sleeps. Its output is the file of its name.
+start() {
+	(
+		trap - INT
+		exec /usr/bin/python3 -u "/usr/sbin/$1-bpfcc" "${@:2}" >"$1" 2>"$1.errors"
+	) &
+	tracer=$!
+	until [[ $(readlink /proc/$tracer/fd/*) = *perf_event* &&
+		$(<"/proc/$tracer/wchan") = *nanosleep* ]]; do
+		kill -0 $tracer 2>/dev/null || { cat "$1.errors"; exit 1; }
+		sleep 1
+	done
+}
+
+# Folded output has the command, the frames from the outermost, and the count.
+folded() {
+	awk -v name="$2" '{ count = $NF; sub(/ [0-9]+$/, ""); gsub(/ /, "_"); n = split($0, frame, ";") }
+		frame[1] == name { printf "%s", count; while (n > 1) printf " %s", frame[n--]; print "" }
+	' "$1" | judge 1000
+}
+
+# Background jobs of a script ignore SIGINT unless job control is on.
+set -m
+start profile -f -U -F 199 --stack-storage-size 65536
+run_each busy
+kill -INT $tracer && wait $tracer
+for program in "${programs[@]}"; do
+	check "profile: $program" folded profile "$program"
+done
+kill -9 "${stopped[@]}"
+
+# Each program waits for a slow reader. The counts are microseconds.
+start offcputime -f -U --state 1 --stack-storage-size 65536
+exec {slow}> >(perl -e 'select(undef, undef, undef, 0.002) while sysread(STDIN, $_, 4096)')
+run_each blocking $slow
+kill -INT $tracer && wait $tracer
+for program in "${programs[@]}"; do
+	check "offcputime: $program" folded offcputime "$program"
+done
+kill -9 "${stopped[@]}"
+
+# It lists the allocations that are outstanding. The program starts only once it is attached.
+memleak() {
+	local pid
+
+	allocating "$1" && empty_tables
+	bash -c 'kill -STOP $$; exec "$@"' - "${command[@]}" >/dev/null &
+	pid=$!
+	start memleak -p $pid -o 0 -T 100000 $((3 * seconds)) 1
+	kill -CONT $pid
+	wait $tracer
+	kill -9 $pid
+	awk '/allocations from stack/ { printf "%s%s", (n++ ? "\n" : ""), $4; next }
+		n { printf " %s", $1 }' memleak | judge 1000
+}
+
+for program in python3 perl sqlite3 bash; do
+	check "memleak: $program" memleak "$program"
+done

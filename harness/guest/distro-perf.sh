@@ -1,0 +1,78 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck disable=SC2016
+# In the guest: Debian's own perf, which knows nothing of this series, gets whole stacks.
+. "$(dirname "$0")/../lib/tap.sh"
+. "$(dirname "$0")/../lib/programs.sh"
+cd "$TMPDIR" || exit
+
+perf=/usr/bin/perf
+record() { $perf record -q -N -B -g -o data "$@" >/dev/null; }
+
+per_task() {
+	busy "$1" && empty_tables
+	record -F 199 -- timeout $seconds "${command[@]}"
+	stacks_in $perf data | judge 1000
+}
+
+system_wide() {
+	busy "$1" && empty_tables
+	record -a -F 199 -- timeout $seconds "${command[@]}"
+	stacks_in $perf data --comms "$1" | judge 1000
+}
+
+# Its last screen shows the share of samples under __libc_start_main().
+top() {
+	busy "$1" && empty_tables
+	"${command[@]}" >/dev/null &
+	sleep $((seconds + 4)) | timeout $((seconds + 4)) \
+		$perf top --stdio -g --call-graph fp,none -F 199 -d 2 -E 30 -p $! >screens
+	kill $!
+	awk '/ __libc_start_(call_)?main/ { share = $1 + 0 }
+		END { print "# " share "% whole"; exit share < 99 }' screens
+}
+
+trace() {
+	writing "$1" && empty_tables
+	$perf trace -m 2048 -e write --call-graph fp -o calls -- timeout $seconds "${command[@]}" \
+		>/dev/null
+	awk '/ write\(/ { printf "%s1", (NR > 1 ? "\n" : ""); next }
+		{ gsub(/[][]/, "", $1); printf " %s", $1 }' calls | judge 1000
+}
+
+# Samples in execve() after the old program is gone, and in exit after the new one is, have no
+# stack. Nor has the dynamic loader one that ends in __libc_start_main().
+short_commands() {
+	local loop='for n in {1..200}; do /usr/bin/sort /etc/passwd; done'
+
+	empty_tables
+	record -F 199 -- bash -c "${loop/200/20}"
+	wait_for_tables
+	record -F 499 -e cpu-clock:u -- bash -c "$loop"
+	stacks_in $perf data | judge 200
+}
+
+# Each request is served by a child of a server that has been running for a while.
+forking_server() {
+	local server='use IO::Socket::INET; $SIG{CHLD} = "IGNORE";
+		$s = IO::Socket::INET->new(LocalAddr => "127.0.0.1:8081", Listen => 5);
+		while (1) { $c = $s->accept or next; next if fork; print $c sort 1..2000; exit }'
+	local client='for ((n = 0; n < $0; n++)); do read -r </dev/tcp/127.0.0.1/8081; done; true'
+
+	perl -e "$server" >/dev/null 2>&1 &
+	until bash -c ': </dev/tcp/127.0.0.1/8081' 2>/dev/null; do sleep 0.2; done
+	record -F 199 -p $! -- bash -c "$client" 20
+	wait_for_tables
+	record -F 999 --user-callchains -p $! -- bash -c "$client" 200
+	kill $!
+	stacks_in $perf data | judge 1000
+}
+
+for program in "${programs[@]}"; do
+	check "perf record -g: $program" per_task "$program"
+	check "perf record -a -g: $program" system_wide "$program"
+	check "perf top -g: $program" top "$program"
+	check "perf trace --call-graph fp: $program" trace "$program"
+done
+check "200 short commands" short_commands
+check "a forking server" forking_server

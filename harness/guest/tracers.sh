@@ -1,0 +1,77 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# In the guest: Debian's bpftrace, and ftrace's userstacktrace option and key, get whole stacks.
+. "$(dirname "$0")/../lib/tap.sh"
+. "$(dirname "$0")/../lib/programs.sh"
+cd "$TMPDIR" || exit
+
+# start_bpftrace NAME:PROBE...: count the stacks of each probe in a map of that name.
+start_bpftrace() {
+	local probe script='BEGIN { printf("attached\n"); }'
+
+	for probe; do
+		script+=" ${probe#*:} { @${probe%%:*}[comm, ustack] = count(); }"
+	done
+	BPFTRACE_MAP_KEYS_MAX=20000 bpftrace -q -B line -e "$script" >maps &
+	tracer=$!
+	until grep -qs attached maps; do kill -0 $tracer && sleep 0.5 || exit; done
+	sleep 2
+}
+
+stop_tracer() { kill -INT "$tracer" && wait "$tracer"; }
+
+in_map() {
+	awk -v start="@$1[$2, " '
+		$0 == start { inside = 1; frames = ""; next }
+		inside && /^\]: / { print $2 frames; inside = 0 }
+		inside { frames = frames " " $1 }' maps | judge 1000
+}
+
+start_bpftrace profile:profile:hz:199
+run_each busy
+stop_tracer
+for program in "${programs[@]}"; do
+	check "bpftrace, profile: $program" in_map profile "$program"
+done
+
+tracefs=/sys/kernel/tracing/instances/tracers
+event=$tracefs/events/syscalls/sys_enter_write
+mkdir $tracefs
+echo 16384 >$tracefs/buffer_size_kb
+echo 1 >$tracefs/options/userstacktrace
+echo 'hist:keys=common_pid.execname,common_userstacktrace:vals=count' >$event/trigger
+echo 1 >$event/enable
+start_bpftrace tracepoint:tracepoint:syscalls:sys_enter_write kprobe:kprobe:ksys_write \
+	uprobe:uprobe:/usr/lib/x86_64-linux-gnu/libc.so.6:write
+run_each writing
+echo 0 >$event/enable
+cp $event/hist $tracefs/trace .
+stop_tracer
+rmdir $tracefs
+
+in_histogram() {
+	awk -v name="$1" '
+		/^\{/ { inside = $3 == name; frames = ""; next }
+		inside && /^\}/ { print $3 frames }
+		{ frames = frames " " $1 }' hist | judge 1000
+}
+
+# Eight frames are whole if they begin one of the histogram's whole stacks.
+in_trace() {
+	awk -v name="$1" '
+		function short(address) { sub(/^<?(0x)?0*/, "", address); sub(/>/, "", address); return address }
+		function finish() { if (inside) print 1, (frames in rest) ? rest[frames] : frames }
+		FILENAME == "hist" && /^\{/ { frames = all = ""; depth = 0; next }
+		FILENAME == "hist" && /^\}/ { if (length(all) > length(rest[frames])) rest[frames] = all }
+		FILENAME == "hist" { all = all " " $1; if (++depth <= 8) frames = frames " " short($1); next }
+		/<user stack trace>/ { finish(); inside = index($1, name "-") == 1; frames = "" }
+		/^ => / { frames = frames " " short($2) }' hist trace | judge 1000
+}
+
+for program in "${programs[@]}"; do
+	for kind in tracepoint kprobe uprobe; do
+		check "bpftrace, $kind: $program" in_map $kind "$program"
+	done
+	check "a histogram by user stack: $program" in_histogram "$program"
+	check "userstacktrace: $program" in_trace "$program"
+done

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0
+/* With frame pointers, tables never give less than the stock walk, even if they are wrong. */
+#include "immediate.h"
+
+FIXTURE(fallback) {
+	struct recording r;
+};
+
+FIXTURE_VARIANT(fallback) {
+	bool immediate;
+};
+
+FIXTURE_VARIANT_ADD(fallback, deferred) { false };
+FIXTURE_VARIANT_ADD(fallback, immediate) { true };
+
+FIXTURE_SETUP(fallback)
+{
+	const char *why = prepare_immediate(&self->r);
+
+	if (why)
+		SKIP(return, "%s", why);
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) }, ONE_TASK, .immediate = variant->immediate);
+}
+
+FIXTURE_TEARDOWN(fallback)
+{
+	perf_tracer.close(&self->r);
+	restore_settings();
+}
+
+/* These keep a frame pointer, push @value, and have a table that is given by @cfi. */
+#define WRONG(name, value, cfi)								\
+	asm(".text; " #name ": .cfi_startproc; push %rbp; mov %rsp, %rbp;"		\
+	    "mov 8(%rbp), %rax; mov %rax, (%rdx); push " value "; push " value ";"	\
+	    cfi "; mov %rdi, %rax; mov %rsi, %rdi; call *%rax; leave; ret; .cfi_endproc")
+
+long finds_a_number(step_t, void *, void **), finds_zero(step_t, void *, void **);
+long finds_the_stack(step_t, void *, void **), leaves_the_stack(step_t, void *, void **);
+
+WRONG(finds_a_number, "$0x1234", ".cfi_def_cfa_offset 16; .cfi_offset %rbp, -16");
+WRONG(finds_zero, "$0", ".cfi_def_cfa_offset 8");
+WRONG(finds_the_stack, "%rbp", ".cfi_def_cfa_offset 8");
+WRONG(leaves_the_stack, "$0", ".cfi_def_cfa_offset 0x70000000");
+
+TEST_F(fallback, wrong_table)
+{
+	through_t wrong[] = { finds_a_number, finds_zero, finds_the_stack, leaves_the_stack };
+
+	/* The second time, the rules are cached. */
+	for (unsigned int i = 0; i < 2 * ARRAY_SIZE(wrong); i++) {
+		descend(10, call_plugin, wrong[i / 2]);
+		if (i == 2 * ARRAY_SIZE(wrong) - 1)
+			STOP(&self->r);
+		asm volatile("" : "+r"(i));
+	}
+	ASSERT_EQ(2 * ARRAY_SIZE(wrong), self->r.nr_samples);
+	/* The stacks differ only in the return address into the function with the table. */
+	for (unsigned int i = 0; i < noted->nr; i++) {
+		if (noted->ips[i] - (uintptr_t)leaves_the_stack < 64)
+			noted->ips[i] = 0;
+	}
+	for (unsigned int i = 0; i < self->r.nr_samples; i++)
+		EXPECT_TRUE(whole(self->r.samples[i].stack));
+}
+
+static char *jit;
+
+static opaque long while_writable(void *unused)
+{
+	FRAME();
+
+	mprotect(jit, PAGE, PROT_READ | PROT_WRITE);
+	SYSCALL_AT(3, SYS_getppid);
+	return mprotect(jit, PAGE, PROT_READ | PROT_EXEC);
+}
+
+static opaque long call_jit(void *unused)
+{
+	FRAME();
+
+	enter_frame(NULL);
+	return ((long (*)(step_t))jit)(while_writable);
+}
+
+TEST_F(fallback, jit_code_that_is_not_executable_just_now)
+{
+	/* push %rbp; mov %rsp, %rbp; call *%rdi; leave; ret */
+	static const unsigned char code[] = { 0x55, 0x48, 0x89, 0xe5, 0xff, 0xd7, 0xc9, 0xc3 };
+
+	jit = mmap(NULL, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS,
+		   -1, 0);
+	memcpy(jit, code, sizeof(code));
+	descend(10, call_jit, NULL);
+	STOP(&self->r);
+	ASSERT_EQ(1, self->r.nr_samples);
+	EXPECT_TRUE(whole(self->r.samples[0].stack));
+}
+
+TEST_F(fallback, stray_frame_pointer_adds_no_frame)
+{
+	void *data[4] = { &data[2], (void *)0x1111, NULL, &data };
+
+	getppid_with_fp(data);
+	STOP(&self->r);
+	ASSERT_EQ(1, self->r.nr_samples);
+	EXPECT_EQ(1, self->r.samples[0].stack->nr);
+}
+
+static opaque long call_library(void *unused)
+{
+	FRAME();
+
+	NOTE();
+	return getppid();
+}
+
+/* The stock walk skips the caller of the C library's function. */
+TEST_F(fallback, adds_what_the_stock_walk_misses)
+{
+	struct stack *stock, *ours;
+
+	for (int round = 0; round < 2; round++) {
+		write_file(SYSCTL_TABLES, round ? "1" : "0");
+		descend(20, call_library, NULL);
+		asm volatile("" : "+r"(round));
+	}
+	STOP(&self->r);
+	ASSERT_EQ(2, self->r.nr_samples);
+	stock = self->r.samples[0].stack;
+	ours = self->r.samples[1].stack;
+	EXPECT_EQ(stock->ips[0], ours->ips[0]);
+	EXPECT_TRUE(check_frames(stock, 1, noted));
+	EXPECT_TRUE(check_frames(ours, 2, noted));
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the tests of the immediate walk have in common. */
+#ifndef IMMEDIATE_H
+#define IMMEDIATE_H
+
+#include "plugins.h"
+
+static inline void wait_for_compiler(void)
+{
+	while (counter("table_queued"))
+		usleep(10000);
+}
+
+/*
+ * Have all files of this process compiled, as the first miss of a profile does. This
+ * misses in a new copy of a plugin, whatever earlier tests have had compiled.
+ */
+static inline void compile_mapped_files(void)
+{
+	struct recording *r = calloc(1, sizeof(*r));
+	struct plugin p = load("small");
+	int fd = memfd_create("plugin", 0);
+	through_t through;
+
+	write_plugin(text("/proc/self/fd/%d", fd), &p, p.size);
+	through = map_plugin(text("/proc/self/fd/%d", fd), &p, NULL);
+	r->tracer = &perf_tracer;
+	RECORD(r, { ON_ENTER(SYS_getppid) }, ONE_TASK, .immediate = true);
+	descend(1, call_plugin, through);
+	perf_tracer.close(r);
+	wait_for_compiler();
+	munmap((char *)through - p.function, 2 * PAGE);
+	close(fd);
+	free(r);
+}
+
+static inline const char *prepare_immediate(struct recording *r)
+{
+	const char *why = prepare(r, &perf_tracer, true);
+
+	if (why)
+		return why;
+	if (!change_setting(SYSCTL_IMMEDIATE, 1))
+		return "needs CONFIG_UNWIND_USER_IMMEDIATE";
+	compile_mapped_files();
+	return NULL;
+}
+
+#define IMMEDIATE_FIXTURE(name)							\
+	FIXTURE(name) {								\
+		struct recording r;						\
+	};									\
+	FIXTURE_SETUP(name) {							\
+		const char *why = prepare_immediate(&self->r);			\
+										\
+		if (why)							\
+			SKIP(break, "%s", why);					\
+	}									\
+	FIXTURE_TEARDOWN(name) {						\
+		self->r.tracer->close(&self->r);				\
+		restore_settings();						\
+	}
+
+/* There are @nr samples, and each came with its whole stack. Says what is wrong. */
+static inline bool all_whole_at_once(const struct recording *r, unsigned int nr)
+{
+	if (r->nr_samples != nr || !nr) {
+		printf("# there are %u samples, not %u\n", r->nr_samples, nr);
+		return false;
+	}
+	while (nr--) {
+		if (r->samples[nr].cookie || !whole(r->samples[nr].stack))
+			return false;
+	}
+	return true;
+}
+
+#endif /* IMMEDIATE_H */
