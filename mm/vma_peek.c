@@ -29,7 +29,8 @@ static bool unlocked_at(struct mm_struct *mm, unsigned int lock_seq)
 int vma_peek(struct mm_struct *mm, unsigned long addr, struct vma_peek *peek)
 {
 	unsigned long seq = mm_exec_seq_read(mm);
-	struct vm_area_struct *vma = mtree_load(&mm->mm_mt, addr);
+	MA_STATE(mas, &mm->mm_mt, addr, addr);
+	struct vm_area_struct *vma = mas_walk(&mas);
 	const struct inode *user_inode;
 	unsigned int lock_seq;
 	bool stable;
@@ -46,6 +47,11 @@ int vma_peek(struct mm_struct *mm, unsigned long addr, struct vma_peek *peek)
 	if (!mm_exec_seq_unchanged(mm, seq) &&
 	    !(stable && peek->flags & VM_EXEC && READ_ONCE(vma->vm_lock_seq) == lock_seq))
 		return -EAGAIN;
+	/* A split changes the range of a VMA before the tree has the other half. */
+	if (!(peek->flags & VM_EXEC)) {
+		peek->start = mas.index;
+		peek->end = mas.last + 1;
+	}
 	if (addr < peek->start || addr >= peek->end)
 		return -EAGAIN;
 

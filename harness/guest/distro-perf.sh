@@ -26,9 +26,9 @@ top() {
 	busy "$1" && empty_tables
 	"${command[@]}" >/dev/null &
 	sleep $((seconds + 4)) | timeout $((seconds + 4)) \
-		$perf top --stdio -g --call-graph fp,none -F 199 -d 2 -E 30 -p $! >screens
+		$perf top --stdio -g -F 199 -d 2 -E 2000 -p $! >screens
 	kill $!
-	awk '/ __libc_start_(call_)?main/ { share = $1 + 0 }
+	awk '/\[\.\] __libc_start_main/ { share = $1 + 0 }
 		END { print "# " share "% whole"; exit share < 99 }' screens
 }
 

@@ -446,7 +446,7 @@ TEST_F(load, inherited_event_for_any_cpu_with_another_buffer)
 	EXPECT_TRUE(all_whole(&self->r, 1));
 }
 
-/* With all but the innermost frames in swap, wait for the parent, sample, and exit. */
+/* With the outer frames in swap and all else locked, wait for the parent, sample, and exit. */
 static opaque long sample_when_told(void *arg)
 {
 	FRAME();
@@ -455,6 +455,8 @@ static opaque long sample_when_told(void *arg)
 	int ready = co->ready, go = co->go;
 
 	NOTE();
+	raw_syscall(SYS_mlockall, MCL_CURRENT, 0, 0);
+	raw_syscall(SYS_munlock, (long)outer, 16 * PAGE, 0);
 	for (int tries = 0; tries < 3; tries++)
 		raw_syscall(SYS_madvise, (long)outer, 16 * PAGE, MADV_PAGEOUT);
 	raw_syscall(SYS_write, ready, (long)"", 1);
@@ -564,9 +566,8 @@ TEST_F(load, stack_on_a_slow_swap_device)
 	device = swap_on_server(s);
 	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
 	pid = start_swapped_child(cgroup, "max", &go);
-	/* The pages stay in the swap cache until they have been written. Keep the others. */
-	EXPECT_EQ(0, write_file(text("%s/memory.swap.max", cgroup), "0"));
-	for (int tries = 0; tries < 1000 &&
+	/* The pages stay in the swap cache until they have been written. */
+	for (int tries = 0; tries < 20 ||
 	     read_number(text("%s/memory.stat", cgroup), "swapcached "); tries++) {
 		usleep(10000);
 		write_file(text("%s/memory.reclaim", cgroup), "1G");
