@@ -22,7 +22,7 @@ make test [ONLY=regex]       the linters and the quick suites, or any suites tha
 make test-full               the linters and all suites
 make selftest TEST=regex     rebuild, and boot only the selftests that match
 make lint                    the linters alone
-make soak [SAMPLES=n SEED=n] the long self-checking soak
+make soak [SAMPLES=n SEED=n] the long self-checking soaks of both walks
 make fuzz [MINUTES=n]        fuzz both table parsers
 make interop                 mainline's perf on our kernel
 make bench [ONLY=regex]      the figures of docs/performance.md
@@ -71,7 +71,7 @@ shell: kernel perf
 profile trace interop: kernel perf
 	@harness/commands/$@.sh
 
-soak: kernel selftests
+soak: kernel perf selftests
 	@harness/commands/soak.sh
 
 test fuzz bench deb check-series check-builds: tree

@@ -69,8 +69,8 @@ void vma_unlock_at(struct locked_vma *held)
 
 /**
  * struct swapped - a page that is to be read from swap once the VMA is unlocked
- * @entry: its swap entry, which may be stale by then; or 0
- * @file: the shmem file that it belongs to, with a reference; or NULL
+ * @entry: the swap entry of an anonymous page, which may be stale by then; or 0
+ * @file: the file of a shmem page, with a reference; or NULL
  * @index: its index in @file
  */
 struct swapped {
@@ -100,23 +100,21 @@ static struct page *swap_cache_page(swp_entry_t entry)
 }
 
 /* Read a page into the swap cache. The caller's reference then keeps it there. */
-static struct folio *swap_in(const struct swapped *s)
+static struct folio *swap_in(swp_entry_t entry)
 {
 	struct folio *folio;
 	bool allocated;
 
-	folio = __read_swap_cache_async(s->entry, SWAP_IN_GFP, get_task_policy(current),
+	folio = __read_swap_cache_async(entry, SWAP_IN_GFP, get_task_policy(current),
 					NO_INTERLEAVE_INDEX, &allocated, false);
 	if (!folio)
 		return NULL;
 	if (allocated)
 		swap_read_folio(folio, NULL);
-	if (folio_wait_locked_killable(folio) || !s->file)
+	if (!folio_wait_locked_killable(folio))
 		return folio;
-
 	folio_put(folio);
-	folio = shmem_read_folio_gfp(s->file->f_mapping, s->index, SWAP_IN_GFP);
-	return IS_ERR(folio) ? NULL : folio;
+	return NULL;
 }
 #else
 static struct page *swap_cache_page(swp_entry_t entry)
@@ -124,11 +122,43 @@ static struct page *swap_cache_page(swp_entry_t entry)
 	return NULL;
 }
 
-static struct folio *swap_in(const struct swapped *s)
+static struct folio *swap_in(swp_entry_t entry)
 {
 	return NULL;
 }
 #endif
+
+/**
+ * shmem_peek_swap_in - bring a page of a shmem file back from swap
+ * @mapping: the file's mapping
+ * @index: the page
+ *
+ * Unlike shmem_get_folio() alone, this waits killably and does not invoke the OOM killer.
+ *
+ * Context: Process context; it may sleep.
+ * Return: The folio, for the caller to put; or NULL if it is a hole or cannot be read.
+ */
+struct folio *shmem_peek_swap_in(struct address_space *mapping, pgoff_t index)
+{
+	struct folio *folio = filemap_get_entry(mapping, index), *read;
+	swp_entry_t entry = radix_to_swp_entry(folio);
+
+	if (!xa_is_value(folio))
+		return folio;
+	if (!IS_ENABLED(CONFIG_SHMEM) || non_swap_entry(entry))
+		return NULL;
+	/* A large folio has one entry, which is that of its first page. */
+	entry.val += index & (BIT(xa_get_order(&mapping->i_pages, index)) - 1);
+	read = swap_in(entry);
+	if (!read)
+		return NULL;
+	if (shmem_get_folio(mapping->host, index, 0, &folio, SGP_READ))
+		folio = NULL;
+	if (folio)
+		folio_unlock(folio);
+	folio_put(read);
+	return folio;
+}
 
 /* The lookups return a page with a reference, NULL if there is none, or this. */
 #define LOOK_AGAIN	ERR_PTR(-EAGAIN)
@@ -145,9 +175,10 @@ static struct page *lookup_in_file(struct vm_area_struct *vma, unsigned long add
 	folio = filemap_get_entry(file->f_mapping, index);
 	if (!xa_is_value(folio))
 		return page_if_valid(folio, index);
-	if (!shmem_mapping(file->f_mapping) || non_swap_entry(radix_to_swp_entry(folio)))
+	if (!shmem_mapping(file->f_mapping))
 		return NULL;
-	*s = (struct swapped) { radix_to_swp_entry(folio), get_file(file), index };
+	s->file = get_file(file);
+	s->index = index;
 	return LOOK_AGAIN;
 }
 
@@ -193,7 +224,8 @@ static struct page *lookup(struct vm_area_struct *vma, unsigned long addr, bool 
 	struct folio_walk fw;
 	struct folio *folio;
 
-	if (!vma_flags_are_memory(vma->vm_flags) || vma_is_secretmem(vma) ||
+	/* lookup_absent() cannot handle a leaf PUD, which only DAX and hugetlb then have. */
+	if (!vma_flags_are_memory(vma->vm_flags) || vma_is_secretmem(vma) || vma_is_dax(vma) ||
 	    !arch_vma_access_permitted(vma, false, false, vma->vm_mm != current->mm))
 		return NULL;
 
@@ -210,8 +242,8 @@ static struct page *lookup(struct vm_area_struct *vma, unsigned long addr, bool 
 
 /*
  * Map a page that is in the swap cache, or that NUMA balancing has hidden, so that
- * the task can load from it next time. Only in plain anonymous memory is that
- * fault sure to allocate nothing and to call no handler. This unlocks the VMA.
+ * the task can load from it next time. Only in plain anonymous memory does that read
+ * fault call no handler, and need no memory whose lack is fatal. This unlocks the VMA.
  */
 static void map_and_unlock(struct locked_vma *held, unsigned long addr)
 {
@@ -232,7 +264,8 @@ static void map_and_unlock(struct locked_vma *held, unsigned long addr)
  * @flags: PAGE_PEEK_*
  *
  * This never reads a file or a device mapping, fills a hole, waits for userfaultfd
- * or invokes the OOM killer. It waits for swap killably, and with no lock held.
+ * or invokes the OOM killer. It reads swap with no lock held, and killably unless the
+ * device is synchronous.
  * The page must only be read, and only briefly.
  *
  * Context: Process context; it may sleep.
@@ -253,13 +286,17 @@ struct page *page_peek(struct mm_struct *mm, unsigned long addr, unsigned int fl
 		if (!vma_lock_at(&held, mm, addr, flags & PAGE_PEEK_WAIT_LOCK))
 			break;
 		page = lookup(held.vma, addr, wait, &s);
-		if (!IS_ERR_OR_NULL(page) && wait && mm == current->mm)
+		if (!IS_ERR_OR_NULL(page) && flags & PAGE_PEEK_MAP)
 			map_and_unlock(&held, addr);
 		else
 			vma_unlock_at(&held);
 
-		if (IS_ERR(page) && s.entry.val && wait && !pinned)
-			pinned = swap_in(&s);
+		if (IS_ERR(page) && wait && !pinned) {
+			if (s.file)
+				pinned = shmem_peek_swap_in(s.file->f_mapping, s.index);
+			else if (s.entry.val)
+				pinned = swap_in(s.entry);
+		}
 		if (s.file)
 			fput(s.file);
 	}

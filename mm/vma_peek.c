@@ -18,7 +18,10 @@ static bool unlocked_at(struct mm_struct *mm, unsigned int lock_seq)
  * @addr: the address
  * @peek: where to put the copy
  *
- * This takes no lock, writes to no shared memory and does not wait for writers.
+ * This takes no lock, writes to no shared memory and does not wait for writers. It
+ * may interrupt one, because the maple tree publishes a node before it marks the
+ * old one as dead.
+ *
  * Only the copy of an executable VMA is consistent. Of any other, only the range
  * and the flags are set, and all that they show is whether a device is mapped there.
  *

@@ -20,7 +20,8 @@ declare -A needs=(
 	[tools]='linux-perf:/usr/bin/perf bpfcc-tools:/usr/sbin/profile-bpfcc'
 	[lint]='sparse shellcheck python3-sphinx:sphinx-build
 		python3-yaml:/usr/lib/python3/dist-packages/yaml'
-	[bench]='gnuplot-nox:gnuplot wrk time:/usr/bin/time
+	[bench]='gnuplot-nox:gnuplot wrk libpcre2-8-0:/usr/lib/x86_64-linux-gnu/libpcre2-8.so.0
+		time:/usr/bin/time
 		libunwind8:/usr/lib/x86_64-linux-gnu/libunwind.so.8'
 	[btf]='pahole'
 	[builds]='clang binutils-aarch64-linux-gnu:aarch64-linux-gnu-ld'

@@ -33,6 +33,18 @@ sizes() {
 	done
 }
 
+# nginx is unpacked and not installed, because its package starts a server.
+load() {
+	local dir=$BUILD/nginx
+
+	if [[ ! -x $dir/usr/sbin/nginx ]]; then
+		mkdir -p "$dir"
+		(cd "$dir" && apt-get -qq download nginx && dpkg-deb -x nginx_*.deb . && rm nginx_*.deb)
+	fi
+	KERNEL=default ACCEL=icount "$HARNESS/commands/run.sh" \
+		"harness/guest/load.sh build/selftests/bench_load $dir/usr/sbin/nginx"
+}
+
 # count KERNEL: run the microbenchmark there.
 count() {
 	"$HARNESS/build/kernel.sh" "$1"
@@ -50,14 +62,16 @@ table() {
 		{ figure[$1, $3, $2] = $4 }
 		END {
 			print "| case | 6.12 immediate | mainline deferred | ours immediate |" \
-			      " ours deferred | ours by tables |\n|---|--:|--:|--:|--:|--:|"
+			      " ours deferred | ours by tables | immediate by tables |"
+			print "|---|--:|--:|--:|--:|--:|--:|"
 			for (i = 1; i <= n; i++)
-				printf "| %s | %s | %s | %s | %s | %s |\n", cases[i],
+				printf "| %s | %s | %s | %s | %s | %s | %s |\n", cases[i],
 					figure["base", "immediate", cases[i]],
 					figure["mainline", "deferred", cases[i]],
 					figure["default", "immediate", cases[i]],
 					figure["default", "deferred", cases[i]],
-					figure["default", "tables", cases[i]]
+					figure["default", "tables", cases[i]],
+					figure["default", "immediate-tables", cases[i]]
 		}' <(figures)
 }
 
@@ -74,11 +88,13 @@ plot() {
 		echo 'set xlabel "frames"; set ylabel "instructions added to a sample"'
 		echo 'plot "-" with linespoints title "mainline, deferred",' \
 			'"-" with linespoints title "6.12, immediate",' \
-			'"-" with linespoints title "ours, by tables",' \
-			'"-" with linespoints title "ours, by frame pointers"'
+			'"-" with linespoints title "ours, deferred by tables",' \
+			'"-" with linespoints title "ours, immediate by tables",' \
+			'"-" with linespoints title "ours, deferred by frame pointers"'
 		curve mainline deferred
 		curve base immediate
 		curve default tables
+		curve default immediate-tables
 		curve default deferred
 	} | gnuplot >"$out/depth.svg"
 }
@@ -119,8 +135,8 @@ host() {
 	"$BUILD/host/timing"
 }
 
-parts=$(printf '%s\n' programs sizes peers micro host stitching | grep -E -e "${ONLY:-.}") ||
-	die "ONLY=$ONLY matches none of: programs sizes peers micro host stitching"
+parts=$(printf '%s\n' programs sizes load peers micro host stitching | grep -E -e "${ONLY:-.}") ||
+	die "ONLY=$ONLY matches none of: programs sizes load peers micro host stitching"
 "$HARNESS/build/deps.sh" bench
 "$HARNESS/build/kernel.sh" default
 for what in perf selftests host; do

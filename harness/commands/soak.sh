@@ -1,12 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The long soak: on one emulated thread, and then with the CPUs truly in parallel.
+# The long soaks of both walks: on one emulated thread, and then with the CPUs truly in parallel.
 . "$(dirname "$0")/../lib/common.sh"
 
 samples=${SAMPLES:-1000000}
 seed=${SEED:-$RANDOM}
 [[ $samples$seed =~ ^[0-9]+$ ]] || die "SAMPLES and SEED must be numbers"
-export NAME=soak TIMEOUT=${TIMEOUT:-$((600 + samples / 200))}
+export NAME=soak TIMEOUT=${TIMEOUT:-$((600 + samples / 100))}
 
 # QEMU's own crash: an int3 where the code, as the kernel prints it, has none.
 emulator_crashed() {
@@ -15,7 +15,8 @@ emulator_crashed() {
 
 for accel in ${ACCEL:-tcg mttcg}; do
 	say "== Soaking with ACCEL=$accel SEED=$seed"
-	ACCEL=$accel "$HARNESS/commands/run.sh" "build/selftests/soak $samples $seed" && continue
+	ACCEL=$accel BOOT="maxcpus=1 ${BOOT:-}" "$HARNESS/commands/run.sh" \
+		"harness/guest/soak.sh $samples $seed" && continue
 	if [[ $accel = mttcg ]] && emulator_crashed "$BUILD/log/console-soak.log"; then
 		die "QEMU's parallel emulation crashed on patched text, as it does on any kernel"
 	fi

@@ -25,6 +25,7 @@ slow=(
 	'default-rest default selftests'
 	'kvm default debug default-kvm debug-kvm selftests'
 	'btf btf selftests'
+	'perf-version1 default perf'
 	'perf-compat default off perf perf-base'
 )
 suites=("${gate[@]}")

@@ -5,9 +5,8 @@
 . "$(dirname "$0")/../lib/programs.sh"
 cd "$TMPDIR" || exit
 
-mount -t tmpfs modules /lib/modules && mkdir "/lib/modules/$(uname -r)" &&
-	ln -s "$KBUILD_OUTPUT" "/lib/modules/$(uname -r)/build" &&
-	ln -s "$BUILD/linux" "/lib/modules/$(uname -r)/source" || exit
+export BCC_KERNEL_SOURCE=$PWD/headers
+mkdir headers && mount -t overlay -o "lowerdir=$KBUILD_OUTPUT:$BUILD/linux" none headers || exit
 
 # A tool is ready when it has opened its perf events and sleeps. Its output is the file of its name.
 start() {
@@ -18,37 +17,40 @@ start() {
 	tracer=$!
 	until [[ $(readlink /proc/$tracer/fd/*) = *perf_event* &&
 		$(<"/proc/$tracer/wchan") = *nanosleep* ]]; do
-		kill -0 $tracer 2>/dev/null || { cat "$1.errors"; exit 1; }
+		kill -0 $tracer 2>/dev/null || { tail "$1.errors"; exit 1; }
 		sleep 1
 	done
 }
 
-# Folded output has the command, the frames from the outermost, and the count.
+# Folded output has the command, the frames from the outermost, and the count. A stack whose hash
+# collides with another's is lost in BPF's map, whatever the walk has found.
 folded() {
 	awk -v name="$2" '{ count = $NF; sub(/ [0-9]+$/, ""); gsub(/ /, "_"); n = split($0, frame, ";") }
-		frame[1] == name { printf "%s", count; while (n > 1) printf " %s", frame[n--]; print "" }
+		frame[1] == name && !/Missed_User_Stack/ {
+			printf "%s", count; while (n > 1) printf " %s", frame[n--]; print ""
+		}
 	' "$1" | judge 1000
 }
 
 # Background jobs of a script ignore SIGINT unless job control is on.
 set -m
-start profile -f -U -F 199 --stack-storage-size 65536
+start profile -f -U -F 199 --stack-storage-size 262144
 run_each busy
 kill -INT $tracer && wait $tracer
 for program in "${programs[@]}"; do
 	check "profile: $program" folded profile "$program"
 done
-kill -9 "${stopped[@]}"
+kill_stopped
 
 # Each program waits for a slow reader. The counts are microseconds.
-start offcputime -f -U --state 1 --stack-storage-size 65536
+start offcputime -f -U --stack-storage-size 262144
 exec {slow}> >(perl -e 'select(undef, undef, undef, 0.002) while sysread(STDIN, $_, 4096)')
 run_each blocking $slow
 kill -INT $tracer && wait $tracer
 for program in "${programs[@]}"; do
 	check "offcputime: $program" folded offcputime "$program"
 done
-kill -9 "${stopped[@]}"
+kill_stopped
 
 # It lists the allocations that are outstanding. The program starts only once it is attached.
 memleak() {

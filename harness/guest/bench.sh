@@ -32,7 +32,14 @@ by_tables() {
 	echo 0 >$tables
 }
 
-all() { both "$@"; by_tables "$@"; }
+immediate_by_tables() {
+	[[ -e /proc/sys/kernel/unwind_user_immediate ]] || return 0
+	echo 1 >$tables
+	figure immediate-tables "$@" fp=0 mode=immediate
+	echo 0 >$tables
+}
+
+all() { both "$@"; by_tables "$@"; immediate_by_tables "$@"; }
 
 saved=$(cat $max_stack; cat $tables 2>/dev/null || true)
 trap 'rm "$bench"; sed -n 1p <<<"$saved" >$max_stack
@@ -40,6 +47,8 @@ trap 'rm "$bench"; sed -n 1p <<<"$saved" >$max_stack
 
 # This comes first, before anything has compiled a part of the file.
 by_tables 'depth 32, first walk of a file' cold=1
+immediate_by_tables 'to have the rest of the file compiled' depth=1270 entries=1 >/dev/null
+sleep 1
 figure immediate 'system call, nobody tracing' mode=off
 for depth in 8 32 112; do
 	all "depth $depth" depth=$depth

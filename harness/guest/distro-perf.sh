@@ -21,14 +21,15 @@ system_wide() {
 	stacks_in $perf data --comms "$1" | judge 1000
 }
 
-# Its last screen shows the share of samples under __libc_start_main().
+# Its first screen with samples shows the share under __libc_start_main(). Later ones are wrong
+# for functions without samples of their own, which perf drops at each refresh.
 top() {
 	busy "$1" && empty_tables
 	"${command[@]}" >/dev/null &
-	sleep $((seconds + 4)) | timeout $((seconds + 4)) \
-		$perf top --stdio -g -F 199 -d 2 -E 2000 -p $! >screens
+	sleep $((seconds + 6)) | timeout $((seconds + 6)) \
+		$perf top --stdio -g -F 199 -d $seconds -E 2000 -p $! >screens
 	kill $!
-	awk '/\[\.\] __libc_start_main/ { share = $1 + 0 }
+	awk '/\[\.\] __libc_start_main/ && !share { share = $1 + 0 }
 		END { print "# " share "% whole"; exit share < 99 }' screens
 }
 
@@ -40,8 +41,7 @@ trace() {
 		{ gsub(/[][]/, "", $1); printf " %s", $1 }' calls | judge 1000
 }
 
-# Samples in execve() after the old program is gone, and in exit after the new one is, have no
-# stack. Nor has the dynamic loader one that ends in __libc_start_main().
+# Only user mode is sampled, because a task has no user stack in the middle of an exec or an exit.
 short_commands() {
 	local loop='for n in {1..200}; do /usr/bin/sort /etc/passwd; done'
 
@@ -56,7 +56,8 @@ short_commands() {
 forking_server() {
 	local server='use IO::Socket::INET; $SIG{CHLD} = "IGNORE";
 		$s = IO::Socket::INET->new(LocalAddr => "127.0.0.1:8081", Listen => 5);
-		while (1) { $c = $s->accept or next; next if fork; print $c sort 1..2000; exit }'
+		while (1) { $c = $s->accept or next;
+			if (!fork) { print {$c} sort 1..2000; exit } close $c }'
 	local client='for ((n = 0; n < $0; n++)); do read -r </dev/tcp/127.0.0.1/8081; done; true'
 
 	perl -e "$server" >/dev/null 2>&1 &

@@ -12,7 +12,9 @@ start_bpftrace() {
 	for probe; do
 		script+=" ${probe#*:} { @${probe%%:*}[comm, ustack] = count(); }"
 	done
-	BPFTRACE_MAP_KEYS_MAX=20000 bpftrace -q -B line -e "$script" >maps &
+	# Without its symbol cache, bpftrace takes minutes to print, and runs out of descriptors.
+	BPFTRACE_CACHE_USER_SYMBOLS=1 BPFTRACE_MAP_KEYS_MAX=20000 \
+		bpftrace -q -B line -e "$script" >maps 2>errors &
 	tracer=$!
 	until grep -qs attached maps; do kill -0 $tracer && sleep 0.5 || exit; done
 	sleep 2
@@ -30,6 +32,7 @@ in_map() {
 start_bpftrace profile:profile:hz:199
 run_each busy
 stop_tracer
+kill_stopped
 for program in "${programs[@]}"; do
 	check "bpftrace, profile: $program" in_map profile "$program"
 done

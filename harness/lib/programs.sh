@@ -4,7 +4,7 @@
 
 programs=(python3 perl sqlite3 xz bash)
 # The first samples of a run from empty tables are not whole, and an emulator compiles slowly.
-seconds=12
+seconds=15
 
 # busy PROGRAM: set the array command to one that computes for ever.
 busy() {
@@ -90,6 +90,8 @@ run_each() {
 	done
 }
 
+kill_stopped() { { kill -9 "${stopped[@]}" && wait "${stopped[@]}"; } 2>/dev/null; }
+
 # The last three hexadecimal digits of two addresses: the one to which __libc_start_main()'s callee
 # returns, as the C library's own unwinder finds it, and the dynamic loader's entry point.
 in_start_main=$(/usr/bin/python3 -ISc 'import ctypes
@@ -125,5 +127,10 @@ judge() {
 
 # stacks_in PERF FILE [OPTION...]: the stacks of a recording, for judge.
 stacks_in() {
-	"$1" script -F ip -i "${@:2}" | awk -v RS= '{ $1 = $1; print 1, $0 }'
+	"$1" script -F ip,sym -i "${@:2}" | awk -v RS= -F '\n' '{
+		printf 1
+		for (i = 1; i <= NF; i++)
+			printf " %s", split($i, word, " ") && word[2] ~ /^__libc_start_main/ ? word[2] : word[1]
+		print ""
+	}'
 }

@@ -39,12 +39,13 @@ static inline bool vma_flags_are_memory(vm_flags_t flags)
 	return (flags & (VM_READ | VM_IO | VM_PFNMAP | VM_MIXEDMAP)) == VM_READ;
 }
 
-/* What page_peek() may wait for. */
-#define PAGE_PEEK_WAIT_PAGE	0x1	/* a page that is in swap or being migrated */
-#define PAGE_PEEK_WAIT_LOCK	0x2	/* mmap_lock, if the VMA is being changed */
+#define PAGE_PEEK_WAIT_PAGE	0x1	/* wait for a page that is in swap or being migrated */
+#define PAGE_PEEK_WAIT_LOCK	0x2	/* wait for mmap_lock if the VMA is being changed */
+#define PAGE_PEEK_MAP		0x4	/* the current task will load from the page again */
 
 bool vma_lock_at(struct locked_vma *held, struct mm_struct *mm, unsigned long addr, bool wait);
 void vma_unlock_at(struct locked_vma *held);
 struct page *page_peek(struct mm_struct *mm, unsigned long addr, unsigned int flags);
+struct folio *shmem_peek_swap_in(struct address_space *mapping, pgoff_t index);
 
 #endif /* _LINUX_PAGE_PEEK_H */

@@ -43,6 +43,7 @@ unsigned long unwind_deferred_deadline(void);
 int unwind_user_faultable(struct unwind_stacktrace *trace);
 
 /* For tracers that are built in. */
+u64 unwind_deferred_time(void);
 void unwind_deferred_pin(struct unwind_work *work);
 int unwind_deferred_request_again(struct unwind_work *work, u64 *cookie);
 int unwind_deferred_peek(struct unwind_work *work, struct unwind_stacktrace *trace);

@@ -3,12 +3,15 @@
 #ifndef _LINUX_UNWIND_IMMEDIATE_H
 #define _LINUX_UNWIND_IMMEDIATE_H
 
+#include <linux/types.h>
+
 struct pt_regs;
 
 #ifdef CONFIG_UNWIND_USER_IMMEDIATE
 
 unsigned int unwind_immediate(struct pt_regs *regs, unsigned long *entries, unsigned int max);
-void unwind_immediate_prepare(void);
+unsigned int unwind_immediate_save(unsigned long *entries, unsigned int size);
+void unwind_immediate_prepare(bool may_wait);
 
 #else
 
@@ -18,7 +21,12 @@ static inline unsigned int unwind_immediate(struct pt_regs *regs, unsigned long 
 	return 0;
 }
 
-static inline void unwind_immediate_prepare(void) { }
+static inline unsigned int unwind_immediate_save(unsigned long *entries, unsigned int size)
+{
+	return 0;
+}
+
+static inline void unwind_immediate_prepare(bool may_wait) { }
 
 #endif /* CONFIG_UNWIND_USER_IMMEDIATE */
 

@@ -10,7 +10,6 @@
  */
 #include <linux/perf_event.h>
 #include <linux/pid_namespace.h>
-#include <linux/sched/clock.h>
 
 #include "internal.h"
 #include "unwind.h"
@@ -70,41 +69,20 @@ void perf_unwind_event_init(struct perf_event *event)
 }
 
 /**
- * struct walk_time - the time that a CPU spends on the stacks of periodic samples
- * @cookie: that of the last such sample in user mode, whose walk follows at once
- * @start: when that sample was taken, in nanoseconds
- * @tick: the value of jiffies when the last such walk ended
- * @spent: the time for all those walks in @tick, in nanoseconds
+ * struct walk_budget - the time of a CPU's deferred walks that exceeds their share
+ * @debt: that time, in nanoseconds
+ * @counted: the value of unwind_deferred_time() that it includes
+ * @tick: the value of jiffies until which it includes the share
  *
- * A sample or a migration can disturb an update. That only changes when an event
- * is throttled.
+ * A nested sample can disturb an update. That only changes when an event is throttled.
  */
-struct walk_time {
-	u64		cookie;
-	u64		start;
+struct walk_budget {
+	u64		debt;
+	u64		counted;
 	unsigned long	tick;
-	u64		spent;
 };
 
-static DEFINE_PER_CPU(struct walk_time, walk_time);
-
-static void start_timing(u64 cookie)
-{
-	__this_cpu_write(walk_time.cookie, cookie);
-	__this_cpu_write(walk_time.start, local_clock());
-}
-
-static void stop_timing(void)
-{
-	struct walk_time *t = get_cpu_ptr(&walk_time);
-
-	if (t->tick != jiffies) {
-		t->tick = jiffies;
-		t->spent = 0;
-	}
-	t->spent += local_clock() - t->start;
-	put_cpu_ptr(&walk_time);
-}
+static DEFINE_PER_CPU(struct walk_budget, walk_budget);
 
 /**
  * perf_unwind_over_budget - should an event be throttled until the next tick?
@@ -113,16 +91,26 @@ static void stop_timing(void)
  * A deferred walk runs after the interrupt, so perf_sample_event_took() never sees it.
  *
  * Context: The overflow handler.
- * Return: true if walks have taken perf_cpu_time_max_percent of this tick.
+ * Return: true if walks have taken more than perf_cpu_time_max_percent of this CPU.
  */
 bool perf_unwind_over_budget(struct perf_event *event)
 {
 	/* Pairs with perf_cpu_time_max_percent_handler(). */
-	unsigned int percent = READ_ONCE(sysctl_perf_cpu_time_max_percent);
+	u64 share = READ_ONCE(sysctl_perf_cpu_time_max_percent) % 100 * (TICK_NSEC / 100);
+	struct walk_budget *b = this_cpu_ptr(&walk_budget);
+	unsigned long now = jiffies;
+	u64 time;
 
-	return event->attr.defer_callchain && percent % 100 &&
-	       __this_cpu_read(walk_time.tick) == jiffies &&
-	       __this_cpu_read(walk_time.spent) > percent * (TICK_NSEC / 100);
+	if (!event->attr.defer_callchain || !share)
+		return false;
+	time = unwind_deferred_time();
+	b->debt += time - b->counted;
+	b->debt -= min(b->debt, (now - b->tick) * share);
+	b->counted = time;
+	b->tick = now;
+	/* Other tracers' walks count too, so limit for how long they can throttle this event. */
+	b->debt = min(b->debt, HZ * share);
+	return b->debt > share;
 }
 
 /*
@@ -152,9 +140,6 @@ static u64 request_stack(struct perf_event *event, struct pt_regs *regs,
 	WRITE_ONCE(current->perf_unwind_cpus, current->perf_unwind_cpus | cpu);
 	if (event->attr.exclude_kernel)
 		WRITE_ONCE(current->perf_unwind_user_cookie, cookie);
-	/* A period of 1 is never throttled. Nor is an event that overflows once in a tick. */
-	if (event->hw.sample_period > 1 && event->hw.interrupts > 1 && user_mode(regs))
-		start_timing(cookie);
 
 	/*
 	 * The IPI that disables the event can interrupt a software sample. If it
@@ -319,8 +304,6 @@ static void perf_unwind_callback(struct unwind_work *work, struct unwind_stacktr
 	struct delivery d = { .trace = trace, .cookie = cookie };
 
 	perf_iterate_sb(output_deferred, &d, NULL);
-	if (this_cpu_read(walk_time.cookie) == cookie)
-		stop_timing();
 	/* Pairs with perf_unwind_stop(). No sample can take a cookie during a callback. */
 	smp_store_release(&current->perf_unwind_cpus, 0);
 }

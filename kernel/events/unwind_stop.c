@@ -113,19 +113,18 @@ static bool in_cgroup_of(struct perf_event *event, struct task_struct *task)
 
 /**
  * perf_unwind_receive - let an event receive records until it has been stopped
- * @event: an event that is about to be enabled or disabled, with its context's mutex held
+ * @event: an event that is about to be enabled or disabled
  *
- * Return: The new, odd value of its unwind_receiving.
+ * Its unwind_receiving gets a new odd value, which an earlier stop leaves alone.
  */
-int perf_unwind_receive(struct perf_event *event)
+void perf_unwind_receive(struct perf_event *event)
 {
 	int old = atomic_read(&event->unwind_receiving);
 
 	if (!event->attr.defer_output || event->parent)
-		return 0;
-	/* This races only with the increment in perf_unwind_stop(), and overrides that. */
-	atomic_set(&event->unwind_receiving, (old | 1) + 2);
-	return (old | 1) + 2;
+		return;
+	while (!atomic_try_cmpxchg(&event->unwind_receiving, &old, (old | 1) + 2))
+		;
 }
 
 /**
@@ -299,7 +298,8 @@ static void add_event(struct list_head *stopping, struct perf_event *event)
 		return;
 	}
 	s->event = event;
-	s->receiving = perf_unwind_receive(event);
+	perf_unwind_receive(event);
+	s->receiving = atomic_read(&event->unwind_receiving) | 1;
 	list_add_tail(&s->node, stopping);
 }
 
@@ -336,10 +336,17 @@ void perf_unwind_stop(struct list_head *stopping)
 	if (list_empty(stopping))
 		return;
 	deadline = unwind_wait_begin();
-	list_for_each_entry_safe(s, next, stopping, node) {
+	list_for_each_entry(s, stopping, node)
 		deliver_all(s->event, deadline);
-		/* Fully ordered: the event receives until every task's state has been checked. */
-		atomic_cmpxchg(&s->event->unwind_receiving, s->receiving, s->receiving + 1);
+
+	/* Until here, a task may have woken up on the CPU of any of them. */
+	list_for_each_entry_safe(s, next, stopping, node) {
+		/*
+		 * A sibling stays enabled when its leader is disabled. The read pairs with
+		 * perf_event_set_state(), and the exchange is fully ordered after the walks.
+		 */
+		if (READ_ONCE(s->event->state) < PERF_EVENT_STATE_INACTIVE)
+			atomic_cmpxchg(&s->event->unwind_receiving, s->receiving, s->receiving + 1);
 		put_event(s->event);
 		kfree(s);
 	}

@@ -6,17 +6,14 @@
 
 #ifdef CONFIG_UNWIND_USER
 
-int perf_unwind_receive(struct perf_event *event);
+void perf_unwind_receive(struct perf_event *event);
 bool perf_unwind_wants_sideband(struct perf_event *event);
 void perf_unwind_stop_begin(struct list_head *stopping, struct perf_event *event, bool group);
 void perf_unwind_stop(struct list_head *stopping);
 
 #else
 
-static inline int perf_unwind_receive(struct perf_event *event)
-{
-	return 0;
-}
+static inline void perf_unwind_receive(struct perf_event *event) { }
 
 static inline bool perf_unwind_wants_sideband(struct perf_event *event)
 {

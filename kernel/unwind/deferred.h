@@ -53,6 +53,9 @@ static inline void unwind_wait_end(unsigned long deadline)
 		info->backoff_until = jiffies + UNWIND_WALK_BACKOFF;
 }
 
+/* deferred.c */
+int unwind_deferred_fill(bool may_wait);
+
 /* deferred_cache.c */
 bool unwind_cache_alloc_vmas(struct unwind_task_info *info);
 void unwind_cache_fill(struct unwind_task_info *info, unsigned long state, unsigned int depth);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Deferred unwinding: the per-task cache of the open cookie's stack. */
+#include <linux/sched/clock.h>
 #include <linux/slab.h>
 
 #include "deferred.h"
@@ -73,6 +74,32 @@ static void walk_into_cache(struct unwind_task_info *info, unsigned int depth)
 	info->cache = (struct unwind_stacktrace) { w.nr, end, info->buffer };
 }
 
+static DEFINE_PER_CPU(u64, walk_time);
+
+static noinline void timed_walk(struct unwind_task_info *info, unsigned int depth)
+{
+	unsigned long switches = current->nvcsw + current->nivcsw;
+	u64 start = local_clock();
+
+	walk_into_cache(info, depth);
+	guard(preempt)();
+	if (switches == current->nvcsw + current->nivcsw)
+		this_cpu_add(walk_time, local_clock() - start);
+}
+
+/**
+ * unwind_deferred_time - get the time that this CPU has spent in deep walks
+ *
+ * A walk counts if the thread's previous one was deep, and if it kept the CPU.
+ *
+ * Context: Any, with preemption disabled.
+ * Return: Nanoseconds since boot.
+ */
+u64 unwind_deferred_time(void)
+{
+	return this_cpu_read(walk_time);
+}
+
 /**
  * unwind_cache_fill - walk the open cookie's stack, unless it is cached
  * @info: the current task's state. The caller keeps its cookie from being retired,
@@ -98,6 +125,8 @@ void unwind_cache_fill(struct unwind_task_info *info, unsigned long state, unsig
 		*cache = (struct unwind_stacktrace) { 1, UNWIND_END_MOVED, &info->regs.ip };
 	else if (!info->buffer && !allocate(info))
 		*cache = (struct unwind_stacktrace) { 1, UNWIND_END_NO_MEMORY, &info->regs.ip };
+	else if (cache->nr >= UNWIND_TIMED_DEPTH)
+		timed_walk(info, depth);
 	else
 		walk_into_cache(info, depth);
 	unwind_count(cache->end);

@@ -6,6 +6,7 @@
  * nothing. What it lacks, it leaves to a task work: the thread's VMA cache, and
  * the compiling of its files.
  */
+#include <linux/sched/mm.h>
 #include <linux/sysctl.h>
 #include <linux/task_work.h>
 #include <linux/unwind_immediate.h>
@@ -57,7 +58,7 @@ static void queue_mapped_files(struct unwind_miss *miss, struct mm_struct *mm)
 	mmap_read_unlock(mm);
 }
 
-/* This waits for no lock and no file. After an exec, the address is merely a useless hint. */
+/* This waits for no file and no lock of the mm. After an exec, the address is a useless hint. */
 static void handle_miss(struct callback_head *work)
 {
 	struct unwind_task_info *info = container_of(work, struct unwind_task_info, miss.work);
@@ -65,7 +66,8 @@ static void handle_miss(struct callback_head *work)
 	struct mm_struct *mm = current->mm;
 	struct locked_vma held;
 
-	if (!(current->flags & PF_EXITING)) {
+	/* In exec and exit the VMA cache has been freed, and must stay so. */
+	if (!(atomic_long_read(&info->state) & UNWIND_BLOCKED)) {
 		/* The counts of another mm say nothing about this one. */
 		if (!info->vmas)
 			info->miss.scanned = 0;
@@ -195,19 +197,43 @@ unsigned int unwind_immediate(struct pt_regs *regs, unsigned long *entries, unsi
 }
 
 /**
- * unwind_immediate_prepare - do the walk that may fault, for unwind_immediate() to return
+ * unwind_immediate_save - unwind_immediate() for a caller that looks for a terminating 0
+ * @entries: where to store the frames. If there are any, the rest is zeroed.
+ * @size: how many fit
+ *
+ * Context: Any.
+ * Return: As unwind_immediate().
+ */
+unsigned int unwind_immediate_save(unsigned long *entries, unsigned int size)
+{
+	unsigned int nr = 0;
+
+	if (rcu_is_watching())
+		nr = unwind_immediate(task_pt_regs(current), entries, size);
+	/* The walker may have taken frames back. */
+	if (nr)
+		memset(entries + nr, 0, (size - nr) * sizeof(*entries));
+	return nr;
+}
+
+/**
+ * unwind_immediate_prepare - do the walk that may sleep, for unwind_immediate() to return
+ * @may_wait: the task is not in the middle of any I/O, so it may wait for swap and files
  *
  * Context: Process context; it may sleep. It never waits for mmap_lock, so the
  * caller may hold that.
  */
-void unwind_immediate_prepare(void)
+void unwind_immediate_prepare(bool may_wait)
 {
 	const struct unwind_vma_cache *vmas = current->unwind_info.vmas;
-	struct unwind_stacktrace trace;
+	unsigned int flags;
 
-	/* The caller may be a tracer of the walk itself. */
-	if (enabled() && !(vmas && vmas->busy))
-		unwind_user_faultable(&trace);
+	/* The caller may be a tracer of a walk, or of the reclaim that its allocations cause. */
+	if (!enabled() || (vmas && vmas->busy) || current->flags & PF_MEMALLOC)
+		return;
+	flags = memalloc_flags_save(may_wait ? 0 : PF_MEMALLOC_NOIO);
+	unwind_deferred_fill(may_wait);
+	memalloc_flags_restore(flags);
 }
 
 #ifdef CONFIG_SYSCTL

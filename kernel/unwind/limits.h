@@ -44,6 +44,12 @@
  */
 #define UNWIND_SIMPLE_REACH		512
 
+/* How far above sp a frame pointer is still tried, once the rule from a table has failed. */
+#define UNWIND_RETRY_REACH		(64 * 1024)
+
+/* The depth from which walks are timed, for perf's throttling. Shallower ones are too short. */
+#define UNWIND_TIMED_DEPTH		64
+
 /* Compiled tables */
 
 /*
@@ -93,6 +99,13 @@
 
 /* The files that one user may have queued after a miss, and also the others. */
 #define UNWIND_MAX_QUEUED_FILES		128
+
+/*
+ * How long the worker waits for the pages of one chunk, and for how long after its
+ * last miss a file stays queued. A queued file keeps its file system busy.
+ */
+#define UNWIND_QUEUE_READ_TIMEOUT	(HZ / 4)
+#define UNWIND_QUEUE_EXPIRY		(10 * HZ)
 
 /* The room under the cap that a file leaves free if no walk has missed in it. */
 #define UNWIND_QUEUE_MIN_ROOM		(4L << 20)

@@ -36,7 +36,7 @@ static bool hold_page(struct unwind_walk *w, unsigned long addr)
 
 	/* A traced task must not queue for mmap_lock just because its frame pointer is stray. */
 	if (unwind_may_wait(w->deadline))
-		flags = PAGE_PEEK_WAIT_PAGE | (w->remote ? PAGE_PEEK_WAIT_LOCK : 0);
+		flags = PAGE_PEEK_WAIT_PAGE | (w->remote ? PAGE_PEEK_WAIT_LOCK : PAGE_PEEK_MAP);
 	w->page = page_peek(w->mm, addr, flags);
 	w->page_addr = addr & PAGE_MASK;
 	cond_resched();

@@ -218,8 +218,11 @@ static noinline bool retry_by_fp(struct unwind_walk *w, unsigned int nr, unsigne
 	struct unwind_rule rule = unwind_rule_fp(unwind_walk_abi(w));
 	struct unwind_frame frame = w->frame;
 
+	/* The step may be undone, so it must not count as a descent. It is tried only once. */
+	w->callee_fp = UNWIND_UNKNOWN;
+	if (fp >= TASK_SIZE_MAX)
+		return false;
 	w->frame.fp = fp;
-	/* This step is not part of the search for a loop, as it may be undone. */
 	w->frame.sp = 0;
 	if (unwind_step(w, unwind_walk_abi(w), &w->frame, &rule, NULL) == UNWIND_CONTINUE &&
 	    unwind_code_rule(w, w->frame.ip - 1, &rule)) {
@@ -251,6 +254,9 @@ static enum unwind_user_end slow_path(struct unwind_walk *w, struct unwind_rule 
 	w->callee_fp = w->frame.fp;
 	end = unwind_walk_step(w, rule);
 	if (end == UNWIND_CONTINUE || end == UNWIND_END_LOOP || rule->flags & UNWIND_RULE_FALLBACK)
+		return end;
+	/* A frame pointer outside this frame is data, or is left over from another stack. */
+	if (w->frame.fp - w->frame.sp > UNWIND_RETRY_REACH)
 		return end;
 	return retry_by_fp(w, w->nr, w->frame.fp) ? UNWIND_CONTINUE : end;
 }

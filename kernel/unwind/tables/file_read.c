@@ -90,14 +90,12 @@ static void put_fetch(struct fetch *fetch)
 }
 
 /* Do not fill a hole, because the program may do that through userfaultfd. */
-static int swap_in(struct inode *inode, pgoff_t index)
+static int swap_in(struct address_space *mapping, pgoff_t index)
 {
-	struct folio *folio;
-	int err = shmem_get_folio(inode, index, 0, &folio, SGP_READ);
+	struct folio *folio = shmem_peek_swap_in(mapping, index);
 
-	if (err || !folio)
-		return err ?: -ENODATA;
-	folio_unlock(folio);
+	if (!folio)
+		return xa_load(&mapping->i_pages, index) ? -ENOMEM : -ENODATA;
 	folio_put(folio);
 	return 0;
 }
@@ -147,7 +145,7 @@ static void fetch_page(struct work_struct *work)
 	int err;
 
 	if (shmem_mapping(fetch->file->f_mapping))
-		err = swap_in(fetch->file->f_mapping->host, fetch->index);
+		err = swap_in(fetch->file->f_mapping, fetch->index);
 	else
 		err = read_in(fetch->file, fetch->index, fetch->ahead);
 	revert_creds(old_cred);

@@ -28,6 +28,7 @@
  * @nr: the number of its chunks
  * @left: how many more may be compiled. Evictions could otherwise keep it going forever.
  * @next: the chunk to look at first, relative to @start
+ * @expires: when the job is dropped, in jiffies
  * @missed: a walk has missed in the file
  */
 struct job {
@@ -38,10 +39,11 @@ struct job {
 	unsigned int		nr;
 	unsigned int		left;
 	unsigned int		next;
+	unsigned long		expires;
 	bool			missed;
 };
 
-/* By job::missed. The mutex protects the lists, and the jobs' @next and @missed. */
+/* By job::missed. The mutex protects the lists, and the jobs' last three fields. */
 static struct list_head queues[2] = { LIST_HEAD_INIT(queues[0]), LIST_HEAD_INIT(queues[1]) };
 static DEFINE_MUTEX(queues_mutex);
 
@@ -71,7 +73,7 @@ static bool advance(struct job *job, unsigned int next, bool missed)
 
 	if (nr < 0 || !job->left-- || (!missed && unwind_table_room() < UNWIND_QUEUE_MIN_ROOM))
 		return false;
-	job->src.deadline = jiffies + UNWIND_WALK_TIMEOUT;
+	job->src.deadline = jiffies + UNWIND_QUEUE_READ_TIMEOUT;
 	old_memcg = set_active_memcg(job->memcg);
 	compiled = unwind_table_compile(&job->src, nr);
 	set_active_memcg(old_memcg);
@@ -86,18 +88,26 @@ static void free_job(struct job *job)
 	kfree(job);
 }
 
+static struct job *next_job(void)
+{
+	struct job *mapped = list_first_entry_or_null(&queues[false], struct job, node);
+
+	if (mapped && time_after_eq(jiffies, mapped->expires))
+		return mapped;
+	return list_first_entry_or_null(&queues[true], struct job, node) ?: mapped;
+}
+
 static void run_jobs(struct work_struct *unused)
 {
 	struct job *job;
 
 	mutex_lock(&queues_mutex);
-	while ((job = list_first_entry_or_null(&queues[true], struct job, node) ?:
-		      list_first_entry_or_null(&queues[false], struct job, node))) {
+	while ((job = next_job())) {
+		bool missed = job->missed, more = time_before(jiffies, job->expires);
 		unsigned int next = job->next;
-		bool missed = job->missed, more;
 
 		mutex_unlock(&queues_mutex);
-		more = advance(job, next, missed);
+		more = more && advance(job, next, missed);
 		cond_resched();
 		mutex_lock(&queues_mutex);
 
@@ -163,12 +173,14 @@ void unwind_queue_file(const struct unwind_source *src, u64 start, u64 end, u64 
 	new->nr = DIV_ROUND_UP(min(end, UNWIND_MAX_LOAD_SIZE), UNWIND_CHUNK_SIZE) - new->start;
 	new->left = new->nr;
 	new->next = first / UNWIND_CHUNK_SIZE - new->start;
+	new->expires = jiffies + UNWIND_QUEUE_EXPIRY;
 	new->missed = missed;
 
 	mutex_lock(&queues_mutex);
 	job = find_or_add(new);
 	if (job && missed) {
 		job->next = new->next;
+		job->expires = new->expires;
 		if (!job->missed)
 			list_move_tail(&job->node, &queues[true]);
 		job->missed = true;

@@ -49,7 +49,8 @@ static struct unwind_table *lookup_locked(const void *key)
  * @key: the inode, or the image of the vDSO
  * @user: the user on whose behalf it is wanted
  *
- * Context: Any, including NMI, under RCU. It takes no lock.
+ * Context: Any, including NMI, under RCU. It takes no lock. It must not interrupt the
+ * worker that resizes the hash table, so it is not for samples of kernel threads.
  * Return: The table, or NULL if there is none for the file's present version.
  */
 struct unwind_table *unwind_table_find(const void *key, kuid_t user)

@@ -27,7 +27,8 @@ struct frames {
 struct unwind_rule unwind_fallback_rules[2];
 unsigned long unwind_table_generation;
 
-static struct unwind_vma_cache vmas;
+static struct unwind_cached_rule rules[UNWIND_CACHED_RULES];
+static struct unwind_vma_cache vmas = { .rules = rules };
 static char *stack_start;
 static size_t stack_size;
 static int (*unw_backtrace)(void **buffer, int size);
@@ -70,7 +71,7 @@ static const struct unwind_code *compile_file(unsigned long addr)
 }
 
 /* The slow path, which only the first walk takes. */
-void unwind_code_rule(struct unwind_walk *w, unsigned long addr, struct unwind_rule *rule)
+bool unwind_code_rule(struct unwind_walk *w, unsigned long addr, struct unwind_rule *rule)
 {
 	const struct unwind_code *code = unwind_code_find(&vmas, addr) ?: compile_file(addr);
 	const struct unwind_rule *found;
@@ -78,6 +79,7 @@ void unwind_code_rule(struct unwind_walk *w, unsigned long addr, struct unwind_r
 	if (!unwind_code_lookup(code, addr, unwind_walk_abi(w), &found))
 		abort();
 	*rule = *found;
+	return true;
 }
 
 static __attribute__((__noinline__)) void with_walker(struct frames *frames)
@@ -89,7 +91,7 @@ static __attribute__((__noinline__)) void with_walker(struct frames *frames)
 	regs.word_size = 8;
 	asm volatile("lea (%%rip), %0; mov %%rsp, %1; mov %%rbp, %2"
 		     : "=&a"(regs.ip), "=&c"(regs.sp), "=&d"(regs.fp));
-	unwind_walk_start(&w, current, NULL, &regs, &vmas);
+	unwind_walk_start(&w, current, NULL, &regs, &vmas, false);
 	unwind_walk_run(&w, frames->ips, MAX_FRAMES);
 	frames->nr = w.nr;
 }

@@ -2,8 +2,8 @@
 # make OUTPUT=dir dir/timing
 
 WALKER := $(addprefix $(UNWIND)/,walk.c walk_tables.c)
-EMPTY := $(patsubst %,linux/%.h,fs jiffies list nospec rhashtable-types sched sysctl uaccess \
-		uidgid vma_peek) asm/unwind_user.h
+EMPTY := $(patsubst %,linux/%.h,fs jiffies list nospec page_peek rhashtable-types sched sysctl \
+		uaccess uidgid vma_peek) asm/unwind_user.h
 
 $(OUTPUT)/timing: timing.c ../chain.S $(WALKER) $(DEPENDENCIES)
 	touch $(addprefix $(INCLUDE)/,$(EMPTY))

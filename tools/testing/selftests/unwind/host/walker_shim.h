@@ -24,10 +24,14 @@
 #define current			NULL
 #define IS_ALIGNED(x, a)	(!((x) % (a)))
 #define OPTIMIZER_HIDE_VAR(x)	asm("" : "+r"(x))
+#define TASK_SIZE_MAX		(1UL << 47)
+#define barrier()		asm volatile("" : : : "memory")
+#define ilog2(n)		__builtin_ctz(n)
 #define kuid_t			u32
 
 #define NOTHING(...)		do { } while (0)
 #define guard(kind)		NOTHING
+#define put_page		NOTHING
 #define pagefault_disable	NOTHING
 #define pagefault_enable	NOTHING
 #define user_read_access_end	NOTHING
@@ -39,6 +43,8 @@
 struct inode;
 struct mm_struct;
 struct task_struct;
+struct vm_area_struct;
+struct vma_peek;
 struct list_head { };
 struct rcu_head { };
 struct rhash_head { };

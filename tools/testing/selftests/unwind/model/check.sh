@@ -1,9 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Check deferred.pml exhaustively with SPIN, and see it fail without each of its guards.
+# shellcheck disable=SC2317
+# Check each model exhaustively with SPIN, and see it fail without each of its guards.
 set -eu
 
-model=$(realpath "$(dirname "$0")/deferred.pml")
+models=("$(realpath "$(dirname "$0")")"/*.pml)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
@@ -14,28 +15,35 @@ verify() {
 		./verifier -m100000 -w24
 }
 
-mapfile -t guards < <(grep -o 'NO_[A-Z][A-Z_]*' "$model" | sort -u)
-echo "1..$((${#guards[@]} + 1))"
 status=0
-number=1
+number=0
 
-verdict=$(verify)
-grep 'states, stored' <<<"$verdict" | sed 's/^ */# /'
-if grep -q 'errors: 0' <<<"$verdict" && ! grep -qE 'too small|not completed' <<<"$verdict"; then
-	echo "ok 1 the state machine keeps its promise"
-else
-	grep '^pan:' <<<"$verdict" | sed 's/^/# /'
-	echo "not ok 1 the state machine keeps its promise"
-	status=1
-fi
-
-for guard in "${guards[@]}"; do
-	number=$((number + 1))
-	if verify "-D$guard" | grep 'assertion violated' >/dev/null; then
-		echo "ok $number it fails with $guard"
+# report TITLE COMMAND...
+report() {
+	if "${@:2}"; then
+		echo "ok $((++number)) ${model##*/} $1"
 	else
-		echo "not ok $number it fails with $guard"
+		echo "not ok $((++number)) ${model##*/} $1"
 		status=1
 	fi
+}
+
+holds() {
+	local verdict
+
+	verdict=$(verify)
+	grep -E 'states, stored|^pan:' <<<"$verdict" | sed 's/^ */# /'
+	grep -q 'errors: 0' <<<"$verdict" && ! grep -qE 'too small|not completed' <<<"$verdict"
+}
+
+fails_with() { verify "-D$1" | grep 'assertion violated' >/dev/null; }
+
+for model in "${models[@]}"; do
+	report "keeps the promise" holds
+	mapfile -t guards < <(grep -o 'NO_[A-Z][A-Z_]*' "$model" | sort -u)
+	for guard in "${guards[@]}"; do
+		report "fails with $guard" fails_with "$guard"
+	done
 done
+echo "1..$number"
 exit $status
