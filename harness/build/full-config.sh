@@ -29,7 +29,7 @@ printf '%s\n' "$text" >"$config"
 edit() { "$BASE/scripts/config" --file "$config" "$@"; }
 
 # The user's word stands on any of the parts.
-for option in UNWIND_USER_SFRAME UNWIND_USER_EH_FRAME USER_UNWIND_TRACE; do
+for option in UNWIND_USER_SFRAME UNWIND_USER_{EH_FRAME,IMMEDIATE} USER_UNWIND_TRACE; do
 	[[ $(edit --state $option) != undef ]] || edit --enable $option
 done
 edit --enable UNWIND_USER --disable LOCALVERSION_AUTO
