@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck disable=SC2016
 # In the guest: Debian's bcc tools get whole stacks. They compile against this kernel's headers.
 . "$(dirname "$0")/../lib/tap.sh"
 . "$(dirname "$0")/../lib/programs.sh"
@@ -10,13 +11,10 @@ mkdir headers && mount -t overlay -o "lowerdir=$KBUILD_OUTPUT:$BUILD/linux" none
 
 # A tool is ready when it has opened its perf events and sleeps. Its output is the file of its name.
 start() {
-	(
-		trap - INT
-		exec /usr/bin/python3 -u "/usr/sbin/$1-bpfcc" "${@:2}" >"$1" 2>"$1.errors"
-	) &
+	env --default-signal=INT /usr/bin/python3 -u "/usr/sbin/$1-bpfcc" "${@:2}" >"$1" 2>"$1.errors" &
 	tracer=$!
 	until [[ $(readlink /proc/$tracer/fd/*) = *perf_event* &&
-		$(<"/proc/$tracer/wchan") = *nanosleep* ]]; do
+		$(<"/proc/$tracer/wchan") =~ nanosleep|poll ]]; do
 		kill -0 $tracer 2>/dev/null || { tail "$1.errors"; exit 1; }
 		sleep 1
 	done
@@ -32,8 +30,6 @@ folded() {
 	' "$1" | judge 1000
 }
 
-# Background jobs of a script ignore SIGINT unless job control is on.
-set -m
 start profile -f -U -F 199 --stack-storage-size 262144
 run_each busy
 kill -INT $tracer && wait $tracer
@@ -44,7 +40,8 @@ kill_stopped
 
 # Each program waits for a slow reader. The counts are microseconds.
 start offcputime -f -U --stack-storage-size 262144
-exec {slow}> >(perl -e 'select(undef, undef, undef, 0.002) while sysread(STDIN, $_, 4096)')
+exec {slow}> >(perl -e '$0 = "reader";
+	select(undef, undef, undef, 0.002) while sysread(STDIN, $_, 4096)')
 run_each blocking $slow
 kill -INT $tracer && wait $tracer
 for program in "${programs[@]}"; do
@@ -59,7 +56,7 @@ memleak() {
 	allocating "$1" && empty_tables
 	bash -c 'kill -STOP $$; exec "$@"' - "${command[@]}" >/dev/null &
 	pid=$!
-	start memleak -p $pid -o 0 -T 100000 $((3 * seconds)) 1
+	start memleak -p $pid -o 0 -T 100000 $seconds 1
 	kill -CONT $pid
 	wait $tracer
 	kill -9 $pid

@@ -3,6 +3,7 @@
 # In the guest: five of Debian's programs, and how to tell whether their stacks are whole.
 
 programs=(python3 perl sqlite3 xz bash)
+command=(/usr/bin/bash)
 # The first samples of a run from empty tables are not whole, and an emulator compiles slowly.
 seconds=15
 
@@ -63,9 +64,11 @@ while True: kept.append(bytes(1000))') ;;
 	esac
 }
 
+# The guest's file system is slow, so the files of the command are read into the page cache first.
 empty_tables() {
 	local cap=/proc/sys/kernel/unwind_user_tables_kb saved
 
+	{ echo "${command[0]}"; ldd "${command[0]}" | grep -o '/[^ ]*'; } | xargs cat >/dev/null
 	saved=$(<$cap)
 	echo 0 >$cap && echo "$saved" >$cap
 }

@@ -43,8 +43,13 @@ TEST_F(mounts, backs_off_after_a_timeout)
 	EXPECT_EQ(sleeps, count_sleeps());
 	STOP(&self->r);
 	EXPECT_TRUE(all_whole(&self->r, 1));
-	/* The read was started all the same, for later walks. */
-	wait_for_delay(both[1]);
+	/* Reads are started all the same, so that later walks get further. */
+	record_afresh(&self->r);
+	for (int tries = 0; tries < 100 && !both[1]->delays; tries++) {
+		usleep(10000);
+		descend(10, call_plugin, through[1]);
+	}
+	EXPECT_EQ(1, both[1]->delays);
 	stop_server(both[0], through[0]);
 	stop_server(both[1], through[1]);
 }
