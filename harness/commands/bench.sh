@@ -39,7 +39,8 @@ load() {
 
 	if [[ ! -x $dir/usr/sbin/nginx ]]; then
 		mkdir -p "$dir"
-		(cd "$dir" && apt-get -qq download nginx && dpkg-deb -x nginx_*.deb . && rm nginx_*.deb)
+		(cd "$dir" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download nginx &&
+			dpkg-deb -x nginx_*.deb . && rm nginx_*.deb)
 	fi
 	KERNEL=default ACCEL=icount "$HARNESS/commands/run.sh" \
 		"harness/guest/load.sh build/selftests/bench_load $dir/usr/sbin/nginx"

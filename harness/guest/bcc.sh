@@ -49,15 +49,17 @@ for program in "${programs[@]}"; do
 done
 kill_stopped
 
-# It lists the allocations that are outstanding. The program starts only once it is attached.
+# It lists the allocations that are outstanding. The program is stopped while the tool is busy.
 memleak() {
 	local pid
 
-	allocating "$1" && empty_tables
-	bash -c 'kill -STOP $$; exec "$@"' - "${command[@]}" >/dev/null &
+	allocating "$1"
+	"${command[@]}" &>/dev/null &
 	pid=$!
-	start memleak -p $pid -o 0 -T 100000 $seconds 1
-	kill -CONT $pid
+	sleep 2
+	kill -STOP $pid && empty_tables
+	start memleak -p $pid -o 0 -T 1000 $((seconds + 2)) 1
+	kill -CONT $pid && sleep $seconds && kill -STOP $pid
 	wait $tracer
 	kill -9 $pid
 	awk '/allocations from stack/ { printf "%s%s", (n++ ? "\n" : ""), $4; next }

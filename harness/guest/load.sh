@@ -61,7 +61,7 @@ share() { stacks_in perf data | judge 1 0 | awk '{ print $2 " | " $(NF - 1) }'; 
 
 requests 1 -g -F 999 >/dev/null
 wait_for_tables
-unprofiled=$(requests 6)
+unprofiled=$(requests 2)
 printf '\n| nginx, %.0f requests a second unprofiled | throughput | samples | whole |\n' "$unprofiled"
 echo '|---|--:|--:|--:|'
 row() {
@@ -70,8 +70,8 @@ row() {
 	served=$("${@:2}")
 	printf '| %s | %.2f%% | %s |\n' "$1" "$(bc -l <<<"100 * $served / $unprofiled")" "$(share)"
 }
-row 'stock walk, 99 Hz' stock requests 6 -F 99 -g
-row 'immediate, 99 Hz' requests 6 -F 99 -g
-row 'deferred, 99 Hz' requests 6 -F 99 --call-graph fp,defer
+row 'stock walk, 99 Hz' stock requests 2 -F 99 -g
+row 'immediate, 99 Hz' requests 2 -F 99 -g
+row 'deferred, 99 Hz' requests 2 -F 99 --call-graph fp,defer
 row 'immediate, every sched_switch' requests 1 -e sched:sched_switch -g
 row 'deferred, every sched_switch' requests 1 -e sched:sched_switch --call-graph fp,defer

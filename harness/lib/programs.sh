@@ -52,14 +52,15 @@ blocking() {
 	esac
 }
 
-# allocating PROGRAM: the same, for one that keeps allocating memory. xz frees all that it does.
+# allocating PROGRAM: the same, for one that leaks memory at a similar rate. xz cannot be made to.
 allocating() {
 	case $1 in
 	python3) command=(/usr/bin/python3 -ISc 'kept = []
-while True: kept.append(bytes(1000))') ;;
-	perl) command=(/usr/bin/perl -e 'push @kept, "x" x 100 while 1') ;;
+while True: kept.append(bytes(1000)); sum(range(10000))') ;;
+	perl) command=(/usr/bin/perl -e 'while (1) { push @kept, "x" x 100; $n++ for 1..5000 }') ;;
 	sqlite3) command=(/usr/bin/sqlite3 :memory: 'create table t(a); with recursive n(x) as
-		(select 1 union all select x + 1 from n) insert into t select zeroblob(40000) from n') ;;
+		(select 1 union all select x + 1 from n)
+		insert into t select zeroblob(4000) from n where x % 200 = 0') ;;
 	bash) command=(/usr/bin/bash -c 'while :; do kept+=(x); done') ;;
 	esac
 }

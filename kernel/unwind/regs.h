@@ -17,10 +17,35 @@ static __always_inline struct pt_regs *unwind_user_pt_regs(void)
 	return user_mode(regs) && arch_unwind_user_supported(regs) ? regs : NULL;
 }
 
+/**
+ * struct unwind_position - where in its own code and stack the current task is
+ * @ip: the instruction pointer
+ * @sp: the stack pointer
+ *
+ * These are the task's registers, except while it passes a uprobe.
+ */
+struct unwind_position {
+	unsigned long	ip;
+	unsigned long	sp;
+};
+
+struct unwind_position unwind_uprobe_position(struct pt_regs *regs);
+
+static __always_inline struct unwind_position unwind_position_of(struct pt_regs *regs)
+{
+#ifdef CONFIG_UPROBES
+	if (unlikely(current->utask || test_thread_flag(TIF_UPROBE)))
+		return unwind_uprobe_position(regs);
+#endif
+	return (struct unwind_position) { instruction_pointer(regs), user_stack_pointer(regs) };
+}
+
 static __always_inline void unwind_regs_save(struct unwind_user_regs *to, struct pt_regs *regs)
 {
-	to->ip = instruction_pointer(regs);
-	to->sp = user_stack_pointer(regs);
+	struct unwind_position at = unwind_position_of(regs);
+
+	to->ip = at.ip;
+	to->sp = at.sp;
 	to->fp = frame_pointer(regs);
 	to->at_entry = arch_unwind_user_at_entry(regs);
 	arch_unwind_user_save(to, regs);
@@ -30,8 +55,9 @@ static __always_inline void unwind_regs_save(struct unwind_user_regs *to, struct
 static __always_inline bool unwind_regs_match(const struct unwind_user_regs *saved,
 					      struct pt_regs *regs)
 {
-	return saved->ip == instruction_pointer(regs) && saved->sp == user_stack_pointer(regs) &&
-	       saved->fp == frame_pointer(regs) &&
+	struct unwind_position at = unwind_position_of(regs);
+
+	return saved->ip == at.ip && saved->sp == at.sp && saved->fp == frame_pointer(regs) &&
 	       (!arch_unwind_user_at_entry(regs) || saved->at_entry);
 }
 

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finding the return addresses that uretprobes have replaced on the stack. */
+/* Undoing what uprobes do to the registers of a task, and uretprobes to its stack. */
 #include <linux/sched.h>
+#include <linux/uaccess.h>
 #include <linux/uprobes.h>
 #include <linux/wait.h>
 
+#include "regs.h"
 #include "walk.h"
 
 struct probed_return {
@@ -73,4 +75,65 @@ unsigned long unwind_uretprobe_return(struct task_struct *task, unsigned long sl
 	else
 		task_call_func(task, find_return, &wanted);
 	return wanted.address;
+}
+
+/* The probed return whose return address was just below @sp, or 0. */
+static unsigned long return_below(unsigned long sp, unsigned int word_size)
+{
+	struct return_instance *ri;
+
+	for (ri = probed_returns(current); ri; ri = ri->next) {
+		if (ri->stack == sp - arch_unwind_user_abi(word_size)->call_size)
+			return ri->orig_ret_vaddr;
+	}
+	return 0;
+}
+
+/* A probed function has returned, to @offset in the trampoline. Continue in its caller. */
+static void leave_trampoline(struct unwind_position *at, struct pt_regs *regs, unsigned long offset)
+{
+	unsigned int word_size = arch_unwind_user_word_size(regs);
+	int pushed = arch_unwind_user_trampoline_depth(regs, offset);
+	unsigned long sp = at->sp + pushed * word_size, ip;
+
+	if (pushed < 0)
+		return;
+	ip = return_below(sp, word_size);
+	/* The kernel pops the trampoline's words for the handlers, and then sets ip. */
+	if (!ip && pushed) {
+		ip = return_below(at->sp, word_size);
+		sp = ip ? at->sp : sp;
+	}
+	/* After the handlers it stores the return address in the first of those words. */
+	if (!ip && (!pushed || copy_from_user_nofault(&ip, (void __user *)sp - word_size, word_size)))
+		return;
+	*at = (struct unwind_position) { ip, sp };
+}
+
+/**
+ * unwind_uprobe_position - find where the current task would be without uprobes
+ * @regs: its user registers
+ *
+ * Context: Any.
+ * Return: The position. It is the same for all stages of handling one breakpoint,
+ * until the probed instruction has run.
+ */
+struct unwind_position unwind_uprobe_position(struct pt_regs *regs)
+{
+	struct unwind_position at = { instruction_pointer(regs), user_stack_pointer(regs) };
+	unsigned long trampoline = uprobe_mm_trampoline_vaddr(current->mm);
+	struct uprobe_task *utask = current->utask;
+
+	if (utask && utask->xol_vaddr) {
+		/* The probed instruction is being stepped out of line. */
+		if (at.ip - utask->xol_vaddr < UPROBE_XOL_SLOT_BYTES)
+			at.ip += utask->vaddr - utask->xol_vaddr;
+		return at;
+	}
+	/* Pairs with handle_swbp(), which clears the flag as it rewinds ip. */
+	if (test_thread_flag(TIF_UPROBE))
+		at.ip = uprobe_get_swbp_addr(regs);
+	if (trampoline && at.ip - trampoline < UPROBE_XOL_SLOT_BYTES)
+		leave_trampoline(&at, regs, at.ip - trampoline);
+	return at;
 }

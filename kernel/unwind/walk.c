@@ -58,19 +58,6 @@ static noinline void fp_fast_path(struct unwind_walk *w)
 		follow_fp(w, arch_unwind_user_abi(4));
 }
 
-static __always_inline void store_first_frame(struct unwind_walk *w)
-{
-	struct unwind_frame *frame = &w->frame;
-
-	/* A function with a uretprobe has just returned to the trampoline. */
-	if (unlikely(w->trampoline && frame->ip == w->trampoline)) {
-		unsigned long slot = frame->sp - unwind_walk_abi(w)->call_size;
-
-		frame->ip = unwind_uretprobe_return(w->task, slot) ?: frame->ip;
-	}
-	w->entries[w->nr++] = frame->ip;
-}
-
 /* As unwind_tables_advance(), by frame pointers alone. */
 static enum unwind_user_end fp_advance(struct unwind_walk *w)
 {
@@ -106,7 +93,7 @@ enum unwind_user_end unwind_walk_run(struct unwind_walk *w, unsigned long *entri
 	w->max = max;
 	while (end == UNWIND_CONTINUE) {
 		if (!w->nr)
-			store_first_frame(w);
+			entries[w->nr++] = w->frame.ip;
 		if (w->nr >= max)
 			end = UNWIND_END_DEPTH;
 		else

@@ -99,6 +99,36 @@ static inline bool arch_unwind_user_at_entry(struct pt_regs *regs)
 	return false;
 }
 
+/**
+ * arch_unwind_user_word_size - get the size of a stack slot
+ * @regs: the user registers
+ *
+ * Return: 4 or 8.
+ */
+static inline unsigned int arch_unwind_user_word_size(struct pt_regs *regs)
+{
+	return user_64bit_mode(regs) ? 8 : 4;
+}
+
+/**
+ * arch_unwind_user_trampoline_depth - describe an instruction of the uretprobe trampoline
+ * @regs: the user registers
+ * @offset: the offset of the instruction in the trampoline
+ *
+ * The 64-bit trampoline pushes three registers around a system call, and the
+ * 32-bit one is a breakpoint. See uretprobe_trampoline_entry.
+ *
+ * Return: The number of words that it has pushed by then, or -1 past its end.
+ */
+static inline int arch_unwind_user_trampoline_depth(struct pt_regs *regs, unsigned long offset)
+{
+	if (offset > (user_64bit_mode(regs) ? 16 : 0))
+		return -1;
+	if (offset <= 2)
+		return offset;
+	return offset <= 13 ? 3 : 17 - offset;
+}
+
 #define X86_UNWIND_LOAD(insn)	\
 	"1: " insn "\n2:\n" _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_EFAULT_REG, %[ra])
 

@@ -2,7 +2,7 @@
 /*
  * bench_load pace none|immediate|defer [shared-stacks|stray]
  *
- * Run 64 threads for four seconds, sampled at 999 Hz. Half of them map, unmap and
+ * Run 64 threads for a second, sampled at 999 Hz. Half of them map, unmap and
  * mprotect. Print how many rounds of work the others finish, and the percentage of
  * whole stacks. With shared-stacks, their stacks are in the mapping that is being
  * changed. With stray, their frame pointer points at an untouched page of it.
@@ -129,7 +129,7 @@ static int pace(const char *mode, const char *kind)
 		start(churn, 0, NULL);
 	}
 	before = __atomic_load_n(&rounds, __ATOMIC_RELAXED);
-	sleep(4);
+	sleep(1);
 	before = __atomic_load_n(&rounds, __ATOMIC_RELAXED) - before;
 	STOP(&r);
 	return report(before);

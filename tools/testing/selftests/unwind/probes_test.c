@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Timer samples while the kernel handles uprobes, and in the code that it adds for them. */
+#include "immediate.h"
+
+#define SAMPLES		500
+
+FIXTURE(probes) {
+	struct recording r;
+};
+
+FIXTURE_VARIANT(probes) {
+	bool immediate;
+};
+
+FIXTURE_VARIANT_ADD(probes, deferred) { false };
+FIXTURE_VARIANT_ADD(probes, immediate) { true };
+
+FIXTURE_SETUP(probes)
+{
+	const char *why = prepare_immediate(&self->r);
+
+	if (why)
+		SKIP(return, "%s", why);
+}
+
+FIXTURE_TEARDOWN(probes)
+{
+	perf_tracer.close(&self->r);
+	append_file(TRACEFS "/uprobe_events", "-:unwind/probe\n");
+	restore_settings();
+}
+
+long call_probed(void *rounds);
+extern char probed[], probed_sub[], after_call[], call_probed_end[];
+
+/* The kernel emulates the push, and steps the sub out of line. */
+asm(".text; probed: .cfi_startproc; push %rbx; .cfi_def_cfa_offset 16; .cfi_offset %rbx, -16;"
+	"probed_sub: sub $24, %rsp; .cfi_def_cfa_offset 40; add $24, %rsp; .cfi_def_cfa_offset 16;"
+	"pop %rbx; .cfi_def_cfa_offset 8; ret; .cfi_endproc;"
+	"call_probed: .cfi_startproc; push %rbx; .cfi_def_cfa_offset 16; .cfi_offset %rbx, -16;"
+	"mov %rdi, %rbx; 1: call probed; after_call: dec %rbx; jnz 1b;"
+	"pop %rbx; .cfi_def_cfa_offset 8; ret; .cfi_endproc; call_probed_end:");
+
+static opaque long call_often(void *unused)
+{
+	FRAME();
+
+	enter_frame(NULL);
+	NOTE();
+	return call_probed((void *)5000);
+}
+
+static bool is_in(uint64_t ip, const void *start, const void *end)
+{
+	return ip >= (uintptr_t)start && ip < (uintptr_t)end;
+}
+
+/*
+ * Samples in the rest of the program do not count. A few instructions of the kernel
+ * update the registers one by one, so up to 1% of the others may be wrong.
+ */
+static void expect_stacks(struct __test_metadata *_metadata, struct recording *r, bool immediate,
+			  char kind, void *address)
+{
+	extern char __executable_start[], etext[];
+	unsigned int right = 0, wrong = 0;
+
+	add_probe(kind, "probe", address);
+	RECORD(r, { { "cpu-clock" }, { "unwind/probe", "common_pid == 0" } }, ONE_TASK,
+	       .pages = 512, .period = 1000000, .immediate = immediate);
+	while (r->records.nr < (immediate ? 1 : 2) * SAMPLES) {
+		descend(10, call_often, NULL);
+		perf_collect(r);
+	}
+	STOP(r);
+
+	for (unsigned int i = 0; i < r->nr_samples; i++) {
+		const struct stack *stack = r->samples[i].stack;
+		uint64_t ip = stack->nr ? stack->ips[0] : 0;
+		Dl_info library;
+
+		/* A uretprobe replaces the return address a moment before it records it. */
+		if (immediate && kind == 'r' && ip == (uintptr_t)probed && stack->nr == 1)
+			continue;
+		if (is_in(ip, probed, call_probed)) {
+			if (has_frames(stack, 2, noted) && stack->ips[1] == (uintptr_t)after_call)
+				right++;
+			else
+				wrong++;
+		} else if (is_in(ip, call_probed, call_probed_end)) {
+			if (has_frames(stack, 1, noted))
+				right++;
+			else
+				wrong++;
+		} else if (!is_in(ip, __executable_start, etext) && !dladdr((void *)ip, &library)) {
+			wrong++;
+		}
+	}
+	TH_LOG("%u right, %u wrong", right, wrong);
+	EXPECT_LT(SAMPLES / 4, right);
+	EXPECT_GE(right / 100, wrong);
+}
+
+TEST_F(probes, emulated_instruction)
+{
+	expect_stacks(_metadata, &self->r, variant->immediate, 'p', probed);
+}
+
+TEST_F(probes, instruction_out_of_line)
+{
+	expect_stacks(_metadata, &self->r, variant->immediate, 'p', probed_sub);
+}
+
+TEST_F(probes, return_trampoline)
+{
+	expect_stacks(_metadata, &self->r, variant->immediate, 'r', probed);
+}
+
+/* The system call of the trampoline and the probe's own event are one position. */
+TEST_F(probes, one_cookie_for_the_return)
+{
+	add_probe('r', "probe", probed);
+	RECORD(&self->r, { ON_ENTER(335), { "unwind/probe" } }, ONE_TASK);
+	call_probed((void *)1);
+	STOP(&self->r);
+	ASSERT_EQ(2, self->r.nr_samples);
+	EXPECT_EQ(1, self->r.nr_records);
+	for (int i = 0; i < 2; i++) {
+		ASSERT_TRUE(self->r.samples[i].delivered);
+		EXPECT_EQ((uintptr_t)after_call, self->r.samples[i].stack->ips[0]);
+	}
+}
+
+TEST_HARNESS_MAIN
