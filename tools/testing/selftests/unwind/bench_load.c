@@ -33,7 +33,7 @@ static unsigned long rounds;
 static uint64_t outermost;
 static bool stray;
 static char *arena;
-static sem_t started;
+static sem_t started, go;
 
 /* Spin in code without a table, with the frame pointer at @fp. */
 void spin_with_fp(void *fp, long count);
@@ -51,6 +51,7 @@ static opaque long one_round(void *unused)
 
 static void *work(void *unused)
 {
+	sem_wait(&go);
 	for (;;)
 		descend(20, one_round, NULL);
 	return NULL;
@@ -58,6 +59,7 @@ static void *work(void *unused)
 
 static void *churn(void *unused)
 {
+	sem_wait(&go);
 	for (;;) {
 		char *pages = mmap(NULL, 8 * PAGE, PROT_READ | PROT_WRITE,
 				   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -119,7 +121,7 @@ static int report(unsigned long long figure)
 static int pace(const char *mode, const char *kind)
 {
 	bool shared = !strcmp(kind, "shared-stacks");
-	unsigned long before;
+	unsigned long finished;
 
 	stray = !strcmp(kind, "stray");
 	RECORD(&r, { { strcmp(mode, "none") ? "cpu-clock" : "dummy" } }, .period = 1001001,
@@ -128,11 +130,14 @@ static int pace(const char *mode, const char *kind)
 		start(work, 0, shared ? arena + i * STACK_SIZE : NULL);
 		start(churn, 0, NULL);
 	}
-	before = __atomic_load_n(&rounds, __ATOMIC_RELAXED);
+	/* From here on the main thread runs whenever it can, so that it ends the others in time. */
+	pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){ 1 });
+	for (int i = 0; i < THREADS; i++)
+		sem_post(&go);
 	sleep(1);
-	before = __atomic_load_n(&rounds, __ATOMIC_RELAXED) - before;
+	finished = __atomic_load_n(&rounds, __ATOMIC_RELAXED);
 	STOP(&r);
-	return report(before);
+	return report(finished);
 }
 
 static int stop(int sleepers, int idle, bool churning)
@@ -147,6 +152,8 @@ static int stop(int sleepers, int idle, bool churning)
 	sleep(1);
 	for (int i = 0; churning && i < 4; i++)
 		start(churn, 0, NULL);
+	for (int i = 0; i < 4; i++)
+		sem_post(&go);
 
 	took = now();
 	for (unsigned int i = r.nr_fds; i--;)
@@ -161,6 +168,7 @@ int main(int argc, char **argv)
 	arena = mmap(NULL, THREADS * STACK_SIZE, PROT_READ | PROT_WRITE,
 		     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	sem_init(&started, 0, 0);
+	sem_init(&go, 0, 0);
 	pthread_join(start(find_outermost, 0, NULL), NULL);
 
 	if (argc >= 3 && !strcmp(argv[1], "pace"))
