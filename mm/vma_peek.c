@@ -32,12 +32,14 @@ static bool unlocked_at(struct mm_struct *mm, unsigned int lock_seq)
 int vma_peek(struct mm_struct *mm, unsigned long addr, struct vma_peek *peek)
 {
 	unsigned long seq = mm_exec_seq_read(mm);
-	MA_STATE(mas, &mm->mm_mt, addr, addr);
-	struct vm_area_struct *vma = mas_walk(&mas);
 	const struct inode *user_inode;
+	struct vm_area_struct *vma;
+	struct ma_state mas;
 	unsigned int lock_seq;
 	bool stable;
 
+	mas_init(&mas, &mm->mm_mt, addr);
+	vma = mas_walk(&mas);
 	if (!vma)
 		return -ENOENT;
 

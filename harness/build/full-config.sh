@@ -30,7 +30,7 @@ edit() { "$BASE/scripts/config" --file "$config" "$@"; }
 
 # The user's word stands on any of the parts.
 for option in UNWIND_USER_SFRAME UNWIND_USER_{EH_FRAME,IMMEDIATE} USER_UNWIND_TRACE; do
-	[[ $(edit --state $option) != undef ]] || edit --enable $option
+	[[ $(edit --state "$option") != undef ]] || edit --enable "$option"
 done
 edit --enable UNWIND_USER --disable LOCALVERSION_AUTO
 # A distribution's configuration names key files that only its builders have.

@@ -11,7 +11,7 @@ mkdir headers && mount -t overlay -o "lowerdir=$KBUILD_OUTPUT:$BUILD/linux" none
 
 # A tool is ready when it has opened its perf events and sleeps. Its output is the file of its name.
 start() {
-	env --default-signal=INT /usr/bin/python3 -u "/usr/sbin/$1-bpfcc" "${@:2}" >"$1" 2>"$1.errors" &
+	env --default-signal=INT PYTHONUNBUFFERED=1 "$1-bpfcc" "${@:2}" >"$1" 2>"$1.errors" &
 	tracer=$!
 	until [[ $(readlink /proc/$tracer/fd/*) = *perf_event* &&
 		$(<"/proc/$tracer/wchan") =~ nanosleep|poll ]]; do
@@ -31,18 +31,22 @@ folded() {
 }
 
 start profile -f -U -F 199 --stack-storage-size 262144
-run_each busy
+seconds=20 run_each busy
 kill -INT $tracer && wait $tracer
 for program in "${programs[@]}"; do
 	check "profile: $program" folded profile "$program"
 done
 kill_stopped
 
-# Each program waits for a slow reader. The counts are microseconds.
-start offcputime -f -U --stack-storage-size 262144
+# Each program waits for a slow reader. The counts are microseconds, so the programs have started
+# already: loading one from the guest's file system would outweigh thousands of other samples.
 exec {slow}> >(perl -e '$0 = "reader";
 	select(undef, undef, undef, 0.002) while sysread(STDIN, $_, 4096)')
-run_each blocking $slow
+seconds=2 run_each blocking /dev/fd/$slow
+start offcputime -f -U --stack-storage-size 262144
+for pid in "${stopped[@]}"; do
+	empty_tables && kill -CONT "$pid" && sleep $seconds && kill -STOP "$pid"
+done
 kill -INT $tracer && wait $tracer
 for program in "${programs[@]}"; do
 	check "offcputime: $program" folded offcputime "$program"

@@ -32,7 +32,7 @@ run() {
 shopt -s nullglob
 tests=$(printf '%s\n' kunit *_test *_test_* soak* | grep -E "${@:-.}") ||
 	{ echo "error: no selftest matches $*" >&2; exit 1; }
-hold_tracepoints
+hold_tracepoints raw_syscalls
 for test in $tests; do
 	supported "$test" || continue
 	start=$SECONDS

@@ -3,15 +3,14 @@
 # In the guest: set up what the selftests need of a machine, which is swap and a disk.
 
 # Attaching the first two probes to a tracepoint patches kernel text, and so does detaching them.
-# That is slow under emulation. Keep two idle probes on the tracepoints that most tests use,
-# and on those that are named.
+# That is slow under emulation. Keep two idle probes on the tracepoints that are named.
 hold_tracepoints() {
 	local instance event
 
 	for instance in /sys/kernel/tracing/instances/hold-{1,2}; do
 		mkdir -p "$instance" && echo 0 >"$instance/tracing_on" &&
 			echo 1 >"$instance/set_event_pid" || exit
-		for event in raw_syscalls "$@"; do
+		for event in "$@"; do
 			echo 1 >"$instance/events/$event/enable" || exit
 		done
 	done

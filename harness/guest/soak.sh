@@ -6,7 +6,7 @@
 # static calls that the soaks change are put in their final state while one CPU runs.
 . "$(dirname "$0")/setup.sh" || exit
 
-hold_tracepoints sched/sched_{switch,wakeup,wakeup_new} signal/signal_deliver \
+hold_tracepoints raw_syscalls sched/sched_{switch,wakeup,wakeup_new} signal/signal_deliver \
 	irq_vectors/local_timer_entry mmap_lock/mmap_lock_released
 mkfifo "$TMPDIR/held"
 perf stat -o /dev/null -e page-faults,dummy -- sh -c "echo >$TMPDIR/held; exec sleep infinity" &

@@ -78,16 +78,15 @@ wait_for_tables() {
 	until grep -qx 'table_queued 0' /sys/kernel/debug/unwind_stats; do sleep 0.1; done
 }
 
-# run_each KIND [DESCRIPTOR]: run each program for a while from empty tables, with its output there.
+# run_each KIND [FILE]: run each program for a while from empty tables, with its output there.
 # They are then stopped and not killed, so that a tool can still find their symbols.
 run_each() {
 	local program
 
 	stopped=()
-	exec {null}>/dev/null
 	for program in "${programs[@]}"; do
 		"$1" "$program" && empty_tables
-		"${command[@]}" >&"${2:-$null}" &
+		"${command[@]}" >"${2:-/dev/null}" &
 		stopped+=($!)
 		sleep $seconds
 		kill -STOP $!

@@ -14,10 +14,11 @@ ignored=FILE_PATH_CHANGES,ENOSYS
 # Advice that a test in user space cannot take: it has names from the C library and from its own
 # assembly, and its macros define tests or stand in for the kernel's.
 in_tests='AVOID_EXTERNS|CAMELCASE|INCLUDE_LINUX|PREFER_DEFINED_ATTRIBUTE_MACRO'
+with_macros='(fixture|immediate|shim|variants).h|(fallback|module)_test.c'
 in_macros='COMPLEX_MACRO|DATA_RACE|IS_ENABLED_CONFIG|MACRO_[A-Z_]*|MULTISTATEMENT_MACRO_[A-Z_]*'
 
 # perf test takes the second line of a script for its description, so the licence is the third.
-# The name PRINT_ATTRf is not ours, and an assembly operand is no remainder.
+# The names PRINT_ATTRf and _Generic are not ours, and an assembly operand is no remainder.
 checkpatch() {
 	# It keeps a cache in its working directory.
 	mkdir -p "$BUILD/checkpatch" && cd "$BUILD/checkpatch" || return
@@ -25,9 +26,9 @@ checkpatch() {
 		"$TREE/scripts/checkpatch.pl" --root "$TREE" --strict --terse --no-summary \
 			--showfile --show-types --no-signoff --ignore $ignored "$1" 2>&1 || true
 	} | sed -E -e "/^tools.testing[^ ]* [A-Z]*:($in_tests):/d" \
-		-e "/^tools.*(fixture.h|variants.h|shim.h|module_test.c):.*:($in_macros):/d" \
+		-e "/^tools.*($with_macros):.*:($in_macros):/d" \
 		-e "/^arch.*SPACING: spaces preferred around that '%'/d" \
-		-e '/CAMELCASE: .*<PRINT_ATTRf>/d' \
+		-e '/CAMELCASE: .*<(PRINT_ATTRf|_Generic)>/d' \
 		-e '/^tools.perf.tests.shell[^ ]* WARNING:SPDX_LICENSE_TAG/d'
 }
 for patch in "$BUILD"/series/*.patch; do
@@ -54,9 +55,10 @@ type_check() {
 		sed -n 's/\.c$/.o/p')
 	kmake lint -s W=1 C=2 "${objects[@]}" >"$BUILD/log/type-check.log" 2>&1 ||
 		{ cat "$BUILD/log/type-check.log"; return 1; }
-	# Headers that Linux already had are not ours to mend.
+	# Headers that Linux already had are not ours to mend. They also hide from sparse that
+	# folio_walk_start() and pte_offset_map_lock() take a lock.
 	! grep -F -f <(printf '%s:\n' "${source[@]}") "$BUILD/log/type-check.log" |
-		grep -E 'warning|error'
+		grep -v 'mm/page_peek.c:.*unexpected unlock' | grep -E 'warning|error'
 }
 check "sparse and W=1" type_check
 

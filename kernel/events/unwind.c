@@ -42,7 +42,8 @@ static __maybe_unused int call_without_attr(int (*allow)(void), struct perf_even
 static int allow_kernel(struct perf_event_attr *attr)
 {
 	return _Generic(&perf_allow_kernel, typeof(int (*)(void)) : call_without_attr,
-			default : call_with_attr)(perf_allow_kernel, attr);
+			typeof(int (*)(struct perf_event_attr *)) : call_with_attr)
+		(perf_allow_kernel, attr);
 }
 
 /**
@@ -65,7 +66,8 @@ void perf_unwind_event_init(struct perf_event *event)
 	 * sets it even if the sampling events do not.
 	 */
 	if (event->attr.defer_output)
-		event->unwind_allow_kernel = !event->attr.exclude_kernel || !allow_kernel(&event->attr);
+		event->unwind_allow_kernel = !event->attr.exclude_kernel ||
+					     !allow_kernel(&event->attr);
 }
 
 /**

@@ -45,11 +45,12 @@ static void queue_mapped_files(struct unwind_miss *miss, struct mm_struct *mm)
 	unsigned long seq = mm_exec_seq_read(mm) + 1;
 	unsigned int left = UNWIND_MISS_MAX_VMAS;
 	struct vm_area_struct *vma;
-	VMA_ITERATOR(vmi, mm, 0);
+	struct vma_iterator vmi;
 
 	if (miss->scanned == seq || !mmap_read_trylock(mm))
 		return;
 	miss->scanned = seq;
+	vma_iter_init(&vmi, mm, 0);
 	for_each_vma(vmi, vma) {
 		if (!left--)
 			break;

@@ -105,9 +105,10 @@ static void leave_trampoline(struct unwind_position *at, struct pt_regs *regs, u
 		sp = ip ? at->sp : sp;
 	}
 	/* After the handlers it stores the return address in the first of those words. */
-	if (!ip && (!pushed || copy_from_user_nofault(&ip, (void __user *)sp - word_size, word_size)))
+	if (!ip && pushed && copy_from_user_nofault(&ip, (void __user *)sp - word_size, word_size))
 		return;
-	*at = (struct unwind_position) { ip, sp };
+	if (ip)
+		*at = (struct unwind_position) { ip, sp };
 }
 
 /**

@@ -98,7 +98,7 @@ static pthread_t start(void *(*function)(void *), long arg, char *stack)
 	else
 		pthread_attr_setstacksize(&attr, STACK_SIZE);
 	if (pthread_create(&thread, &attr, function, (void *)arg))
-		fail("cannot start a thread");
+		fail("cannot create a thread");
 	return thread;
 }
 

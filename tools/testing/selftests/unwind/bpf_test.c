@@ -70,7 +70,8 @@ static int load_program(struct program *p)
 	union bpf_attr attr;
 
 	p->results = new_map(BPF_MAP_TYPE_ARRAY, sizeof(struct result), 1, 0);
-	p->stacks = new_map(BPF_MAP_TYPE_STACK_TRACE, size, 16, build_id ? BPF_F_STACK_BUILD_ID : 0);
+	p->stacks = new_map(BPF_MAP_TYPE_STACK_TRACE, size, 16,
+			    build_id ? BPF_F_STACK_BUILD_ID : 0);
 
 	if (p->helper == BPF_FUNC_get_task_stack) {
 		INSN(BPF_JMP | BPF_CALL, 0, 0, 0, BPF_FUNC_get_current_task_btf);

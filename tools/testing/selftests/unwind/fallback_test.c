@@ -34,8 +34,7 @@ FIXTURE_TEARDOWN(fallback)
 	    "mov 8(%rbp), %rax; mov %rax, (%rdx); push " value "; push " value ";"	\
 	    cfi "; mov %rdi, %rax; mov %rsi, %rdi; call *%rax; leave; ret; .cfi_endproc")
 
-long finds_a_number(step_t, void *, void **), finds_zero(step_t, void *, void **);
-long finds_the_stack(step_t, void *, void **), leaves_the_stack(step_t, void *, void **);
+typeof(*(through_t)NULL) finds_a_number, finds_zero, finds_the_stack, leaves_the_stack;
 
 WRONG(finds_a_number, "$0x1234", ".cfi_def_cfa_offset 16; .cfi_offset %rbp, -16");
 WRONG(finds_zero, "$0", ".cfi_def_cfa_offset 8");

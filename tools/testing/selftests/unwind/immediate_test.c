@@ -39,7 +39,7 @@ static through_t new_plugin(const char *kind, const char *name)
 
 TEST_F(immediate, either_sysctl_gives_the_stock_walk)
 {
-	const char *sysctls[] = { SYSCTL_IMMEDIATE, SYSCTL_TABLES };
+	static const char * const sysctls[] = { SYSCTL_IMMEDIATE, SYSCTL_TABLES };
 	through_t through = new_plugin("big", "so");
 
 	for (int i = 0; i < 2; i++) {
@@ -95,7 +95,7 @@ TEST_F(immediate, miss_takes_the_frame_pointer_and_waits_for_nothing)
 TEST_F(immediate, another_library_at_the_same_address)
 {
 	struct plugin both[] = { load("small"), load("big") };
-	const char *names[] = { "plugin_small.so", "plugin_big.so" };
+	static const char * const names[] = { "plugin_small.so", "plugin_big.so" };
 	char *where;
 
 	for (int i = 0; i < 2; i++)
@@ -163,7 +163,8 @@ static opaque long call_once(void *arg)
 /* These allocate while executable VMAs are write-locked, or are being changed. */
 TEST_F(immediate, inside_the_allocator_and_mm)
 {
-	char *code = mmap(NULL, 3 * PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *code = mmap(NULL, 3 * PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS,
+			  -1, 0);
 	struct call calls[] = {
 		{ SYS_fork }, { SYS_mprotect, (long)code + PAGE, PAGE, PROT_READ },
 		{ SYS_munmap, (long)code, 3 * PAGE },
@@ -173,12 +174,13 @@ TEST_F(immediate, inside_the_allocator_and_mm)
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(calls); i++) {
 		unsigned int inside = 0;
-		uint64_t start, end;
+		uint64_t start, end, last;
 		long ret;
 
 		perf_tracer.close(&self->r);
 		self->r = (struct recording) { &perf_tracer };
-		SAMPLE(&self->r, { { "kmem/kmem_cache_alloc" }, { "mmap_lock/mmap_lock_released" } },
+		SAMPLE(&self->r,
+		       { { "kmem/kmem_cache_alloc" }, { "mmap_lock/mmap_lock_released" } },
 		       ONE_TASK, .pages = 256);
 		start = now();
 		ret = descend(20, call_once, &calls[i]);
@@ -193,7 +195,8 @@ TEST_F(immediate, inside_the_allocator_and_mm)
 			if (sample->time < start || sample->time > end)
 				continue;
 			inside += has_frames(sample->stack, 1, noted);
-			ASSERT_EQ(frames[depth - 1], (void *)sample->stack->ips[sample->stack->nr - 1]) {
+			last = sample->stack->ips[sample->stack->nr - 1];
+			ASSERT_EQ((uintptr_t)frames[depth - 1], last) {
 				TH_LOG("in system call %ld", calls[i].nr);
 			}
 		}
@@ -253,7 +256,8 @@ TEST_F(immediate, uprobe_and_uretprobe)
 	add_probe('r', "return", below_plugin);
 	for (int round = 0; round < 2; round++) {
 		if (round)
-			SAMPLE(&self->r, { { "unwind/entry" }, { "unwind/return", "common_pid == 0" } },
+			SAMPLE(&self->r,
+			       { { "unwind/entry" }, { "unwind/return", "common_pid == 0" } },
 			       ONE_TASK);
 		descend(20, below_plugin, NULL);
 		if (!round)
@@ -327,7 +331,8 @@ TEST_F(immediate, histogram_key)
 TEST_F(immediate, tracers_on_the_walker)
 {
 	static const char * const functions[] = {
-		"unwind_immediate", "unwind_walk_run", "unwind_code_rule", "vma_peek", "handle_miss",
+		"unwind_immediate", "unwind_walk_run", "unwind_code_rule", "vma_peek",
+		"handle_miss",
 	};
 	static struct recording traced = { &ftrace_tracer };
 	through_t through = new_plugin("big", "so");

@@ -86,11 +86,11 @@ static opaque long act(void *unused)
 	else if (what < 45)
 		usleep(300);
 	else if (what < 100)
-		return read(zero, &watched, 1);
+		what = read(zero, &watched, 1);
 	else
 		for (what *= 5; what--;)
 			snprintf(bytes, sizeof(bytes), "%u", what % 1000);
-	return 0;
+	return what;
 }
 
 static opaque long act_through_plugin(void *unused)
@@ -108,7 +108,7 @@ static opaque long act_through_plugin(void *unused)
 static void *work(void *first_seed)
 {
 	for (seed = (uintptr_t)first_seed;;)
-		descend(1 + rand_r(&seed) % 30, rand_r(&seed) % 50 ? act : act_through_plugin, NULL);
+		descend(1 + rand_r(&seed) % 30, rand_r(&seed) % 50 ? act : act_through_plugin, 0);
 	return NULL;
 }
 
@@ -149,10 +149,11 @@ static bool is_part_of(const struct record *part, const struct record *all)
 static void compare(const struct record *immediate, const struct record *deferred)
 {
 	static struct stack got, want;
+	const uint64_t *end = immediate->raw + (immediate->raw[0] >> 48) / 8;
 	bool part = is_part_of(immediate, deferred);
 
 	total.compared++;
-	total.in_nmi += &immediate->regs[1 + NR_REGS] < &immediate->raw[(immediate->raw[0] >> 48) / 8];
+	total.in_nmi += immediate->regs + 1 + NR_REGS < end;
 	if (part && immediate->nr == deferred->nr) {
 		total.equal++;
 	} else if (part) {
@@ -168,6 +169,11 @@ static void compare(const struct record *immediate, const struct record *deferre
 	}
 }
 
+static bool matches(const struct record *immediate, const struct record *deferred)
+{
+	return immediate->nr && !memcmp(immediate->regs, deferred->regs, (1 + NR_REGS) * 8);
+}
+
 static void judge(struct record *r)
 {
 	struct records *mine = &held[r->tid % MAX_TIDS];
@@ -180,8 +186,7 @@ static void judge(struct record *r)
 			compare(mine->all[i], r);
 		while (mine->nr)
 			free(mine->all[--mine->nr]);
-	} else if (r->type == PERF_RECORD_SAMPLE &&
-		   (first ? r->nr && !memcmp(r->regs, first->regs, (1 + NR_REGS) * 8) : r->cookie)) {
+	} else if (r->type == PERF_RECORD_SAMPLE && (first ? matches(r, first) : r->cookie)) {
 		if (mine->nr == mine->room) {
 			mine->room = 2 * mine->room + 4;
 			mine->all = realloc(mine->all, mine->room * sizeof(r));

@@ -86,12 +86,12 @@ asm(".text; .globl call_on_stack; call_on_stack: .cfi_startproc;"
 #endif
 
 #ifdef __x86_64__
-asm(".text; .p2align 4; nop; .globl getppid_with_fp; getppid_with_fp:"
-	"push %rbp; mov %rdi, %rbp;"
+asm(".text; .p2align 4; nop; .globl getppid_with_fp;"
+	"getppid_with_fp: push %rbp; mov %rdi, %rbp;"
 	"mov $" NUMBER(SYS_getppid) ", %eax; syscall; pop %rbp; ret");
 #else
-asm(".text; .p2align 4; nop; .globl getppid_with_fp; getppid_with_fp:"
-	"push %ebp; mov 8(%esp), %ebp;"
+asm(".text; .p2align 4; nop; .globl getppid_with_fp;"
+	"getppid_with_fp: push %ebp; mov 8(%esp), %ebp;"
 	"mov $" NUMBER(SYS_getppid) ", %eax; int $0x80; pop %ebp; ret");
 #endif
 
