@@ -60,7 +60,7 @@ while True: kept.append(bytes(1000)); sum(range(10000))') ;;
 	perl) command=(/usr/bin/perl -e 'while (1) { push @kept, "x" x 100; $n++ for 1..5000 }') ;;
 	sqlite3) command=(/usr/bin/sqlite3 :memory: 'create table t(a); with recursive n(x) as
 		(select 1 union all select x + 1 from n)
-		insert into t select zeroblob(4000) from n where x % 200 = 0') ;;
+		insert into t select zeroblob(4000) from n where x % 40 = 0') ;;
 	bash) command=(/usr/bin/bash -c 'while :; do kept+=(x); done') ;;
 	esac
 }
