@@ -513,9 +513,10 @@ TEST_F(load, cgroup_at_its_limit)
 		pid_t pid = start_swapped_child(cgroup, swap ? "max" : "0", &go);
 
 		EXPECT_EQ(swap, read_number(text("%s/memory.swap.current", cgroup), "") > 0);
-		/* Nothing more can go to swap, and lowering the limit frees what can be freed. */
+		/* Nothing more can go to swap. A low memory.high frees all that can be freed. */
 		EXPECT_EQ(0, write_file(text("%s/memory.swap.max", cgroup), "0"));
-		write_file(text("%s/memory.reclaim", cgroup), "1G");
+		EXPECT_EQ(0, write_file(text("%s/memory.high", cgroup), "0"));
+		EXPECT_EQ(0, write_file(text("%s/memory.high", cgroup), "max"));
 		EXPECT_EQ(0, write_file(text("%s/memory.max", cgroup),
 					read_file(text("%s/memory.current", cgroup), NULL)));
 		ASSERT_EQ(1, write(go, "", 1));
