@@ -485,6 +485,9 @@ static pid_t start_swapped_child(const char *cgroup, const char *swap_max, int *
 	if (!pid) {
 		write_file(text("%s/cgroup.procs", cgroup), "0");
 		pin_to_cpu(0);
+		/* With swap, the walk is to get that far, so let it allocate its buffers now. */
+		if (strcmp(swap_max, "0"))
+			getppid();
 		descend(5, run_coroutine, &(struct coroutine){
 			map_stack(MAP_PRIVATE), descend_to_swap, ready[1], told[0] });
 	}
@@ -525,7 +528,7 @@ TEST_F(load, cgroup_at_its_limit)
 		rmdir(cgroup);
 	}
 	STOP(&self->r);
-	EXPECT_EQ(2, self->r.nr_records);
+	EXPECT_EQ(3, self->r.nr_records);
 }
 
 /* Swap on a loop device, whose file is served by @s. Returns the device's path. */
@@ -589,7 +592,7 @@ TEST_F(load, stack_on_a_slow_swap_device)
 	EXPECT_EQ(0, swapoff(device));
 	rmdir(cgroup);
 	STOP(&self->r);
-	EXPECT_EQ(1, self->r.nr_records);
+	EXPECT_EQ(2, self->r.nr_records);
 }
 
 TEST_HARNESS_MAIN
