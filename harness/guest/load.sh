@@ -54,12 +54,12 @@ until busybox wget -qO /dev/null http://127.0.0.1:8080/page 2>/dev/null; do slee
 requests() {
 	local wrk=(wrk -t 1 -c 8 -d "$1" http://127.0.0.1:8080/page)
 
-	(($# == 1)) || wrk=(perf record -q -N -B -m 4096 -o data -p "$server" "${@:2}" -- "${wrk[@]}")
+	(($# == 1)) || wrk=(perf record -q -N -B -m 4096 -o data "${@:2}" -- "${wrk[@]}")
 	"${wrk[@]}" | awk '/^Requests.sec/ { print $2 }'
 }
-share() { stacks_in perf data | judge 1 0 | awk '{ print $2 " | " $(NF - 1) }'; }
+share() { stacks_in perf data --comms nginx | judge 1 0 | awk '{ print $2 " | " $(NF - 1) }'; }
 
-requests 1 -g -F 999 >/dev/null
+requests 1 -a -g -F 999 >/dev/null
 wait_for_tables
 unprofiled=$(requests 2)
 printf '\n| nginx, %.0f requests a second unprofiled | throughput | samples | whole |\n' "$unprofiled"
@@ -70,8 +70,9 @@ row() {
 	served=$("${@:2}")
 	printf '| %s | %.2f%% | %s |\n' "$1" "$(bc -l <<<"100 * $served / $unprofiled")" "$(share)"
 }
-row 'stock walk, 99 Hz' stock requests 2 -F 99 -g
-row 'immediate, 99 Hz' requests 2 -F 99 -g
-row 'deferred, 99 Hz' requests 2 -F 99 --call-graph fp,defer
-row 'immediate, every sched_switch' requests 1 -e sched:sched_switch -g
-row 'deferred, every sched_switch' requests 1 -e sched:sched_switch --call-graph fp,defer
+row 'stock walk, 99 Hz' stock requests 2 -a -F 99 -g
+row 'immediate, 99 Hz' requests 2 -a -F 99 -g
+row 'deferred, 99 Hz' requests 2 -a -F 99 --call-graph fp,defer
+row 'stock walk, 99 Hz, per task' stock requests 2 -p $server -F 99 -g
+row 'immediate, every sched_switch' requests 1 -p $server -e sched:sched_switch -g
+row 'deferred, every sched_switch' requests 1 -p $server -e sched:sched_switch --call-graph fp,defer

@@ -169,10 +169,12 @@ bool unwind_code_rule(struct unwind_walk *w, unsigned long addr, struct unwind_r
 
 	*rule = unwind_rule_fp(unwind_walk_abi(w));
 	err = find_compiled(w, addr, rule);
-	if (err == -EAGAIN && w->atomic)
-		w->missed = w->missed ?: addr;
-	else if (err == -EAGAIN)
+	if (err == -EAGAIN && !w->atomic) {
 		load_rule(w, addr, rule);
+	} else if (err == -EAGAIN && !w->missed) {
+		w->missed = addr;
+		w->missed_nr = w->nr;
+	}
 	return err != -ENOENT;
 }
 

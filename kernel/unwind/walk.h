@@ -43,6 +43,7 @@ struct unwind_frame {
  * @callee_fp: the frame pointer of the frame before the current one
  * @strays: how many of the last @entries are known not to be in code
  * @missed: the first address whose rule an atomic walk found not compiled, or 0
+ * @missed_nr: the value of @nr then
  * @compile_budget: how much more of the unwind tables this walk may compile
  * @trampoline: the uretprobe trampoline, or 0 if no return is probed
  * @deadline: when to stop waiting for locks and files, in jiffies
@@ -72,6 +73,7 @@ struct unwind_walk {
 	unsigned int			strays;
 	unsigned long			callee_fp;
 	unsigned long			missed;
+	unsigned int			missed_nr;
 	int				compile_budget;
 	unsigned long			trampoline;
 	unsigned long			deadline;

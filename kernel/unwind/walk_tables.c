@@ -261,6 +261,18 @@ static enum unwind_user_end slow_path(struct unwind_walk *w, struct unwind_rule 
 	return retry_by_fp(w, w->nr, w->frame.fp) ? UNWIND_CONTINUE : end;
 }
 
+static enum unwind_user_end drop_unlikely_frames(struct unwind_walk *w, enum unwind_user_end end)
+{
+	w->nr -= w->strays;
+	/*
+	 * The code that missed may use the frame pointer for data, and that can point at
+	 * a stale return address. A real frame record is nearly always followed by another.
+	 */
+	if (w->missed && w->nr == w->missed_nr + 1)
+		w->nr--;
+	return w->strays ? UNWIND_END_BAD_FRAME : end;
+}
+
 /**
  * unwind_tables_advance - run the fast path, then take one step on the slow path
  * @w: a walk with room for another frame
@@ -302,11 +314,9 @@ enum unwind_user_end unwind_tables_advance(struct unwind_walk *w)
 	}
 
 	end = slow_path(w, &rule);
-	if (end != UNWIND_CONTINUE && end != UNWIND_END_LOOP && w->strays) {
-		w->nr -= w->strays;
-		return UNWIND_END_BAD_FRAME;
-	}
-	return end;
+	if (end == UNWIND_CONTINUE || end == UNWIND_END_LOOP)
+		return end;
+	return drop_unlikely_frames(w, end);
 }
 
 #ifdef CONFIG_SYSCTL
