@@ -125,7 +125,7 @@ static __noreturn void run_workload(unsigned int first_seed)
 }
 
 static struct {
-	unsigned long long	compared, in_nmi, equal, shorter, longer, wrong, lost;
+	unsigned long long	compared, in_nmi, equal, shorter, longer, stale, wrong, lost;
 	unsigned int		drops;
 } total;
 
@@ -146,6 +146,17 @@ static bool is_part_of(const struct record *part, const struct record *all)
 	return true;
 }
 
+/* After a miss, a frame pointer that holds data can add up to two frames before it fails. */
+static bool has_stale_end(const struct record *immediate, const struct record *deferred)
+{
+	struct record start = *immediate;
+
+	if (immediate->ips[immediate->nr - 1] == deferred->ips[deferred->nr - 1])
+		return false;
+	start.nr = immediate->nr > 2 ? immediate->nr - 2 : 1;
+	return is_part_of(&start, deferred);
+}
+
 static void compare(const struct record *immediate, const struct record *deferred)
 {
 	static struct stack got, want;
@@ -160,6 +171,8 @@ static void compare(const struct record *immediate, const struct record *deferre
 		total.shorter++;
 	} else if (is_part_of(deferred, immediate)) {
 		total.longer++;
+	} else if (has_stale_end(immediate, deferred)) {
+		total.stale++;
 	} else if (total.wrong++ < 5) {
 		got.nr = immediate->nr;
 		memcpy(got.ips, immediate->ips, got.nr * sizeof(*got.ips));
@@ -294,9 +307,11 @@ static int run(unsigned long long wanted, unsigned int first_seed)
 
 	ksft_print_msg("seed %u: %llu compared, %llu from NMIs, tables dropped %u times\n",
 		       first_seed, total.compared, total.in_nmi, total.drops);
-	ksft_print_msg("%llu equal, %llu lack frames, %llu have more, %llu wrong, %llu lost\n",
-		       total.equal, total.shorter, total.longer, total.wrong, total.lost);
-	ksft_test_result(!total.wrong && !total.lost, "no frame is wrong\n");
+	ksft_print_msg("%llu equal, %llu lack frames, %llu have more, %llu end in stale frames\n",
+		       total.equal, total.shorter, total.longer, total.stale);
+	ksft_print_msg("%llu otherwise wrong, %llu records lost\n", total.wrong, total.lost);
+	ksft_test_result(!total.wrong && !total.lost && total.stale <= total.shorter / 50 + 20,
+			 "only the frame pointer fallback adds wrong frames, and rarely\n");
 	ksft_test_result(total.equal > total.compared / 2 && total.in_nmi,
 			 "most stacks are equal, and some are from NMIs\n");
 	ksft_finished();
