@@ -26,17 +26,18 @@ system_wide() {
 top() {
 	busy "$1" && empty_tables
 	"${command[@]}" >/dev/null &
-	sleep $((seconds + 6)) | timeout $((seconds + 6)) \
-		$perf top --stdio -g -F 199 -d $seconds -E 2000 -p $! >screens
+	sleep $((seconds + 10)) | timeout $((seconds + 10)) \
+		$perf top --stdio -g -F 199 -d $seconds -E 50000 -p $! >screens
 	kill $!
 	awk '/\[\.\] __libc_start_main/ && !share { share = $1 + 0 }
 		END { print "# " share "% whole"; exit share < 99 }' screens
 }
 
+# It does not sort events, so the program's mappings must be in the same buffer as its calls.
 trace() {
 	writing "$1" && empty_tables
-	$perf trace -m 2048 -e write --call-graph fp -o calls -- timeout $seconds "${command[@]}" \
-		>/dev/null
+	$perf trace -m 2048 -e write --call-graph fp -o calls -- \
+		taskset 1 timeout $((seconds + 10)) "${command[@]}" >/dev/null
 	awk '/ write\(/ { printf "%s1", (NR > 1 ? "\n" : ""); next }
 		{ gsub(/[][]/, "", $1); printf " %s", $1 }' calls | judge 1000
 }
