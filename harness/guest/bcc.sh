@@ -31,7 +31,7 @@ folded() {
 }
 
 start profile -f -U -F 199 --stack-storage-size 262144
-seconds=20 run_each busy
+seconds=30 run_each busy
 kill -INT $tracer && wait $tracer
 for program in "${programs[@]}"; do
 	check "profile: $program" folded profile "$program"
@@ -45,7 +45,7 @@ exec {slow}> >(perl -e '$0 = "reader";
 seconds=2 run_each blocking /dev/fd/$slow
 start offcputime -f -U --stack-storage-size 262144
 for pid in "${stopped[@]}"; do
-	empty_tables && kill -CONT "$pid" && sleep $seconds && kill -STOP "$pid"
+	empty_tables && kill -CONT "$pid" && sleep 30 && kill -STOP "$pid"
 done
 kill -INT $tracer && wait $tracer
 for program in "${programs[@]}"; do
