@@ -22,14 +22,14 @@ system_wide() {
 }
 
 # Its first screen with samples shows the share under __libc_start_main(). Later ones are wrong
-# for functions without samples of their own, which perf drops at each refresh.
+# for functions without samples of their own, which perf drops at each refresh. It cuts names short.
 top() {
 	busy "$1" && empty_tables
 	"${command[@]}" >/dev/null &
 	sleep $((seconds + 10)) | timeout $((seconds + 10)) \
-		$perf top --stdio -g -F 199 -d $seconds -E 50000 -p $! >screens
+		$perf top --stdio -g -F 199 -d $seconds -E 5000 -p $! >screens
 	kill $!
-	awk '/\[\.\] __libc_start_main/ && !share { share = $1 + 0 }
+	awk '/\[\.\] __libc_start_/ && !share { share = $1 + 0 }
 		END { print "# " share "% whole"; exit share < 99 }' screens
 }
 
