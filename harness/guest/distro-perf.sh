@@ -24,6 +24,8 @@ system_wide() {
 # Its first screen with samples shows the share under __libc_start_main(). Later ones are wrong
 # for functions without samples of their own, which perf drops at each refresh. It cuts names short.
 top() {
+	local seconds=40
+
 	busy "$1" && empty_tables
 	"${command[@]}" >/dev/null &
 	sleep $((seconds + 10)) | timeout $((seconds + 10)) \
