@@ -14,13 +14,11 @@ struct unwind_vma_cache;
  * @work: the task work that does it
  * @addr: the code address that had no compiled rule; 0 while @work is not queued
  * @next: when @work may be queued again, in jiffies
- * @scanned: identifies the mappings whose files were last queued for compiling
  */
 struct unwind_miss {
 	struct callback_head	work;
 	unsigned long		addr;
 	unsigned long		next;
-	unsigned long		scanned;
 };
 
 /**
@@ -31,6 +29,7 @@ struct unwind_miss {
  * @cache: the stack that belongs to @cookie
  * @buffer: holds the entries of @cache, from the first walk until exec or exit
  * @capacity: the number of entries in @buffer
+ * @hurried: the walk for @cache was told not to wait, so another may find more
  * @vmas: the mappings that earlier walks looked up; kept until exec or exit
  * @deadline: when the walk for @cookie and its callbacks must stop waiting, in jiffies
  * @backoff_until: walks do not wait at all until then, because one has timed out
@@ -47,6 +46,7 @@ struct unwind_task_info {
 	struct unwind_stacktrace	cache;
 	unsigned long			*buffer;
 	unsigned int			capacity;
+	bool				hurried;
 	struct unwind_vma_cache		*vmas;
 	unsigned long			deadline;
 	unsigned long			backoff_until;

@@ -32,15 +32,55 @@ enum unwind_user_end {
 };
 
 /**
+ * enum unwind_user_reason - why a stack may be short or wrong
+ * @UNWIND_REASON_NONE: it is whole, and all of its frames are certain
+ * @UNWIND_REASON_HEURISTIC: it is whole, but a heuristic found a frame
+ * @UNWIND_REASON_DEPTH: it has as many frames as the tracer wants
+ * @UNWIND_REASON_NO_ENTRY: the code of a frame is in a file whose unwind tables
+ *	have no usable entry for it
+ * @UNWIND_REASON_BAD_ENTRY: the unwind entry for a frame leads to no caller
+ * @UNWIND_REASON_NO_FRAME_POINTER: the code of a frame has no table that may be
+ *	used, as with JIT code, and its frame pointer leads to no caller
+ * @UNWIND_REASON_NOT_COMPILED: the table for a frame was not compiled yet, or its
+ *	file could not be read in time
+ * @UNWIND_REASON_STACK_ABSENT: a page of the stack could not be read
+ * @UNWIND_REASON_NO_MEMORY: see UNWIND_END_NO_MEMORY
+ * @UNWIND_REASON_MOVED: see UNWIND_END_MOVED
+ * @UNWIND_NR_REASONS: the number of reasons
+ *
+ * &enum unwind_user_end tells what the last step ran into. This tells what a user
+ * can do about it.
+ */
+enum unwind_user_reason {
+	UNWIND_REASON_NONE,
+	UNWIND_REASON_HEURISTIC,
+	UNWIND_REASON_DEPTH,
+	UNWIND_REASON_NO_ENTRY,
+	UNWIND_REASON_BAD_ENTRY,
+	UNWIND_REASON_NO_FRAME_POINTER,
+	UNWIND_REASON_NOT_COMPILED,
+	UNWIND_REASON_STACK_ABSENT,
+	UNWIND_REASON_NO_MEMORY,
+	UNWIND_REASON_MOVED,
+	UNWIND_NR_REASONS
+};
+
+/**
  * struct unwind_stacktrace - a user space stack
  * @nr: the number of @entries
  * @end: why the walk ended
  * @entries: the instruction pointer, then the return addresses, innermost first
+ * @nr_certain: the index of the first frame that is not certain, or @nr. Such a frame
+ *	was found by a heuristic, or by the frame pointer for lack of a rule. The
+ *	frames after it depend on it.
+ * @reason: why the stack may be short or wrong
  */
 struct unwind_stacktrace {
 	unsigned int		nr;
 	enum unwind_user_end	end;
 	unsigned long		*entries;
+	unsigned int		nr_certain;
+	enum unwind_user_reason	reason;
 };
 
 #ifdef CONFIG_UNWIND_USER

@@ -40,16 +40,16 @@ static void queue_vma(struct vm_area_struct *vma, unsigned long missed)
 }
 
 /* Queue the other files once for each set of mappings, so that later samples do not miss. */
-static void queue_mapped_files(struct unwind_miss *miss, struct mm_struct *mm)
+static void queue_mapped_files(struct unwind_vma_cache *vmas, struct mm_struct *mm)
 {
 	unsigned long seq = mm_exec_seq_read(mm) + 1;
 	unsigned int left = UNWIND_MISS_MAX_VMAS;
 	struct vm_area_struct *vma;
 	struct vma_iterator vmi;
 
-	if (miss->scanned == seq || !mmap_read_trylock(mm))
+	if (vmas->queued_seq == seq || !mmap_read_trylock(mm))
 		return;
-	miss->scanned = seq;
+	vmas->queued_seq = seq;
 	vma_iter_init(&vmi, mm, 0);
 	for_each_vma(vmi, vma) {
 		if (!left--)
@@ -69,14 +69,12 @@ static void handle_miss(struct callback_head *work)
 
 	/* In exec and exit the VMA cache has been freed, and must stay so. */
 	if (!(atomic_long_read(&info->state) & UNWIND_BLOCKED)) {
-		/* The counts of another mm say nothing about this one. */
-		if (!info->vmas)
-			info->miss.scanned = 0;
 		unwind_cache_alloc_vmas(info);
 		if (addr != NO_MISS && vma_lock_at(&held, mm, addr, false)) {
 			queue_vma(held.vma, addr);
 			vma_unlock_at(&held);
-			queue_mapped_files(&info->miss, mm);
+			if (info->vmas)
+				queue_mapped_files(info->vmas, mm);
 		}
 	}
 

@@ -50,6 +50,7 @@ struct unwind_cached_rule {
  *	is unchanged no device is mapped in it. @seq is checked when a walk starts and
  *	after it waits for I/O, so a thread that maps a device there can still race.
  * @generation: unwind_table_generation from before @codes were looked up
+ * @queued_seq: identifies the mappings whose files were last queued for compiling
  * @nr_codes: the number of valid @codes
  * @oldest: which of @codes to replace next, once all are valid
  * @word_size: the ABI for which @codes were looked up
@@ -68,6 +69,7 @@ struct unwind_vma_cache {
 	unsigned long		stack_start;
 	unsigned long		stack_size;
 	unsigned long		generation;
+	unsigned long		queued_seq;
 	unsigned int		nr_codes;
 	u8			oldest;
 	u8			word_size;
