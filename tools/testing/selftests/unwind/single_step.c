@@ -9,6 +9,17 @@
  * The truth is a shadow stack, which depends on no unwind table. A call in the burst pushes a
  * frame. A return from a function that was entered before the burst reveals an older frame, for
  * all steps up to then. Frames that neither reveals are not checked.
+ *
+ * For each walk, the results have a row for all stacks, one for those that a heuristic has made
+ * whole, and one for those that missed a table which was not compiled yet. The columns are:
+ *
+ *   right	The stack is whole, and agrees with the truth in at least one caller. In the
+ *		heuristic row, the truth must include the caller that the heuristic found.
+ *   short	It has no false caller, but ends early.
+ *   false	A caller differs from the truth. That includes a caller that was skipped.
+ *   unchecked	The kernel calls it whole, but too little of the truth is known.
+ *   callers	The number of frames that agree with the truth.
+ *   addresses	The number of different instructions with a stack in the first three columns.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -35,7 +46,7 @@
 #define REASON_EVENT	INSTANCE "/events/unwind/user_unwind_reason"
 
 /* A burst goes on past its least length until it has seen the current function's caller. */
-#define MAX_STEPS	20000
+#define MAX_STEPS	4000
 #define MAX_PAUSE_US	40000
 #define MAX_EXAMPLES	10
 
@@ -72,20 +83,21 @@ struct tracee {
 	int		status;
 	int		events[NR_WALKS];
 	struct ring	rings[NR_WALKS];
-	int		reasons;
+	int		reasons;	/* the trace_pipe of the tracepoint */
+	char		*maps;		/* as they were at the start of the burst */
 };
 
 struct tally {
 	unsigned long	stacks[NR_VERDICTS];
-	unsigned long	frames;		/* the callers that were compared with the truth */
+	unsigned long	frames;		/* the callers that agree with the truth */
 	unsigned long	nr_addresses;	/* the different instructions with a checked stack */
 	void		*addresses;
 };
 
 static const char * const walk_names[NR_WALKS] = { "immediate", "deferred" };
-static struct tally all_stacks[NR_WALKS], heuristic_stacks[NR_WALKS];
+static struct tally all_stacks[NR_WALKS], heuristic_stacks[NR_WALKS], missed_stacks[NR_WALKS];
 static unsigned long nr_bursts, nr_discarded;
-static unsigned int least_steps = 500, delay_ms;
+static unsigned int least_steps = 300, delay_ms;
 static struct tracee tracee;
 static sig_atomic_t time_is_up;
 
@@ -184,7 +196,7 @@ static bool remember(void **set, uint64_t address)
 /* The file and offset of an address in the tracee. */
 static const char *place_of(uint64_t address)
 {
-	char *maps = read_file(text("/proc/%d/maps", tracee.pid), NULL), *rest = maps, *line;
+	char *maps = strdup(tracee.maps ?: ""), *rest = maps, *line;
 	const char *place = text("%#" PRIx64, address);
 	uint64_t start, end, offset;
 	int path;
@@ -249,6 +261,8 @@ static void judge(enum walk walk, const struct step *step)
 		verdict = frame > 1 ? RIGHT : UNCHECKED;
 	}
 	count(&all_stacks[walk], verdict, stack->ips[0], frame - 1);
+	if (!strcmp(step->reason, "not_compiled"))
+		count(&missed_stacks[walk], verdict, stack->ips[0], frame - 1);
 
 	if (!heuristic)
 		return;
@@ -341,6 +355,8 @@ static void run_burst(void)
 	b->nr_frames = 0;
 	b->highest_sp = 0;
 	b->top = new_frame(b, (struct frame){});
+	free(tracee.maps);
+	tracee.maps = read_file(text("/proc/%d/maps", tracee.pid), NULL);
 	while (read(tracee.reasons, unused, sizeof(unused)) > 0)
 		;
 
@@ -458,6 +474,7 @@ static void print_results(void)
 	for (walk = 0; walk < NR_WALKS; walk++) {
 		print_tally(walk, "all", &all_stacks[walk]);
 		print_tally(walk, "heuristic", &heuristic_stacks[walk]);
+		print_tally(walk, "missed", &missed_stacks[walk]);
 	}
 }
 
