@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Build Debian packages of the kernel, its headers and perf, in build/deb.
+# Build Debian packages of the kernel, its headers and perf with unwind-why, in build/deb.
 . "$(dirname "$0")/../lib/common.sh"
 
 "$HARNESS/build/full-config.sh" deb "${CONFIG:-}"
@@ -28,6 +28,7 @@ perf() {
 	mkdir -p "$root"/{DEBIAN,usr/bin,usr/share/doc/linux-perf-unwind} &&
 		perf_make "$BUILD/perf-deb" prefix=$prefix DESTDIR="$root" NO_JVMTI=1 install-bin &&
 		cp "$TREE/COPYING" "$root/usr/share/doc/linux-perf-unwind/copyright" &&
+		install "$TREE/tools/unwind/unwind-why" "$root/usr/bin" &&
 		rm "$root$prefix/bin/trace" && strip "$root$prefix/bin/perf" || return
 	# It would take the name perf-unwind for the command "unwind".
 	ln -s "../${prefix#/usr/}/bin/perf" "$root/usr/bin/perf_unwind"
@@ -47,6 +48,7 @@ perf() {
 		Recommends: python3, binutils
 		Description: perf with deferred user call chains
 		 Linux 6.12's perf, with --call-graph fp,defer. The command is perf_unwind.
+		 unwind-why runs a profiler, and tells why its user stacks were short.
 	EOT
 	cp "$BUILD/obj/deb/debian/changelog" debian &&
 		dpkg-shlibdeps "$root$prefix/bin/perf" && dpkg-gencontrol -P"$root" &&

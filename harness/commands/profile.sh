@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Record CMD in the guest in the way that MODE names, print its call graph, and draw a flame graph.
+# Record CMD in the guest in the way that MODE names, print its call graph and why stacks were
+# short, and draw a flame graph.
 . "$(dirname "$0")/../lib/common.sh"
 
 export NAME=${NAME:-profile}

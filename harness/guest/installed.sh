@@ -15,6 +15,21 @@ for n in range(300): json.loads(json.dumps(list(range(5000))))' &&
 		END { print "# " whole " of " NR " are whole"; exit NR < 200 || whole < 0.99 * NR }'
 }
 
+# With a limit of 4 frames, nearly all of python3's stacks are short.
+why() {
+	local status=0 limit=/proc/sys/kernel/perf_event_max_stack saved
+
+	saved=$(<$limit)
+	mount -t tracefs tracefs /sys/kernel/tracing &&
+		mount -t debugfs debugfs /sys/kernel/debug && echo 4 >$limit &&
+		unwind-why -o report perf_unwind record -q -o perf.data -e cpu-clock \
+			--call-graph fp,defer -- python3 -c 'sum(range(10000000))' &&
+		cat report && grep -qE '^ *(9.|100)\..% reach perf_event_max_stack \(4\)' report ||
+		status=1
+	echo "$saved" >$limit
+	return $status
+}
+
 beside_debians() {
 	dpkg -S /usr/bin/perf | grep '^linux-perf:' && dpkg --audit | { ! grep .; } &&
 		dpkg -s linux-libc-dev 2>&1 | { ! grep 'Source: linux-unwind'; }
@@ -28,15 +43,17 @@ sample_module() {
 
 going_back() {
 	dpkg --purge "linux-image-$(uname -r)" "linux-headers-$(uname -r)" linux-perf-unwind &&
-		! find /boot /usr/bin /usr/lib /usr/src -maxdepth 2 -name '*[-_]unwind*' | grep .
+		! find /boot /usr/bin /usr/lib /usr/src -maxdepth 2 \
+			-name '*[-_]unwind*' -o -name 'unwind-*' | grep .
 }
 
 {
 	check "a stock program's stacks are whole" profile
+	check "unwind-why tells why stacks are short" why
 	check "Debian's perf and C library headers are as they were" beside_debians
 	check "the sample module builds against the headers, and works" sample_module
 	check "removing the packages leaves nothing behind" going_back
 } | tee /run/results
-echo "failures: $((4 - $(grep -c '^ok' /run/results)))"
+echo "failures: $((5 - $(grep -c '^ok' /run/results)))"
 sleep 1
 busybox poweroff -f

@@ -4,10 +4,17 @@
 data=$OUT/perf.data
 status=0
 
-perf record -F 997 --call-graph "$1" -o "$data" -- bash -c -- "$2" || status=$?
+# With dwarf the kernel walks no user stack, and a kernel without the series cannot tell why.
+why=()
+if [[ $1 != dwarf && -d /sys/kernel/tracing/events/unwind/user_unwind_reason ]]; then
+	why=("$(dirname "$0")/../../tools/unwind/unwind-why" -o "$OUT/why")
+fi
+
+"${why[@]}" perf record -F 997 --call-graph "$1" -o "$data" -- bash -c -- "$2" || status=$?
 # The file belongs to the user on the host, who need not be root.
 perf report -f -i "$data" --stdio --no-children --sort comm --call-graph graph,3,caller |
 	grep -v '^#' | cat -s
 perf script -f -i "$data" -s "$PERF_EXEC_PATH/scripts/python/stackcollapse.py" >"$OUT/folded"
 [[ -s $OUT/folded ]] || { echo 'error: the command ended before it was sampled' >&2; exit 1; }
+[[ ! -e $OUT/why ]] || cat "$OUT/why"
 exit $status

@@ -26,12 +26,16 @@ check "run: a time-out" refuses 'timed out after 8 seconds' user_make run CMD='s
 check "run: no command" refuses 'needs CMD' user_make run
 
 profile() {
-	user_make profile | grep -w Py_BytesMain >/dev/null &&
+	local output
+
+	output=$(user_make profile) && grep -qw Py_BytesMain <<<"$output" &&
+		grep -E '^(9.|100)\..% of [0-9]{3,} user stacks are whole' <<<"$output" &&
 		grep -q '<title>__libc_start_main' "$BUILD/out/commands/flamegraph.svg" &&
 		"$BUILD/bin/perf" report -f -i "$BUILD/out/commands/perf.data" --stats |
 		grep CALLCHAIN_DEFERRED
 }
-check "profile: a call graph, a flame graph and a recording with deferred stacks" profile
+check "profile: a call graph, the share of whole stacks, a flame graph and a deferred recording" \
+	profile
 
 profile_immediate() {
 	user_make profile MODE=immediate | grep -w Py_BytesMain >/dev/null &&

@@ -40,7 +40,7 @@ check kernel-doc silent scripts/kernel-doc -none -Wall "${source[@]}"
 scripts() {
 	cd "$TOP" && mapfile -t files < <(new_files | grep '\.sh$' && find harness -name '*.sh') &&
 		shellcheck -x -P SCRIPTDIR:harness .ci/run harness/guest/init \
-			"${files[@]}" &&
+			tools/unwind/unwind-why "${files[@]}" &&
 		new_files | grep '\.tc$' | xargs shellcheck -s sh
 }
 check shellcheck scripts
