@@ -14,7 +14,7 @@ supported() {
 	*_btf) [[ -e /sys/kernel/btf/vmlinux ]] ;;
 	kvm_test) [[ -e /dev/kvm ]] ;;
 	# The checkers are slow, and these differ only in the input of the parsers.
-	*_gold | *_mold | *_nopie | *_stripped | *_sframe1 | *_static32)
+	*_gold | *_mold* | *_retpoline* | *_nopie | *_stripped | *_sframe1 | *_static32)
 		[[ ! -e /sys/kernel/debug/kmemleak ]]
 		;;
 	esac

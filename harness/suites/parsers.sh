@@ -37,6 +37,11 @@ gcc -B"$BUILD/binutils/2/bin" -shared -nostartfiles -fno-use-linker-plugin -Wa,-
 check "a file with both formats gets the rows of .eh_frame" \
 	compare eh_frame libbpf-both.so readelf --debug-dump=no-follow-links,frames-interp
 
+for file in /usr/lib/x86_64-linux-gnu/lib{c.so.6,crypto.so.3}; do
+	check "without its tables, ${file##*/} gets nearly the same rules from its instructions" \
+		./derived "$file"
+done
+
 wrong_listing() {
 	readelf --debug-dump=frames-interp seeds/eh_frame/indexed | sed 's/rsp+1000/rsp+1008/' |
 		./compare eh_frame seeds/eh_frame/indexed

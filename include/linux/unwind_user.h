@@ -13,6 +13,7 @@
 
 int unwind_user(struct unwind_stacktrace *trace, unsigned int max_entries);
 const char *unwind_user_end_name(enum unwind_user_end end);
+const char *unwind_user_reason_name(enum unwind_user_reason reason);
 
 #else
 
@@ -22,6 +23,11 @@ static inline int unwind_user(struct unwind_stacktrace *trace, unsigned int max_
 }
 
 static inline const char *unwind_user_end_name(enum unwind_user_end end)
+{
+	return "unknown";
+}
+
+static inline const char *unwind_user_reason_name(enum unwind_user_reason reason)
 {
 	return "unknown";
 }

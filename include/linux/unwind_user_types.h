@@ -33,8 +33,9 @@ enum unwind_user_end {
 
 /**
  * enum unwind_user_reason - why a stack may be short or wrong
- * @UNWIND_REASON_NONE: it is whole, and all of its frames are certain
- * @UNWIND_REASON_HEURISTIC: it is whole, but a heuristic found a frame
+ * @UNWIND_REASON_NONE: it is whole
+ * @UNWIND_REASON_HEURISTIC: it reaches the outermost frame, but a heuristic found a
+ *	frame, or the frame pointer stood in for the unwind entry of a file
  * @UNWIND_REASON_DEPTH: it has as many frames as the tracer wants
  * @UNWIND_REASON_NO_ENTRY: the code of a frame is in a file whose unwind tables
  *	have no usable entry for it

@@ -27,6 +27,7 @@ struct cookie_entry {
  * @offset: locates u64[@nr]: offsets in the files, or addresses
  * @file: locates u8[@nr]: each frame's file, counted from 1; 0 for none
  * @files: locates a string with a line "#NUMBER BUILD-ID PATH" for each file
+ * @reason: why the stack may be short or wrong, an &enum unwind_user_reason
  */
 struct stack_entry_head {
 	struct trace_entry		ent;
@@ -38,6 +39,7 @@ struct stack_entry_head {
 	struct trace_dynamic_info	offset;
 	struct trace_dynamic_info	file;
 	struct trace_dynamic_info	files;
+	u16				reason;
 } __aligned(8);
 
 static enum print_line_t print_cookie(struct trace_iterator *iter, int flags,
@@ -89,9 +91,10 @@ static enum print_line_t print_stack(struct trace_iterator *iter, int flags,
 	struct trace_seq *s = &iter->seq;
 	unsigned int i;
 
-	trace_seq_printf(s, "user_unwind_stack: cookie=%llx first=%u nr=%u depth=%u end=%s\n",
+	trace_seq_printf(s, "user_unwind_stack: cookie=%llx first=%u nr=%u depth=%u end=%s",
 			 head->cookie, head->first, head->nr, head->depth,
 			 unwind_user_end_name(head->end));
+	trace_seq_printf(s, " reason=%s\n", unwind_user_reason_name(head->reason));
 	if (offset && file && files && !files[head->files.len - 1]) {
 		for (i = 0; i < head->nr; i++)
 			print_frame(s, files, file[i], offset[i]);
@@ -123,19 +126,25 @@ static struct trace_event_fields stack_fields[] = {
 	ARRAY_FIELD(u64, offset),
 	ARRAY_FIELD(u8, file),
 	ARRAY_FIELD(char, files),
+	FIELD(u16, reason),
 	{}
 };
 
 /* The formats for libtraceevent, which can only print the arrays one after another. */
 #define cookie_format __stringify("cookie=%llx", REC->cookie)
 #define stack_format __stringify(\
-	"cookie=%llx first=%u nr=%u depth=%u end=%s offset=%s file=%s%s",			\
+	"cookie=%llx first=%u nr=%u depth=%u end=%s offset=%s file=%s reason=%s%s",		\
 	REC->cookie, REC->first, REC->nr, REC->depth,					\
 	__print_symbolic(REC->end, {0, "outermost"}, {1, "depth"}, {2, "bad_frame"},	\
 			 {3, "loop"}, {4, "unreadable"}, {5, "no_memory"}, {6, "moved"}), \
 	__print_array(__get_dynamic_array(offset), REC->nr, 8),				\
-	__print_array(__get_dynamic_array(file), REC->nr, 1), __get_str(files))
-static_assert(UNWIND_NR_ENDS == 7);
+	__print_array(__get_dynamic_array(file), REC->nr, 1),				\
+	__print_symbolic(REC->reason, {0, "none"}, {1, "heuristic"}, {2, "depth"},	\
+			 {3, "no_entry"}, {4, "bad_entry"}, {5, "no_frame_pointer"},	\
+			 {6, "not_compiled"}, {7, "stack_absent"}, {8, "no_memory"},	\
+			 {9, "moved"}),							\
+	__get_str(files))
+static_assert(UNWIND_NR_ENDS == 7 && UNWIND_NR_REASONS == 10);
 
 static int register_event(struct trace_event_call *call)
 {
@@ -242,6 +251,7 @@ void trace_unwind_stack_write(struct trace_array *tr, const struct trace_unwind_
 	fields.cookie = stack->cookie;
 	fields.depth = trace->nr;
 	fields.end = trace->end;
+	fields.reason = trace->reason;
 
 	list_for_each_entry(part, &stack->parts, node) {
 		fields.nr = part->nr;

@@ -7,59 +7,24 @@
  * a reference on the file and read its tables.
  */
 #include <linux/file.h>
-#include <linux/mm.h>
-#include <linux/sched/coredump.h>
-#include <asm/unwind_user.h>
 
 #include "code.h"
+#include "origin.h"
 #include "tables/file_read.h"
 #include "tables/load.h"
 
 struct unwind_rule unwind_fallback_rules[2] __ro_after_init;
 
-/* The user who is charged for tables. */
-static kuid_t user_of(struct task_struct *task)
+/* Add a mapping to the VMA cache, under RCU. Returns NULL if its file has no table yet. */
+static const struct unwind_code *cache_mapping(struct unwind_vma_cache *vmas,
+					       const struct unwind_origin *origin)
 {
-	guard(rcu)();
-	return unwind_cred_user(__task_cred(task));
-}
-
-/* A stack must not reveal anything about code that the task may run but not read. */
-static bool may_read(struct mm_struct *mm, const struct vma_peek *vma)
-{
-	if (!(vma->flags & VM_READ) || !S_ISREG(vma->mode))
-		return false;
-	return vma->mode & 0004 || get_dumpable(mm) == SUID_DUMP_USER;
-}
-
-/* Set the inode or the vDSO image of @src. Returns false if @vma has no tables to read. */
-static bool find_source(struct mm_struct *mm, const struct vma_peek *vma,
-			struct unwind_source *src)
-{
-	src->inode = vma->inode;
-	src->vdso = vma->special ? arch_unwind_user_vdso(mm, vma->start, &src->vdso_size) : NULL;
-	return src->inode ? may_read(mm, vma) : !!src->vdso;
-}
-
-/* An address in @vma, minus the file offset that is mapped there. */
-static unsigned long bias_of(const struct vma_peek *vma)
-{
-	return vma->start - (vma->inode ? vma->pgoff << PAGE_SHIFT : 0);
-}
-
-/* Add @vma to the VMA cache, under RCU. Returns NULL if its file has no table yet. */
-static const struct unwind_code *cache_vma(struct unwind_walk *w, const struct vma_peek *vma)
-{
-	struct unwind_vma_cache *vmas = w->vmas;
-	struct unwind_table *table = NULL;
-	struct unwind_source src;
+	const void *key = unwind_source_key(&origin->src);
+	struct unwind_table *table = key ? unwind_table_find(key, origin->src.user) : NULL;
 	unsigned int i;
 
-	if (find_source(w->mm, vma, &src)) {
-		table = unwind_table_find(unwind_source_key(&src), user_of(w->task));
-		if (!table)
-			return NULL;
-	}
+	if (key && !table)
+		return NULL;
 
 	if (vmas->nr_codes < UNWIND_VMA_CACHE_SIZE) {
 		i = vmas->nr_codes++;
@@ -69,13 +34,30 @@ static const struct unwind_code *cache_vma(struct unwind_walk *w, const struct v
 		vmas->rules_valid = false;
 	}
 	vmas->codes[i] = (struct unwind_code) {
-		.start = vma->start,
-		.size = vma->end - vma->start,
-		.bias = bias_of(vma),
+		.start = origin->start,
+		.size = origin->end - origin->start,
+		.bias = origin->bias,
 		.nr_chunks = table && table->word_size == vmas->word_size ? table->nr_chunks : 0,
 		.table = table,
 	};
 	return &vmas->codes[i];
+}
+
+/* Find the mapping of @addr, under RCU. Returns ERR_PTR(-ENOENT) if that is no code, or NULL. */
+static const struct unwind_code *find_code(struct unwind_walk *w, unsigned long addr)
+{
+	struct unwind_origin origin __uninitialized;
+	const struct unwind_code *code;
+	int err;
+
+	unwind_code_check(w->vmas);
+	code = unwind_code_find(w->vmas, addr);
+	if (code)
+		return code;
+	err = unwind_origin_peek(w->task, w->mm, addr, w->atomic, &origin);
+	if (err)
+		return err == -ENOENT ? ERR_PTR(err) : NULL;
+	return cache_mapping(w->vmas, &origin);
 }
 
 /*
@@ -86,70 +68,33 @@ static int find_compiled(struct unwind_walk *w, unsigned long addr, struct unwin
 {
 	const struct unwind_rule *found;
 	const struct unwind_code *code;
-	struct vma_peek vma;
 
 	guard(rcu)();
-	unwind_code_check(w->vmas);
-	code = unwind_code_find(w->vmas, addr);
-	if (!code) {
-		int err = unwind_vma_peek(w->mm, addr, w->atomic, &vma);
-
-		if (err || !(vma.flags & VM_EXEC))
-			return err ?: -ENOENT;
-		code = cache_vma(w, &vma);
-	}
-
+	code = find_code(w, addr);
+	if (IS_ERR(code))
+		return PTR_ERR(code);
 	if (!code || !unwind_code_lookup(code, addr, unwind_walk_abi(w), &found))
 		return -EAGAIN;
 	*rule = *found;
 	return 0;
 }
 
-/**
- * unwind_code_source - get the file or the vDSO that a mapping's tables come from
- * @task: a task that has the mapping
- * @vma: the mapping, locked
- * @src: where to describe the source. The caller must put its file, if it has one.
- * @bias: where to put an address in @vma, minus the file offset that is mapped there
- *
- * Return: false if @vma has no tables that may be read.
- */
-bool unwind_code_source(struct task_struct *task, struct vm_area_struct *vma,
-			struct unwind_source *src, unsigned long *bias)
-{
-	struct vma_peek peek;
-
-	vma_peek_locked(vma, &peek);
-	if (!(peek.flags & VM_EXEC) || !find_source(vma->vm_mm, &peek, src))
-		return false;
-	src->file = src->inode ? get_file(vma->vm_file) : NULL;
-	src->user = user_of(task);
-	*bias = bias_of(&peek);
-	return true;
-}
-
 static noinline void load_rule(struct unwind_walk *w, unsigned long addr, struct unwind_rule *rule)
 {
-	struct unwind_source src = {
-		.deadline = w->deadline,
-		.read_flags = w->remote ? UNWIND_READ_INTERRUPTIBLE : 0,
-	};
-	struct locked_vma held;
-	unsigned long bias;
-	bool found;
+	struct unwind_origin origin;
+	struct unwind_source *src = &origin.src;
 
 	/* The work for one address is bounded, and this bounds the number of addresses. */
 	if (time_after(jiffies, w->deadline + UNWIND_PARSE_GRACE) ||
-	    !vma_lock_at(&held, w->mm, addr, w->remote && unwind_may_wait(w->deadline)))
-		return;
-	found = unwind_code_source(w->task, held.vma, &src, &bias);
-	vma_unlock_at(&held);
-	if (!found)
+	    !unwind_origin_get(w->task, w->mm, addr, w->remote && unwind_may_wait(w->deadline),
+			       &origin))
 		return;
 
-	unwind_table_load(&src, addr - bias, unwind_walk_abi(w), &w->compile_budget, rule);
-	if (src.file)
-		fput(src.file);
+	src->deadline = w->deadline;
+	src->read_flags = w->remote ? UNWIND_READ_INTERRUPTIBLE : 0;
+	unwind_table_load(src, addr - origin.bias, unwind_walk_abi(w), &w->compile_budget, rule);
+	if (src->file)
+		fput(src->file);
 	/* That may have slept for long. */
 	unwind_vma_cache_check(w->vmas, w->mm);
 }
@@ -171,11 +116,57 @@ bool unwind_code_rule(struct unwind_walk *w, unsigned long addr, struct unwind_r
 	err = find_compiled(w, addr, rule);
 	if (err == -EAGAIN && !w->atomic) {
 		load_rule(w, addr, rule);
-	} else if (err == -EAGAIN && !w->missed) {
+	} else if (err == -EAGAIN && !w->missed_nr) {
 		w->missed = addr;
 		w->missed_nr = w->nr;
 	}
 	return err != -ENOENT;
+}
+
+/**
+ * unwind_code_read - read a few bytes of code
+ * @w: the walk
+ * @addr: their address
+ * @to: where to put them
+ * @size: how many
+ *
+ * Return: As unwind_copy_from_user().
+ */
+bool unwind_code_read(struct unwind_walk *w, unsigned long addr, void *to, unsigned int size)
+{
+	const struct unwind_code *code = unwind_code_find(w->vmas, addr);
+
+	/* Only a regular file has chunks. */
+	return unwind_copy_from_user(w, addr, to, size, code && code->nr_chunks &&
+				     addr - code->start + size <= code->size);
+}
+
+/**
+ * unwind_code_blame - find the file of a frame, and why a step from there would fail
+ * @w: a finished walk
+ * @cause: the frame. This sets its file and its offset, if the file has a table.
+ *
+ * Context: Any, under RCU.
+ * Return: The reason.
+ */
+enum unwind_user_reason unwind_code_blame(struct unwind_walk *w, struct unwind_cause *cause)
+{
+	unsigned long addr = cause->address - (cause->frame && cause->frame + 1 != w->signal_nr);
+	const struct unwind_code *code = find_code(w, addr);
+	const struct unwind_rule *rule;
+
+	if (!code)
+		return UNWIND_REASON_NOT_COMPILED;
+	if (IS_ERR(code) || !code->table)
+		return UNWIND_REASON_NO_FRAME_POINTER;
+
+	cause->file = code->table->path;
+	cause->offset = cause->address - code->bias;
+	if (!code->nr_chunks)
+		return UNWIND_REASON_NO_FRAME_POINTER;
+	if (!unwind_code_lookup(code, addr, unwind_walk_abi(w), &rule))
+		return UNWIND_REASON_NOT_COMPILED;
+	return rule->flags & UNWIND_RULE_UNLISTED ? UNWIND_REASON_NO_ENTRY : UNWIND_REASON_BAD_ENTRY;
 }
 
 static int __init unwind_code_init(void)

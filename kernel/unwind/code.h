@@ -82,10 +82,23 @@ static __always_inline bool unwind_code_lookup(const struct unwind_code *code, u
 	return true;
 }
 
-struct unwind_source;
+/*
+ * The address whose rule applies to the current frame. For a return address it
+ * is a byte of the call instruction. If the call never returns, the byte after
+ * it belongs to another function.
+ */
+static __always_inline unsigned long unwind_code_address(const struct unwind_walk *w)
+{
+	if (w->nr == 1)
+		return w->frame.ip - w->regs->in_syscall;
+	return w->frame.ip - (w->nr != w->signal_nr);
+}
 
-bool unwind_code_source(struct task_struct *task, struct vm_area_struct *vma,
-			struct unwind_source *src, unsigned long *bias);
+/* walk_fast.c */
+bool unwind_tables_fast_path(struct unwind_walk *w, struct unwind_rule *rule);
+
+/* code.c */
 bool unwind_code_rule(struct unwind_walk *w, unsigned long addr, struct unwind_rule *rule);
+bool unwind_code_read(struct unwind_walk *w, unsigned long addr, void *to, unsigned int size);
 
 #endif /* _UNWIND_CODE_H */

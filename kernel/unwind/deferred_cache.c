@@ -4,8 +4,7 @@
 #include <linux/slab.h>
 
 #include "deferred.h"
-#include "stats.h"
-#include "walk.h"
+#include "reason.h"
 
 /* Change to a buffer of @capacity entries, and keep the first @nr. */
 static bool resize(struct unwind_task_info *info, unsigned int capacity, unsigned int nr)
@@ -67,11 +66,11 @@ static void walk_into_cache(struct unwind_task_info *info, unsigned int depth)
 			break;
 		}
 	}
+	unwind_walk_finish(&w, end, &info->cache);
 	unwind_vma_cache_set_busy(info->vmas, false);
 	if (unlikely(info->capacity > UNWIND_MIN_CAPACITY && w.nr < UNWIND_MIN_CAPACITY))
 		resize(info, UNWIND_MIN_CAPACITY, w.nr);
-
-	info->cache = (struct unwind_stacktrace) { w.nr, end, info->buffer };
+	info->cache.entries = info->buffer;
 }
 
 static DEFINE_PER_CPU(u64, walk_time);
@@ -100,6 +99,23 @@ u64 unwind_deferred_time(void)
 	return this_cpu_read(walk_time);
 }
 
+/* Might another walk find more of the cached stack? */
+static bool can_improve(const struct unwind_task_info *info, unsigned int depth)
+{
+	const struct unwind_stacktrace *cache = &info->cache;
+
+	if (cache->end == UNWIND_END_DEPTH && cache->nr < depth)
+		return true;
+	return info->hurried && time_before(jiffies, info->deadline) &&
+	       cache->reason >= UNWIND_REASON_NO_ENTRY;
+}
+
+static void cache_ip_only(struct unwind_task_info *info, enum unwind_user_end end)
+{
+	info->cache.entries = &info->regs.ip;
+	unwind_trace_ip_only(&info->cache, end);
+}
+
 /**
  * unwind_cache_fill - walk the open cookie's stack, unless it is cached
  * @info: the current task's state. The caller keeps its cookie from being retired,
@@ -111,25 +127,23 @@ u64 unwind_deferred_time(void)
  */
 void unwind_cache_fill(struct unwind_task_info *info, unsigned long state, unsigned int depth)
 {
-	struct unwind_stacktrace *cache = &info->cache;
-
 	/* The barriers in this function pair with the one in unwind_deferred_peek(). */
 	if (state & UNWIND_CACHED) {
-		if (cache->end != UNWIND_END_DEPTH || cache->nr >= depth || state & UNWIND_STALE)
+		if (!can_improve(info, depth) || state & UNWIND_STALE)
 			return;
 		atomic_long_andnot(UNWIND_CACHED, &info->state);
 		barrier();
 	}
 
+	info->hurried = !time_before(jiffies, info->deadline);
 	if (state & UNWIND_STALE)
-		*cache = (struct unwind_stacktrace) { 1, UNWIND_END_MOVED, &info->regs.ip };
+		cache_ip_only(info, UNWIND_END_MOVED);
 	else if (!info->buffer && !allocate(info))
-		*cache = (struct unwind_stacktrace) { 1, UNWIND_END_NO_MEMORY, &info->regs.ip };
-	else if (cache->nr >= UNWIND_TIMED_DEPTH)
+		cache_ip_only(info, UNWIND_END_NO_MEMORY);
+	else if (info->cache.nr >= UNWIND_TIMED_DEPTH)
 		timed_walk(info, depth);
 	else
 		walk_into_cache(info, depth);
-	unwind_count(cache->end);
 
 	barrier();
 	atomic_long_or(UNWIND_CACHED, &info->state);

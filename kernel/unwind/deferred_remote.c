@@ -10,8 +10,7 @@
 #include <linux/sched/mm.h>
 
 #include "deferred.h"
-#include "stats.h"
-#include "walk.h"
+#include "reason.h"
 
 /**
  * unwind_deferred_pending - get the cookie that a task has not yet delivered to a work
@@ -69,6 +68,7 @@ int unwind_deferred_remote(struct unwind_work *work, struct task_struct *task, u
 	struct mm_struct *mm = get_task_mm(task);
 	struct unwind_vma_cache vmas = {};
 	struct unwind_user_regs regs;
+	enum unwind_user_end end;
 	struct unwind_walk w;
 
 	if (!mm)
@@ -82,14 +82,12 @@ int unwind_deferred_remote(struct unwind_work *work, struct task_struct *task, u
 
 	unwind_walk_start(&w, task, mm, &regs, &vmas, false);
 	w.deadline = deadline;
-	trace->end = unwind_walk_run(&w, trace->entries, max_entries);
-	trace->nr = w.nr;
+	end = unwind_walk_run(&w, trace->entries, max_entries);
+	if (atomic_long_read(&task->unwind_info.state) & UNWIND_STALE)
+		unwind_trace_ip_only(trace, UNWIND_END_MOVED);
+	else
+		unwind_walk_finish(&w, end, trace);
 	mmput(mm);
 
-	if (atomic_long_read(&task->unwind_info.state) & UNWIND_STALE) {
-		trace->end = UNWIND_END_MOVED;
-		trace->nr = 1;
-	}
-	unwind_count(trace->end);
 	return unwind_deferred_pending(work, task) == cookie ? 0 : -ESRCH;
 }

@@ -14,8 +14,9 @@
 
 #include "code.h"
 #include "deferred.h"
+#include "origin.h"
+#include "reason.h"
 #include "regs.h"
-#include "stats.h"
 #include "tables/queue.h"
 
 /* Stands for the address of a miss if the thread lacks only its VMA cache. */
@@ -29,14 +30,10 @@ static __always_inline bool enabled(void)
 	return READ_ONCE(sysctl_unwind_user_immediate) && READ_ONCE(sysctl_unwind_user_tables);
 }
 
-static void queue_vma(struct vm_area_struct *vma, unsigned long missed)
+static void queue(const struct unwind_origin *origin, unsigned long missed)
 {
-	struct unwind_source src = {};
-	unsigned long bias;
-
-	if (unwind_code_source(current, vma, &src, &bias))
-		unwind_queue_file(&src, vma->vm_start - bias, vma->vm_end - bias,
-				  (missed ?: vma->vm_start) - bias, missed);
+	unwind_queue_file(&origin->src, origin->start - origin->bias, origin->end - origin->bias,
+			  (missed ?: origin->start) - origin->bias, missed);
 }
 
 /* Queue the other files once for each set of mappings, so that later samples do not miss. */
@@ -44,6 +41,7 @@ static void queue_mapped_files(struct unwind_vma_cache *vmas, struct mm_struct *
 {
 	unsigned long seq = mm_exec_seq_read(mm) + 1;
 	unsigned int left = UNWIND_MISS_MAX_VMAS;
+	struct unwind_origin origin;
 	struct vm_area_struct *vma;
 	struct vma_iterator vmi;
 
@@ -54,7 +52,8 @@ static void queue_mapped_files(struct unwind_vma_cache *vmas, struct mm_struct *
 	for_each_vma(vmi, vma) {
 		if (!left--)
 			break;
-		queue_vma(vma, 0);
+		if (vma->vm_flags & VM_EXEC && unwind_origin_of(current, vma, &origin))
+			queue(&origin, 0);
 	}
 	mmap_read_unlock(mm);
 }
@@ -65,14 +64,13 @@ static void handle_miss(struct callback_head *work)
 	struct unwind_task_info *info = container_of(work, struct unwind_task_info, miss.work);
 	unsigned long addr = info->miss.addr;
 	struct mm_struct *mm = current->mm;
-	struct locked_vma held;
+	struct unwind_origin origin;
 
 	/* In exec and exit the VMA cache has been freed, and must stay so. */
 	if (!(atomic_long_read(&info->state) & UNWIND_BLOCKED)) {
 		unwind_cache_alloc_vmas(info);
-		if (addr != NO_MISS && vma_lock_at(&held, mm, addr, false)) {
-			queue_vma(held.vma, addr);
-			vma_unlock_at(&held);
+		if (addr != NO_MISS && unwind_origin_get(current, mm, addr, false, &origin)) {
+			queue(&origin, addr);
 			if (info->vmas)
 				queue_mapped_files(info->vmas, mm);
 		}
@@ -111,10 +109,13 @@ static __always_inline unsigned int walk(struct pt_regs *user, struct unwind_vma
 {
 	struct unwind_user_regs regs __uninitialized;
 	struct unwind_walk w __uninitialized;
+	enum unwind_user_end end;
 
 	unwind_regs_save(&regs, user);
 	unwind_walk_start(&w, current, current->mm, &regs, vmas, true);
-	unwind_walk_run(&w, entries, min(max, UNWIND_USER_MAX_ENTRIES));
+	end = unwind_walk_run(&w, entries, min(max, UNWIND_USER_MAX_ENTRIES));
+	if (tracepoint_enabled(user_unwind_reason))
+		unwind_walk_explain(&w, end);
 	unwind_count(UNWIND_STAT_IMMEDIATE_WALKS);
 	if (unlikely(w.missed))
 		note_miss(w.missed);

@@ -50,7 +50,14 @@
 /* The depth from which walks are timed, for perf's throttling. Shallower ones are too short. */
 #define UNWIND_TIMED_DEPTH		64
 
+/* The bytes and the instructions within which a stub in generated code must return. */
+#define UNWIND_STUB_SIZE		16UL
+#define UNWIND_STUB_INSNS		5
+
 /* Compiled tables */
+
+/* The end of a path that a table keeps for reports, with its NUL. */
+#define UNWIND_MAX_PATH			256
 
 /*
  * The code that is compiled at once. A larger chunk spreads the cost of its rules
@@ -79,6 +86,9 @@
  * further chunk. It decodes single rules instead, which keeps the stall short.
  */
 #define UNWIND_WALK_COMPILE_BUDGET	(12 * 1024)
+
+/* The further work that a walk may do for code without a table: about four chunks of it. */
+#define UNWIND_WALK_DERIVE_BUDGET	(96 * 1024)
 
 /* The default of kernel.unwind_user_tables_kb. It holds the tables of about 500 MB of code. */
 #define UNWIND_TABLES_DEFAULT_KB	(64 * 1024)
@@ -161,6 +171,15 @@
 
 /* The rows of an SFrame function. Version 3 of the format cannot express more. */
 #define UNWIND_MAX_SFRAME_ROWS		65535
+
+/*
+ * The code on either side of a chunk that is decoded to derive rules. A function that
+ * crosses the edge of the chunk should have its start or a return within that.
+ */
+#define UNWIND_DERIVE_MARGIN		4096
+
+/* The nodes of the graph from which rules are derived. Compiled code has one for 6 bytes. */
+#define UNWIND_DERIVE_MAX_NODES		10240
 
 /* perf, when it delivers the pending stacks of an event that is being disabled */
 

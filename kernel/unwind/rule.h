@@ -27,6 +27,11 @@ enum unwind_base {
 #define UNWIND_RULE_SIGNAL	0x01	/* a signal frame: the next frame was interrupted */
 #define UNWIND_RULE_FALLBACK	0x02	/* no table has a rule, so follow the frame pointer */
 #define UNWIND_RULE_SIMPLE	0x04	/* see unwind_rule_is_simple() */
+#define UNWIND_RULE_DERIVED	0x08	/* no table has a rule; this is from the instructions */
+#define UNWIND_RULE_INDEXED	0x10	/* CFA = *(base + offset + operand * word) + addend */
+#define UNWIND_RULE_RELOAD	0x20	/* CFA = *(*(base + offset) + operand) + addend */
+
+#define UNWIND_RULE_UNLISTED	(UNWIND_RULE_FALLBACK | UNWIND_RULE_DERIVED)
 
 /* Values of unwind_rule::aux_offset. The second yields an odd address, which no slot has. */
 #define UNWIND_AUX_SAME		0
@@ -39,6 +44,7 @@ enum unwind_base {
  * @fp_offset: with @fp_base, the caller's frame pointer
  * @cfa_addend: added to the CFA after it is loaded
  * @aux_offset: where the caller's unwind_user_abi::aux is saved, relative to the CFA
+ * @cfa_operand: a base with UNWIND_RULE_INDEXED, and a number with UNWIND_RULE_RELOAD
  * @cfa_base: an &enum unwind_base
  * @ra_base: an &enum unwind_base. UNWIND_BASE_NONE marks the outermost frame. A
  *	return address in a link register is that register without UNWIND_LOAD.
@@ -52,7 +58,8 @@ struct unwind_rule {
 	s16	ra_offset;
 	s16	fp_offset;
 	s16	cfa_addend;
-	s16	aux_offset;
+	s8	aux_offset;
+	u8	cfa_operand;
 	u8	cfa_base;
 	u8	ra_base;
 	u8	fp_base;
@@ -100,7 +107,7 @@ static inline bool unwind_slot_is_near(u8 base, int offset, const struct unwind_
 static inline bool unwind_rule_is_simple(const struct unwind_rule *rule,
 					 const struct unwind_user_abi *abi)
 {
-	if (rule->flags & UNWIND_RULE_SIGNAL ||
+	if (rule->flags & (UNWIND_RULE_SIGNAL | UNWIND_RULE_DERIVED) ||
 	    (rule->cfa_base != UNWIND_BASE_SP && rule->cfa_base != UNWIND_BASE_FP))
 		return false;
 	if (!unwind_slot_is_near(rule->ra_base, rule->ra_offset, abi) ||

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Reading a word of a user stack without side effects.
+ * Reading a user stack, and the code that it refers to, without side effects.
  *
  * A frame pointer can point anywhere. An ordinary page fault there might wait
  * for a userfaultfd handler, read a file or allocate a page, and an ordinary
@@ -90,4 +90,30 @@ enum unwind_user_end unwind_stack_read(struct unwind_walk *w, unsigned long addr
 	if ((!w->remote && read_present(w, addr, word)) || read_through_page(w, addr, word))
 		return UNWIND_CONTINUE;
 	return UNWIND_END_UNREADABLE;
+}
+
+/**
+ * unwind_copy_from_user - read a few bytes of the address space that is being walked
+ * @w: the walk
+ * @addr: their address, which can be anything
+ * @to: where to put them
+ * @size: how many
+ * @is_memory: the caller knows that no device is mapped there
+ *
+ * Return: false if they cannot be read without a side effect.
+ */
+bool unwind_copy_from_user(struct unwind_walk *w, unsigned long addr, void *to, unsigned int size,
+			   bool is_memory)
+{
+	if (!w->remote && (w->atomic || is_memory) &&
+	    !copy_from_user_nofault(to, (void __user *)addr, size))
+		return true;
+
+	for (; size; size--, addr++, to++) {
+		if (w->atomic || addr >= TASK_SIZE_MAX || !hold_page(w, addr))
+			return false;
+		/* Other threads may be writing it. */
+		*(u8 *)to = READ_ONCE(*((u8 *)page_address(w->page) + offset_in_page(addr)));
+	}
+	return true;
 }

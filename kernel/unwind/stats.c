@@ -30,6 +30,8 @@ static const char * const stat_names[UNWIND_NR_STATS] = {
 	[UNWIND_STAT_TABLE_QUEUED]	= "table_queued",
 	[UNWIND_STAT_IMMEDIATE_WALKS]	= "immediate_walks",
 	[UNWIND_STAT_IMMEDIATE_MISSES]	= "immediate_misses",
+	[UNWIND_STAT_HEURISTIC_WALKS]	= "heuristic_walks",
+	[UNWIND_STAT_HEURISTIC_DISCARDS] = "heuristic_discards",
 };
 
 /**

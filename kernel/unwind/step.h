@@ -69,7 +69,7 @@ static __always_inline bool unwind_window_admit(const struct unwind_window *win,
 	return word;
 }
 
-/* Read general register @reg of the current frame, if it is known there. */
+/* Read general register @reg. All but one are read as the last interrupted frame had them. */
 static inline enum unwind_user_end unwind_register(struct unwind_walk *w, unsigned int reg,
 						   unsigned long *value)
 {
@@ -82,10 +82,10 @@ static inline enum unwind_user_end unwind_register(struct unwind_walk *w, unsign
 		return UNWIND_CONTINUE;
 	}
 
-	if (reg >= abi->nr_regs || !unwind_frame_was_interrupted(w))
+	if (reg >= abi->nr_regs)
 		return UNWIND_END_BAD_FRAME;
 	reg = array_index_nospec(reg, abi->nr_regs);
-	if (w->nr > 1)
+	if (w->signal_nr)
 		return unwind_stack_read(w, w->signal_at + arch_unwind_user_signal_reg(abi, reg),
 					 value);
 	*value = w->regs->gpr[reg];
@@ -143,6 +143,23 @@ static __always_inline enum unwind_user_end unwind_evaluate(struct unwind_step *
 	return UNWIND_CONTINUE;
 }
 
+/* Evaluate the CFA of a rule, without its addend. */
+static __always_inline enum unwind_user_end
+unwind_evaluate_cfa(struct unwind_step *s, const struct unwind_rule *rule, unsigned long *cfa)
+{
+	enum unwind_user_end end = UNWIND_CONTINUE;
+	unsigned long index = 0;
+
+	if (rule->flags & UNWIND_RULE_INDEXED)
+		end = unwind_evaluate(s, rule->cfa_operand, 0, &index);
+	if (end == UNWIND_CONTINUE)
+		end = unwind_evaluate(s, rule->cfa_base,
+				      rule->cfa_offset + index * s->abi->word_size, cfa);
+	if (end == UNWIND_CONTINUE && rule->flags & UNWIND_RULE_RELOAD)
+		end = unwind_stack_read(s->w, *cfa + rule->cfa_operand, cfa);
+	return end;
+}
+
 /*
  * A caller's frame may be anywhere, because signal handlers and coroutines have
  * their own stacks. A loop must contain a step that does not raise sp, so
@@ -189,7 +206,7 @@ unwind_step(struct unwind_walk *w, const struct unwind_user_abi *abi, struct unw
 	    (!frame->fp || !IS_ALIGNED(frame->fp, abi->word_size)))
 		return frame->fp ? UNWIND_END_BAD_FRAME : UNWIND_END_OUTERMOST;
 
-	end = unwind_evaluate(&s, rule->cfa_base, rule->cfa_offset, &cfa);
+	end = unwind_evaluate_cfa(&s, rule, &cfa);
 	if (end != UNWIND_CONTINUE)
 		return end;
 	cfa += rule->cfa_addend;

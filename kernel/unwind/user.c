@@ -5,9 +5,8 @@
 #include <linux/unwind_user.h>
 #include <asm/tlb.h>
 
+#include "reason.h"
 #include "regs.h"
-#include "stats.h"
-#include "walk.h"
 
 /**
  * unwind_user - walk the current task's user stack now, without the cache
@@ -28,6 +27,7 @@ int unwind_user(struct unwind_stacktrace *trace, unsigned int max_entries)
 	struct pt_regs *user = unwind_user_pt_regs();
 	struct unwind_vma_cache vmas = {};
 	struct unwind_user_regs regs;
+	enum unwind_user_end end;
 	struct unwind_walk w;
 
 	trace->nr = 0;
@@ -38,9 +38,8 @@ int unwind_user(struct unwind_stacktrace *trace, unsigned int max_entries)
 	if (atomic && !nmi_uaccess_okay())
 		max_entries = 1;
 	unwind_walk_start(&w, current, current->mm, &regs, &vmas, atomic);
-	trace->end = unwind_walk_run(&w, trace->entries, min(max_entries, UNWIND_USER_MAX_ENTRIES));
-	trace->nr = w.nr;
-	unwind_count(trace->end);
+	end = unwind_walk_run(&w, trace->entries, min(max_entries, UNWIND_USER_MAX_ENTRIES));
+	unwind_walk_finish(&w, end, trace);
 	return 0;
 }
 EXPORT_SYMBOL_GPL(unwind_user);

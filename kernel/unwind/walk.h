@@ -31,19 +31,22 @@ struct unwind_frame {
 
 /**
  * struct unwind_walk - the state of a walk
+ * @position: the next eleven fields, which a step may change
  * @frame: the current frame, which is the last one in @entries
- * @entries: the frames so far. The caller may move them between unwind_walk_run()s.
- * @nr: their number
- * @max: how many fit
- * @signal_nr: the value of @nr at the last frame that a signal interrupted
+ * @nr: the number of @entries
+ * @signal_nr: the value of @nr at the last frame that a signal interrupted, or 0
  * @descents: the number of callers whose sp was not above their callee's
- * @signal_at: where the signal frame holds the interrupted instruction pointer
- * @loop_sp: the sp after one of the @descents. Reaching it again is a loop.
- * @loop_nr: the value of @nr at @loop_sp
- * @callee_fp: the frame pointer of the frame before the current one
  * @strays: how many of the last @entries are known not to be in code
- * @missed: the first address whose rule an atomic walk found not compiled, or 0
- * @missed_nr: the value of @nr then
+ * @fallback_nr: the value of @nr when the frame pointer first stood in for a table, or 0
+ * @heuristic_nr: the value of @nr when a heuristic first took a step, or 0
+ * @missed_nr: the value of @nr when a rule was first missed, or 0
+ * @loop_nr: the value of @nr at @loop_sp
+ * @loop_sp: the sp after one of the @descents. Reaching it again is a loop.
+ * @signal_at: where the signal frame holds the interrupted instruction pointer
+ * @entries: the frames so far. The caller may move them between unwind_walk_run()s.
+ * @max: how many fit
+ * @callee_fp: the frame pointer of the frame before the current one
+ * @missed: an address whose rule an atomic walk found not compiled, or 0
  * @compile_budget: how much more of the unwind tables this walk may compile
  * @trampoline: the uretprobe trampoline, or 0 if no return is probed
  * @deadline: when to stop waiting for locks and files, in jiffies
@@ -59,21 +62,27 @@ struct unwind_frame {
  *	then reads any present page.
  * @slow: take every step on the slow path
  * @tables: use unwind tables
+ * @strict: use no heuristic
+ * @stray_end: the walk has ended at a zero that no table or frame record led to
  */
 struct unwind_walk {
-	struct unwind_frame		frame;
+	struct_group(position,
+		struct unwind_frame	frame;
+		unsigned int		nr;
+		unsigned int		signal_nr;
+		unsigned int		descents;
+		unsigned int		strays;
+		unsigned int		fallback_nr;
+		unsigned int		heuristic_nr;
+		unsigned int		missed_nr;
+		unsigned int		loop_nr;
+		unsigned long		loop_sp;
+		unsigned long		signal_at;
+	);
 	unsigned long			*entries;
-	unsigned int			nr;
-	unsigned int			max;
-	unsigned int			signal_nr;
-	unsigned int			descents;
-	unsigned long			signal_at;
-	unsigned long			loop_sp;
-	unsigned int			loop_nr;
-	unsigned int			strays;
 	unsigned long			callee_fp;
 	unsigned long			missed;
-	unsigned int			missed_nr;
+	unsigned int			max;
 	int				compile_budget;
 	unsigned long			trampoline;
 	unsigned long			deadline;
@@ -87,6 +96,22 @@ struct unwind_walk {
 	bool				atomic;
 	bool				slow;
 	bool				tables;
+	bool				strict;
+	bool				stray_end;
+};
+
+/**
+ * struct unwind_cause - the frame that made a stack short or doubtful
+ * @frame: its index
+ * @address: its address
+ * @offset: its offset in @file
+ * @file: the name of its file, which is valid under RCU; or an empty string
+ */
+struct unwind_cause {
+	unsigned int	frame;
+	unsigned long	address;
+	u64		offset;
+	const char	*file;
 };
 
 static __always_inline const struct unwind_user_abi *unwind_walk_abi(const struct unwind_walk *w)
@@ -100,6 +125,12 @@ static __always_inline bool unwind_frame_was_interrupted(const struct unwind_wal
 	return w->nr == 1 || w->nr == w->signal_nr;
 }
 
+/* Has a walk that returned @end reached the outermost frame? */
+static inline bool unwind_walk_is_whole(const struct unwind_walk *w, enum unwind_user_end end)
+{
+	return end == UNWIND_END_OUTERMOST && !w->stray_end;
+}
+
 /* walk.c */
 enum unwind_user_end unwind_walk_run(struct unwind_walk *w, unsigned long *entries,
 				     unsigned int max);
@@ -108,6 +139,8 @@ enum unwind_user_end unwind_walk_step(struct unwind_walk *w, const struct unwind
 /* stack_read.c */
 enum unwind_user_end unwind_stack_read(struct unwind_walk *w, unsigned long addr,
 				       unsigned long *word);
+bool unwind_copy_from_user(struct unwind_walk *w, unsigned long addr, void *to, unsigned int size,
+			   bool is_memory);
 
 /* uprobe.c */
 #ifdef CONFIG_UPROBES
@@ -126,10 +159,11 @@ static inline unsigned long unwind_uretprobe_return(struct task_struct *task, un
 }
 #endif
 
-/* walk_tables.c */
+/* walk_tables.c and code.c */
 #ifdef CONFIG_UNWIND_USER_TABLES
 bool unwind_tables_start(struct unwind_walk *w);
 enum unwind_user_end unwind_tables_advance(struct unwind_walk *w);
+enum unwind_user_reason unwind_code_blame(struct unwind_walk *w, struct unwind_cause *cause);
 #else
 static inline bool unwind_tables_start(struct unwind_walk *w)
 {
@@ -140,6 +174,26 @@ static inline enum unwind_user_end unwind_tables_advance(struct unwind_walk *w)
 {
 	return UNWIND_END_BAD_FRAME;
 }
+
+static inline enum unwind_user_reason unwind_code_blame(struct unwind_walk *w,
+							struct unwind_cause *cause)
+{
+	return UNWIND_REASON_NO_FRAME_POINTER;
+}
+#endif
+
+/* heuristics.c */
+#ifdef CONFIG_UNWIND_USER_HEURISTICS
+enum unwind_user_end unwind_heuristic_step(struct unwind_walk *w, const struct unwind_rule *rule);
+void unwind_heuristic_discard(struct unwind_walk *w);
+#else
+static inline enum unwind_user_end unwind_heuristic_step(struct unwind_walk *w,
+							 const struct unwind_rule *rule)
+{
+	return UNWIND_END_BAD_FRAME;
+}
+
+static inline void unwind_heuristic_discard(struct unwind_walk *w) { }
 #endif
 
 /* Go back to before the first frame. */
@@ -152,6 +206,10 @@ static __always_inline void unwind_walk_rewind(struct unwind_walk *w)
 	w->signal_nr = 0;
 	w->descents = 0;
 	w->strays = 0;
+	w->fallback_nr = 0;
+	w->heuristic_nr = 0;
+	w->missed_nr = 0;
+	w->stray_end = false;
 }
 
 /**
@@ -179,6 +237,7 @@ static __always_inline void unwind_walk_start(struct unwind_walk *w, struct task
 	w->vmas = vmas;
 	w->remote = task != current;
 	w->atomic = atomic;
+	w->strict = false;
 	w->slow = w->remote || w->trampoline;
 	w->tables = unwind_tables_start(w);
 	if (!w->tables)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Walking by unwind tables: the fast path, and the slow path with its fallback. */
+/* Walking by unwind tables: the slow path, and its fallback to the frame pointer. */
 #include <linux/sysctl.h>
 
 #include "code.h"
@@ -24,189 +24,21 @@ bool unwind_tables_start(struct unwind_walk *w)
 	return true;
 }
 
-/*
- * The address whose rule applies to the current frame. For a return address it
- * is a byte of the call instruction. If the call never returns, the byte after
- * it belongs to another function.
- */
-static __always_inline unsigned long code_address(const struct unwind_walk *w)
-{
-	if (w->nr == 1)
-		return w->frame.ip - w->regs->in_syscall;
-	return w->frame.ip - (w->nr != w->signal_nr);
-}
-
-/*
- * A key is in this slot of the rule cache, or in one of the three in the same cache
- * line. Unlike the golden ratio, the factor also spreads keys that are a power of two
- * apart, as aligned functions are.
- */
-static __always_inline unsigned int rule_slot(unsigned long key)
-{
-	return (u32)key * 0x363f065bU >> (32 - ilog2(UNWIND_CACHED_RULES));
-}
-
-static __always_inline const struct unwind_cached_rule *
-find_cached(const struct unwind_cached_rule *rules, unsigned long key)
-{
-	unsigned int slot = rule_slot(key), way;
-
-	if (likely(rules[slot].key == key))
-		return &rules[slot];
-	for (way = 1; way < 4; way++) {
-		if (rules[slot ^ way].key == key)
-			return &rules[slot ^ way];
-	}
-	return NULL;
-}
-
-static __always_inline void cache_rule(struct unwind_vma_cache *vmas, unsigned long key,
-				       const struct unwind_rule *rule)
-{
-	struct unwind_cached_rule *rules = vmas->rules;
-	unsigned int slot = rule_slot(key);
-
-	/* The rule that was in the slot replaces each of the others in turn. */
-	vmas->way = vmas->way < 3 ? vmas->way + 1 : 1;
-	if (rules[slot].key)
-		rules[slot ^ vmas->way] = rules[slot];
-	rules[slot] = (struct unwind_cached_rule) {
-		.key = key,
-		.cfa_offset = rule->cfa_offset,
-		.fp_offset = rule->fp_offset,
-		.from_fp = rule->cfa_base == UNWIND_BASE_FP,
-	};
-}
-
-/**
- * struct cursor - the part of a walk that the fast path keeps in registers
- * @frame: the current frame. Its ip is the key of its rule: see code_address().
- * @callee_fp: as in &struct unwind_walk
- * @full: the end of the entries
- * @left: the next entry, relative to @full. It counts up to 0, which saves a compare.
- * @win: the open window
- */
-struct cursor {
-	struct unwind_frame	frame;
-	unsigned long		callee_fp;
-	unsigned long		*full;
-	long			left;
-	struct unwind_window	win;
-};
-
-/* Take a step by a simple rule. Returns false if that fails or fills the walk. */
-static __always_inline bool take_step(struct unwind_walk *w, const struct unwind_user_abi *abi,
-				      struct cursor *c, const struct unwind_rule *rule)
-{
-	struct unwind_rule simple = unwind_rule_simple(rule, abi);
-	unsigned long fp = c->frame.fp;
-
-	if (unlikely(unwind_step(w, abi, &c->frame, &simple, &c->win) != UNWIND_CONTINUE))
-		return false;
-	c->callee_fp = fp;
-	c->full[c->left] = c->frame.ip;
-	return likely(++c->left);
-}
-
-/* Take frames for as long as their rules are cached. Returns false if take_step() did. */
-static __always_inline bool follow_cached(struct unwind_walk *w, const struct unwind_user_abi *abi,
-					  struct cursor *c, const struct unwind_cached_rule *rules)
-{
-	for (;;) {
-		const struct unwind_cached_rule *hit = find_cached(rules, c->frame.ip);
-		struct unwind_rule rule = { .ra_offset = -abi->call_size };
-
-		if (unlikely(!hit))
-			return true;
-		rule.cfa_base = hit->from_fp ? UNWIND_BASE_FP : UNWIND_BASE_SP;
-		rule.cfa_offset = hit->cfa_offset;
-		rule.fp_offset = hit->fp_offset;
-		if (!take_step(w, abi, c, &rule))
-			return false;
-	}
-}
-
-/*
- * The fast path for tables. It takes frames for as long as their mappings are
- * cached, and their rules are compiled and simple.
- *
- * Returns the rule of the frame at which it stopped, if it is known and not simple.
- */
-static __always_inline const struct unwind_rule *follow_tables(struct unwind_walk *w,
-							       const struct unwind_user_abi *abi)
-{
-	/* The rule cache has no room for the place of the return address. */
-	struct unwind_cached_rule *rules = abi->call_size ? w->vmas->rules : NULL;
-	unsigned int insertions = UNWIND_CACHED_RULES / 2;
-	const struct unwind_rule *rule = NULL;
-	struct cursor c __uninitialized;
-
-	if (!unwind_window_open(&c.win, w, abi))
-		return NULL;
-	c.frame = w->frame;
-	c.frame.ip = code_address(w) + 1;
-	c.callee_fp = w->callee_fp;
-	c.full = w->entries + w->max;
-	c.left = (long)w->nr - w->max;
-	OPTIMIZER_HIDE_VAR(c.full);
-
-	while (!rules || follow_cached(w, abi, &c, rules)) {
-		const struct unwind_code *code = unwind_code_find(w->vmas, c.frame.ip - 1);
-		const struct unwind_rule *found;
-
-		if (!code || !unwind_code_lookup(code, c.frame.ip - 1, abi, &found))
-			break;
-		if (unlikely(!(found->flags & UNWIND_RULE_SIMPLE))) {
-			rule = found;
-			break;
-		}
-		/* A deep stack would only evict its own rules. */
-		if (rules && insertions--)
-			cache_rule(w->vmas, c.frame.ip, found);
-		else
-			rules = NULL;
-		if (!take_step(w, abi, &c, found))
-			break;
-	}
-	unwind_window_close();
-
-	if (w->nr != w->max + c.left)
-		w->frame.aux_at = UNWIND_AUX_LOST;
-	w->nr = w->max + c.left;
-	w->callee_fp = c.callee_fp;
-	w->frame.ip = c.full[c.left - 1];
-	w->frame.sp = c.frame.sp;
-	w->frame.fp = c.frame.fp;
-	return rule;
-}
-
-static noinline bool fast_path(struct unwind_walk *w, struct unwind_rule *rule)
-{
-	struct unwind_vma_cache *vmas = w->vmas;
-	const struct unwind_rule *found = NULL;
-
-	guard(rcu)();
-	unwind_code_check(vmas);
-	if (unlikely(!vmas->rules_valid) && vmas->rules) {
-		memset(vmas->rules, 0, UNWIND_CACHED_RULES * sizeof(*vmas->rules));
-		vmas->rules_valid = true;
-	}
-	if (w->regs->word_size == 8)
-		found = follow_tables(w, arch_unwind_user_abi(8));
-	else if (IS_ENABLED(CONFIG_COMPAT))
-		found = follow_tables(w, arch_unwind_user_abi(4));
-	if (found)
-		*rule = *found;
-	return found;
-}
-
-/* Can @base be evaluated in the current frame? */
+/* Is @base known in the current frame? */
 static bool base_is_known(const struct unwind_walk *w, u8 base)
 {
 	base &= ~UNWIND_LOAD;
 	if (base == UNWIND_BASE_AUX)
 		return IS_ALIGNED(w->frame.aux_at, 2);
 	return base >= ARCH_UNWIND_USER_NR_REGS || unwind_frame_was_interrupted(w);
+}
+
+/* Is @rule from a table, and are its registers known? */
+static bool is_certain(const struct unwind_walk *w, const struct unwind_rule *rule)
+{
+	return !(rule->flags & UNWIND_RULE_UNLISTED) && base_is_known(w, rule->cfa_base) &&
+	       base_is_known(w, rule->ra_base) &&
+	       (!(rule->flags & UNWIND_RULE_INDEXED) || base_is_known(w, rule->cfa_operand));
 }
 
 /*
@@ -228,37 +60,77 @@ static noinline bool retry_by_fp(struct unwind_walk *w, unsigned int nr, unsigne
 	    unwind_code_rule(w, w->frame.ip - 1, &rule)) {
 		w->entries[nr] = w->frame.ip;
 		w->nr = nr + 1;
+		w->fallback_nr = w->fallback_nr ?: nr;
 		return true;
 	}
 	w->frame = frame;
 	return false;
 }
 
-/* Take a step by @rule, or else by the frame pointer. */
-static enum unwind_user_end slow_path(struct unwind_walk *w, struct unwind_rule *rule)
+static enum unwind_user_end table_step(struct unwind_walk *w, const struct unwind_rule *rule)
 {
 	enum unwind_user_end end;
 
-	if (!base_is_known(w, rule->cfa_base) || !base_is_known(w, rule->ra_base)) {
-		/* Few rules need the register that the fast path does not track. Start again. */
-		if (!w->slow && (rule->cfa_base & ~UNWIND_LOAD) == UNWIND_BASE_AUX) {
-			unwind_walk_rewind(w);
-			w->slow = true;
-			return UNWIND_CONTINUE;
-		}
-		*rule = unwind_rule_fp(unwind_walk_abi(w));
-	}
-	if (w->nr == 1 && w->regs->at_entry && rule->flags & UNWIND_RULE_FALLBACK)
-		*rule = unwind_rule_entry(unwind_walk_abi(w), 0);
-
 	w->callee_fp = w->frame.fp;
 	end = unwind_walk_step(w, rule);
-	if (end == UNWIND_CONTINUE || end == UNWIND_END_LOOP || rule->flags & UNWIND_RULE_FALLBACK)
-		return end;
 	/* A frame pointer outside this frame is data, or is left over from another stack. */
-	if (w->frame.fp - w->frame.sp > UNWIND_RETRY_REACH)
+	if (end == UNWIND_CONTINUE || end == UNWIND_END_LOOP ||
+	    w->frame.fp - w->frame.sp > UNWIND_RETRY_REACH)
 		return end;
 	return retry_by_fp(w, w->nr, w->frame.fp) ? UNWIND_CONTINUE : end;
+}
+
+static enum unwind_user_end fallback_step(struct unwind_walk *w)
+{
+	const struct unwind_user_abi *abi = unwind_walk_abi(w);
+	bool from_record = w->nr > 1 && w->callee_fp + abi->record_cfa == w->frame.sp;
+	struct unwind_rule rule = unwind_rule_fp(abi);
+	enum unwind_user_end end;
+
+	w->fallback_nr = w->fallback_nr ?: w->nr;
+	w->callee_fp = w->frame.fp;
+	end = unwind_walk_step(w, &rule);
+	w->stray_end = end == UNWIND_END_OUTERMOST && !from_record;
+	return end;
+}
+
+/* Take a step by @rule if it is certain, or else by a heuristic or by the frame pointer. */
+static enum unwind_user_end slow_path(struct unwind_walk *w, const struct unwind_rule *rule,
+				      bool in_code)
+{
+	enum unwind_user_end end = UNWIND_END_BAD_FRAME;
+	unsigned long fp = w->frame.fp;
+
+	if (is_certain(w, rule))
+		return table_step(w, rule);
+
+	/* Few rules need the register that the fast path does not track. Start again. */
+	if (!w->slow && (rule->cfa_base & ~UNWIND_LOAD) == UNWIND_BASE_AUX &&
+	    !base_is_known(w, UNWIND_BASE_AUX)) {
+		unwind_walk_rewind(w);
+		w->slow = true;
+		return UNWIND_CONTINUE;
+	}
+
+	if (in_code)
+		end = unwind_heuristic_step(w, rule);
+	if (end == UNWIND_END_BAD_FRAME)
+		return fallback_step(w);
+	w->callee_fp = fp;
+	return end;
+}
+
+/* The rule for the first frame, at a uprobe or in clone(). */
+static void special_rule(struct unwind_walk *w, struct unwind_rule *rule)
+{
+	const struct unwind_user_regs *regs = w->regs;
+
+	unwind_code_rule(w, unwind_code_address(w), rule);
+	/* glibc's FDE for clone() ends before the system call, to protect the child. */
+	if (rule->flags & UNWIND_RULE_UNLISTED && regs->clone_rewind)
+		unwind_code_rule(w, w->frame.ip - regs->clone_rewind - 1, rule);
+	if (rule->flags & UNWIND_RULE_UNLISTED && regs->at_entry)
+		*rule = unwind_rule_entry(unwind_walk_abi(w), 0);
 }
 
 static enum unwind_user_end drop_unlikely_frames(struct unwind_walk *w, enum unwind_user_end end)
@@ -268,21 +140,13 @@ static enum unwind_user_end drop_unlikely_frames(struct unwind_walk *w, enum unw
 	 * The code that missed may use the frame pointer for data, and that can point at
 	 * a stale return address. A real frame record is nearly always followed by another.
 	 */
-	if (w->missed && w->nr == w->missed_nr + 1)
+	if (w->missed_nr && w->nr == w->missed_nr + 1)
 		w->nr--;
 	return w->strays ? UNWIND_END_BAD_FRAME : end;
 }
 
-/**
- * unwind_tables_advance - run the fast path, then take one step on the slow path
- * @w: a walk with room for another frame
- *
- * A walk goes on through a frame that is not in code, because a JIT makes its code
- * writable at times. Such frames are dropped if no frame in code follows them.
- *
- * Return: UNWIND_CONTINUE, or why there is no further frame.
- */
-enum unwind_user_end unwind_tables_advance(struct unwind_walk *w)
+/* Run the fast path, then take one step on the slow path. */
+static __always_inline enum unwind_user_end advance(struct unwind_walk *w)
 {
 	const struct unwind_user_regs *regs = w->regs;
 	struct unwind_rule rule __uninitialized;
@@ -291,18 +155,14 @@ enum unwind_user_end unwind_tables_advance(struct unwind_walk *w)
 	bool in_code = true;
 
 	w->strays = 0;
-	/* The first frame needs the slow path at a uprobe or in clone(). */
 	if (nr == 1 && (regs->at_entry || regs->clone_rewind)) {
-		unwind_code_rule(w, code_address(w), &rule);
-		/* glibc's FDE for clone() ends before the system call, to protect the child. */
-		if (rule.flags & UNWIND_RULE_FALLBACK && regs->clone_rewind)
-			unwind_code_rule(w, w->frame.ip - regs->clone_rewind - 1, &rule);
-	} else if (!fast_path(w, &rule)) {
+		special_rule(w, &rule);
+	} else if (!unwind_tables_fast_path(w, &rule)) {
 		if (w->nr == w->max)
 			return UNWIND_END_DEPTH;
-		in_code = unwind_code_rule(w, code_address(w), &rule);
+		in_code = unwind_code_rule(w, unwind_code_address(w), &rule);
 	}
-	if (rule.ra_base == UNWIND_BASE_NONE)
+	if (rule.ra_base == UNWIND_BASE_NONE && !(rule.flags & UNWIND_RULE_DERIVED))
 		return UNWIND_END_OUTERMOST;
 
 	/* A signal can interrupt a task at any address. */
@@ -313,10 +173,30 @@ enum unwind_user_end unwind_tables_advance(struct unwind_walk *w)
 		w->strays = strays + 1;
 	}
 
-	end = slow_path(w, &rule);
+	end = slow_path(w, &rule, in_code);
 	if (end == UNWIND_CONTINUE || end == UNWIND_END_LOOP)
 		return end;
 	return drop_unlikely_frames(w, end);
+}
+
+/**
+ * unwind_tables_advance - take one frame or more, or go back to an earlier one
+ * @w: a walk with room for another frame
+ *
+ * A walk goes on through a frame that is not in code, because a JIT makes its code
+ * writable at times. Such frames are dropped if no frame in code follows them.
+ *
+ * Return: UNWIND_CONTINUE, or why there is no further frame.
+ */
+enum unwind_user_end unwind_tables_advance(struct unwind_walk *w)
+{
+	enum unwind_user_end end = advance(w);
+
+	if (likely(!w->heuristic_nr) || end == UNWIND_CONTINUE || end == UNWIND_END_DEPTH ||
+	    unwind_walk_is_whole(w, end))
+		return end;
+	unwind_heuristic_discard(w);
+	return UNWIND_CONTINUE;
 }
 
 #ifdef CONFIG_SYSCTL

@@ -41,6 +41,7 @@
 
 #define DW_OP_deref			0x06
 #define DW_OP_and			0x1a
+#define DW_OP_mul			0x1e
 #define DW_OP_plus			0x22
 #define DW_OP_plus_uconst		0x23
 #define DW_OP_shl			0x24
@@ -124,7 +125,7 @@ static void expect(struct unwind_cursor *c, u8 op)
 }
 
 /* Read the rest of "sp + n + (((ip & mask) >= push) << shift)", which describes a PLT. */
-static void get_plt(struct unwind_cursor *c, struct cfi_plt *plt)
+static void get_plt(struct unwind_cursor *c, struct cfi_shape *plt)
 {
 	expect(c, 0);
 	plt->mask = get_literal(c);
@@ -137,11 +138,51 @@ static void get_plt(struct unwind_cursor *c, struct cfi_plt *plt)
 	c->failed |= plt->mask & (plt->mask + 1) || plt->push > plt->mask;
 }
 
-/* Recognize "reg + n", "*(reg + n)", "*(reg + n) + m" and, if @plt is given, a PLT. */
-static struct cfi_value get_expression(const struct decoder *d, struct unwind_cursor *outer,
-				       struct cfi_plt *plt)
+/* Skip the next operation if it is @op. */
+static bool skip_op(struct unwind_cursor *c, u8 op)
 {
-	u64 size = unwind_get_leb(outer, false), addend;
+	if (c->pos >= c->end)
+		return false;
+	if (unwind_get_u8(c) == op)
+		return true;
+	c->pos--;
+	return false;
+}
+
+/* Read an optional "+ m", where m is at most @max. */
+static u64 get_addend(struct unwind_cursor *c, u64 max)
+{
+	u64 addend = skip_op(c, DW_OP_plus_uconst) ? unwind_get_leb(c, false) : 0;
+
+	c->failed |= addend > max;
+	return min_t(u64, addend, max);
+}
+
+/* Read "+ reg * word" if it is there. OpenSSL's bignum code keeps its sp behind an array. */
+static void get_index(const struct decoder *d, struct unwind_cursor *c, struct cfi_shape *shape)
+{
+	u8 reg = unwind_get_u8(c) - DW_OP_breg0;
+
+	if (reg >= d->abi->nr_regs) {
+		c->pos--;
+		return;
+	}
+	expect(c, 0);
+	expect(c, DW_OP_lit0 + d->abi->word_size);
+	expect(c, DW_OP_mul);
+	expect(c, DW_OP_plus);
+	shape->flags = UNWIND_RULE_INDEXED;
+	shape->operand = unwind_reg_base(d->abi, reg);
+}
+
+/*
+ * Recognize "reg + n", "*(reg + n)" and "*(reg + n) + m". If @shape is given, also
+ * recognize a PLT, "*(reg + n + reg * word) + m" and "*(*(reg + n) + k) + m".
+ */
+static struct cfi_value get_expression(const struct decoder *d, struct unwind_cursor *outer,
+				       struct cfi_shape *shape)
+{
+	u64 size = unwind_get_leb(outer, false);
 	struct unwind_cursor c = *outer;
 	struct cfi_value value;
 	u8 op;
@@ -155,18 +196,19 @@ static struct cfi_value get_expression(const struct decoder *d, struct unwind_cu
 		return unsupported;
 	value = register_value(d, op, unwind_get_leb(&c, true));
 
-	if (c.pos < c.end) {
-		op = unwind_get_u8(&c);
-		if (plt && op == DW_OP_breg0 + d->abi->ip)
-			get_plt(&c, plt);
-		else
-			value = op == DW_OP_deref ? loaded(value) : unsupported;
-	}
-	if (c.pos < c.end && value.base & UNWIND_LOAD) {
-		expect(&c, DW_OP_plus_uconst);
-		addend = unwind_get_leb(&c, false);
-		c.failed |= addend > S16_MAX;
-		value.addend = addend & S16_MAX;
+	if (shape && skip_op(&c, DW_OP_breg0 + d->abi->ip)) {
+		get_plt(&c, shape);
+	} else if (c.pos < c.end) {
+		if (shape)
+			get_index(d, &c, shape);
+		expect(&c, DW_OP_deref);
+		value = loaded(value);
+		value.addend = get_addend(&c, S16_MAX);
+		if (shape && !shape->flags && value.addend <= U8_MAX && skip_op(&c, DW_OP_deref)) {
+			shape->flags = UNWIND_RULE_RELOAD;
+			shape->operand = value.addend;
+			value.addend = get_addend(&c, S16_MAX);
+		}
 	}
 	return c.failed || c.pos != c.end ? unsupported : value;
 }
@@ -235,16 +277,16 @@ static void set_cfa(struct decoder *d, struct unwind_cursor *c, u8 op)
 	if (sets_register ||
 	    !(d->row.cfa.base & UNWIND_LOAD || d->row.cfa.base == BASE_UNSUPPORTED)) {
 		d->row.cfa = *by_register;
-		d->row.plt.mask = 0;
+		d->row.shape = (struct cfi_shape) {};
 	}
 }
 
-static s16 aux_offset(struct cfi_value aux)
+static s8 aux_offset(struct cfi_value aux)
 {
 	if (aux.base == BASE_SAME)
 		return UNWIND_AUX_SAME;
 	if (aux.base == (UNWIND_BASE_CFA | UNWIND_LOAD) && aux.offset &&
-	    aux.offset == (s16)aux.offset)
+	    aux.offset == (s8)aux.offset)
 		return aux.offset;
 	return UNWIND_AUX_LOST;
 }
@@ -277,19 +319,21 @@ static bool make_rule(const struct decoder *d, struct unwind_rule *rule)
 		.ra_base = ra.base, .ra_offset = ra.offset,
 		.fp_base = fp.base, .fp_offset = fp.offset,
 		.aux_offset = aux_offset(row->columns[CFI_AUX]),
-		.flags = flags,
+		.cfa_operand = row->shape.operand,
+		.flags = flags | row->shape.flags,
 	};
 
 	/* A rule takes the CFA for the caller's stack pointer. In longjmp() it is not. */
 	return sp->base == BASE_SAME || (sp->base == UNWIND_BASE_CFA && !sp->offset) ||
-	       (sp->base == cfa->base && sp->offset == cfa->offset && sp->addend == cfa->addend);
+	       (sp->base == cfa->base && sp->offset == cfa->offset && sp->addend == cfa->addend &&
+		!row->shape.flags);
 }
 
 /* One row of a PLT becomes two for each slot: before the push, and after it. */
 static void add_plt_rows(struct decoder *d, struct unwind_image *image, u64 end,
 			 const struct unwind_rule *before)
 {
-	const struct cfi_plt *plt = &d->row.plt;
+	const struct cfi_shape *plt = &d->row.shape;
 	u64 slot = max_t(u64, d->pc, d->rows->start) & ~(u64)plt->mask;
 	struct unwind_rule after = *before;
 
@@ -308,7 +352,7 @@ static void finish_row(struct decoder *d, struct unwind_cursor *c, u64 end)
 	struct unwind_rule rule;
 
 	if (end > d->rows->start && end > d->pc && make_rule(d, &rule)) {
-		if (unlikely(d->row.plt.mask))
+		if (unlikely(d->row.shape.mask))
 			add_plt_rows(d, c->image, end, &rule);
 		else
 			unwind_rows_add(d->rows, d->pc, end, &rule);
@@ -365,8 +409,8 @@ static bool decode_one(struct decoder *d, struct unwind_cursor *c)
 		set_cfa(d, c, op);
 		break;
 	case DW_CFA_def_cfa_expression:
-		d->row.plt.mask = 0;
-		d->row.cfa = get_expression(d, c, &d->row.plt);
+		d->row.shape = (struct cfi_shape) {};
+		d->row.cfa = get_expression(d, c, &d->row.shape);
 		break;
 	case DW_CFA_GNU_args_size:
 		unwind_get_leb(c, false);

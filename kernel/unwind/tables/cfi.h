@@ -16,11 +16,20 @@ struct cfi_value {
 /* The columns that rules need. Instructions for any other register go to CFI_OTHER. */
 enum { CFI_RA, CFI_FP, CFI_SP, CFI_AUX, CFI_OTHER, CFI_NR_COLUMNS };
 
-/* In a PLT, the CFA is higher by 1 << shift where (ip & mask) >= push. */
-struct cfi_plt {
+/**
+ * struct cfi_shape - what only an expression for the CFA may have; all zero for most
+ * @mask: in a PLT, the CFA is higher by 1 << @shift where (ip & @mask) >= @push
+ * @push: see @mask
+ * @shift: see @mask
+ * @flags: UNWIND_RULE_INDEXED or UNWIND_RULE_RELOAD
+ * @operand: see unwind_rule::cfa_operand
+ */
+struct cfi_shape {
 	u8	mask;
 	u8	push;
 	u8	shift;
+	u8	flags;
+	u8	operand;
 };
 
 /**
@@ -29,13 +38,13 @@ struct cfi_plt {
  * @by_register: the register and offset that last defined @cfa. An expression
  *	does not change them, and an instruction that sets one restores the other.
  * @columns: the caller's registers
- * @plt: how @cfa depends on the address; its mask is 0 if it does not
+ * @shape: what else @cfa depends on
  */
 struct cfi_row {
 	struct cfi_value	cfa;
 	struct cfi_value	by_register;
 	struct cfi_value	columns[CFI_NR_COLUMNS];
-	struct cfi_plt		plt;
+	struct cfi_shape	shape;
 };
 
 /**

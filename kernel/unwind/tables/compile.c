@@ -4,7 +4,8 @@
  *
  * .eh_frame comes first, because it can express the most, and because some
  * releases of binutils emit wrong SFrame. SFrame fills the gaps that .eh_frame
- * leaves. What remains is searched for linker stubs.
+ * leaves. What remains is searched for linker stubs, and the last resort is to
+ * derive rules from the instructions.
  */
 #include <linux/minmax.h>
 #include <linux/string.h>
@@ -39,6 +40,20 @@ static bool gap_is_padding(const struct unwind_rows *rows, unsigned int first)
 	       into_slot + (rows->end - rows->start) <= ARCH_UNWIND_USER_PLT_SLOT;
 }
 
+/* Derive rules for the gap in @rows. If that is cut off at @first or @end, look beyond. */
+static void derive(struct unwind_rows *rows, struct unwind_cursor code, unsigned int first,
+		   unsigned int end)
+{
+	u64 before = rows->start == rows->base + first ? UNWIND_DERIVE_MARGIN : 0;
+	u64 after = rows->end == rows->base + end ? UNWIND_DERIVE_MARGIN : 0;
+
+	before = min_t(u64, before, rows->start - code.start);
+	after = min_t(u64, after, code.end - rows->end);
+	code.pos = rows->start - before;
+	unwind_narrow(&code, before + (rows->end - rows->start) + after);
+	rows->failed |= !code.failed && !unwind_derive_rows(code, rows);
+}
+
 /* Add the rows for positions @first to @end, which are all in the segment @code. */
 static void add_segment(struct unwind_rows *rows, struct unwind_cursor code, unsigned int first,
 			unsigned int end, const struct unwind_fde_range *range)
@@ -63,21 +78,26 @@ static void add_segment(struct unwind_rows *rows, struct unwind_cursor code, uns
 		if (!gap_is_padding(rows, first))
 			unwind_plt_rows(code, rows);
 	}
+	for (pos = first; rows->derive && next_gap(rows, &pos, end);) {
+		if (!gap_is_padding(rows, first))
+			derive(rows, code, first, end);
+	}
 }
 
 /* Collect the rows for @size bytes at file offset @offset. */
 static void collect(struct unwind_rows *rows, struct unwind_image *image, u64 offset,
 		    unsigned int size, const struct unwind_fde_range *range)
 {
-	struct unwind_cursor code;
+	struct unwind_cursor code = { .image = image, .end = image->load_size };
 	unsigned int i;
 
 	rows->abi = image->abi;
 	unwind_rows_init(rows, size);
-	for (i = 0; i < image->nr_phdrs; i++) {
+	/* A file that is not ELF is a single segment. */
+	for (i = 0; i < (image->nr_phdrs ?: 1); i++) {
 		u64 first, end;
 
-		if (!unwind_elf_segment(image, i, true, &code))
+		if (image->nr_phdrs && !unwind_elf_segment(image, i, true, &code))
 			continue;
 		first = max_t(u64, code.start - code.bias, offset);
 		end = min_t(u64, code.end - code.bias, offset + size);
@@ -103,18 +123,20 @@ static struct unwind_rule with_flags(struct unwind_rule rule, const struct unwin
  * @nr: the number of the chunk
  * @range: what unwind_eh_frame_scan() found for the chunk, or NULL
  *
- * Return: The size that unwind_write_chunk() needs.
+ * Return: The size that unwind_write_chunk() needs, or 0 if there is no memory.
  */
 size_t unwind_compile_chunk(struct unwind_compiler *comp, struct unwind_image *image,
 			    unsigned int nr, const struct unwind_fde_range *range)
 {
 	struct unwind_rows rows = {
 		.starts = comp->starts, .rule_at = comp->rule_at, .rules = comp->rules,
-		.hash = comp->hash, .max_rules = UNWIND_MAX_CHUNK_RULES,
+		.hash = comp->hash, .max_rules = UNWIND_MAX_CHUNK_RULES, .derive = true,
 	};
 	unsigned int pos, nr_rows = 0, last = UINT_MAX, shift = __ffs64(UNWIND_MAX_BLOCK_SIZE);
 
 	collect(&rows, image, (u64)nr * UNWIND_CHUNK_SIZE, UNWIND_CHUNK_SIZE, range);
+	if (rows.failed)
+		return 0;
 
 	/* Packing in place is safe, because row n starts at position n or later. */
 	for (pos = 0; pos < UNWIND_CHUNK_SIZE; pos = unwind_rows_next(&rows, pos)) {
@@ -169,7 +191,7 @@ void unwind_write_chunk(const struct unwind_compiler *comp, struct unwind_chunk 
  * @offset: the file offset of the byte
  * @range: what unwind_eh_frame_scan() found for its chunk, or NULL
  *
- * Return: The rule, or the frame pointer rule if no source has one.
+ * Return: The rule, or the frame pointer rule if no table has one. None is derived.
  */
 struct unwind_rule unwind_decode_rule(struct unwind_image *image, u64 offset,
 				      const struct unwind_fde_range *range)

@@ -105,6 +105,23 @@ bool unwind_elf_open(struct unwind_image *image)
 }
 
 /**
+ * unwind_open_as_code - treat a file that is not ELF as native code without tables
+ * @image: a file for which unwind_elf_open() has failed
+ * @size: its size
+ *
+ * It may be an archive, from which a loader has mapped a library.
+ */
+void unwind_open_as_code(struct unwind_image *image, u64 size)
+{
+	image->abi = arch_unwind_user_abi(8);
+	image->address_size = 8;
+	image->nr_phdrs = 0;
+	image->load_size = size;
+	image->sframe = 0;
+	image->eh_frame_hdr = 0;
+}
+
+/**
  * unwind_elf_segment - get a cursor on a loadable segment
  * @image: an open file
  * @i: the number of a program header
@@ -164,7 +181,8 @@ struct unwind_cursor unwind_elf_section(struct unwind_image *image, const char *
 	u64 strings = shdr + FIELD(c, 0, hdr, e_shstrndx) * SIZE(c, shdr);
 
 	strings = FIELD(c, strings, shdr, sh_offset);
-	for (count = min_t(u64, count, UNWIND_MAX_SHDRS); count--; shdr += SIZE(c, shdr)) {
+	count = image->nr_phdrs ? min_t(u64, count, UNWIND_MAX_SHDRS) : 0;
+	for (; count--; shdr += SIZE(c, shdr)) {
 		u64 at = strings + FIELD(c, shdr, shdr, sh_name);
 
 		c->pos = at;

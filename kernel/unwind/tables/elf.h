@@ -5,6 +5,7 @@
 #include "image.h"
 
 bool unwind_elf_open(struct unwind_image *image);
+void unwind_open_as_code(struct unwind_image *image, u64 size);
 bool unwind_elf_segment(struct unwind_image *image, unsigned int i, bool code,
 			struct unwind_cursor *segment);
 struct unwind_cursor unwind_elf_cursor(struct unwind_image *image, u64 address);

@@ -3,8 +3,13 @@
 #ifndef _UNWIND_FORMATS_H
 #define _UNWIND_FORMATS_H
 
+#include <linux/unwind_user.h>
+
 #include "image.h"
 #include "rows.h"
+
+/* Tables are charged to users, not to cgroups: see charge.c. */
+#define UNWIND_TABLE_GFP	(UNWIND_GFP & ~__GFP_ACCOUNT)
 
 /**
  * struct unwind_fde_range - the part of an unsorted .eh_frame that describes one chunk
@@ -42,6 +47,15 @@ static inline void unwind_eh_frame_scan(struct unwind_image *image,
 static inline void unwind_eh_frame_rows(struct unwind_image *image,
 					const struct unwind_fde_range *range,
 					struct unwind_rows *rows) { }
+#endif
+
+#ifdef CONFIG_UNWIND_USER_HEURISTICS
+bool unwind_derive_rows(struct unwind_cursor code, struct unwind_rows *rows);
+#else
+static inline bool unwind_derive_rows(struct unwind_cursor code, struct unwind_rows *rows)
+{
+	return true;
+}
 #endif
 
 #endif /* _UNWIND_FORMATS_H */

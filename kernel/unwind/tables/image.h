@@ -26,7 +26,7 @@
  * @budget: the work that the parsers may still do; see unwind_spend()
  * @abi: the ABI of the file. unwind_elf_open() sets this field and the rest.
  * @address_size: 4 or 8, by the ELF class
- * @nr_phdrs: the number of program headers
+ * @nr_phdrs: the number of program headers; 0 if this is no ELF file
  * @phdrs: their file offset
  * @load_size: the file offset at which the last loadable segment ends
  * @sframe: the address of the SFrame section, or 0

@@ -4,20 +4,18 @@
  *
  * The file gets a table if it has none, and the chunk with the address is
  * compiled. If that is not possible, the one rule is decoded and not kept. So a
- * lack of memory, the cap and a changing file make a walk slower, but not shorter.
+ * lack of memory, the cap and a changing file make a walk slower, but not shorter,
+ * except in code whose rules would have to be derived.
  */
 #include <linux/pagemap.h>
 #include <linux/slab.h>
-#include <linux/unwind_user.h>
+#include <linux/string_helpers.h>
 
 #include "../stats.h"
 #include "compile.h"
 #include "elf.h"
 #include "load.h"
 #include "table.h"
-
-/* Tables are charged to users, not to cgroups: see charge.c. */
-#define TABLE_GFP	(UNWIND_GFP & ~__GFP_ACCOUNT)
 
 /* By size, in units of UNWIND_CHUNK_STEP. */
 static struct kmem_cache *chunk_caches[UNWIND_MAX_CACHED_CHUNK / UNWIND_CHUNK_STEP + 1]
@@ -29,7 +27,7 @@ static struct kmem_cache *chunk_caches[UNWIND_MAX_CACHED_CHUNK / UNWIND_CHUNK_ST
  * @key: the key of its table
  * @offset: the file offset of the code
  * @version: the version of the file before anything was read
- * @usable: the file is ELF, and not too large
+ * @usable: the file may have code with rules, and is not too large
  * @id: the ID of its table, or 0 if it has none
  * @range: points at @fde_range if that is known, and is NULL otherwise
  * @fde_range: the part of an unsorted .eh_frame for the chunk of @offset
@@ -85,6 +83,28 @@ static bool find_table(struct miss *m)
 	return true;
 }
 
+/* The end of the file's path, with escapes. The caller frees *@buf. */
+static const char *escaped_path(const struct unwind_source *src, char **buf)
+{
+	const char *path;
+	int len;
+
+	if (!src->file)
+		return "[vdso]";
+	*buf = kmalloc(PATH_MAX + 4 * UNWIND_MAX_PATH, UNWIND_TABLE_GFP);
+	if (!*buf)
+		return NULL;
+	path = d_path(file_user_path(src->file), *buf + 4 * UNWIND_MAX_PATH, PATH_MAX);
+	if (IS_ERR(path))
+		return "";
+
+	path += max_t(int, strlen(path) - (UNWIND_MAX_PATH - 1), 0);
+	len = string_escape_str(path, *buf, 4 * UNWIND_MAX_PATH,
+				ESCAPE_OCTAL | ESCAPE_NAP | ESCAPE_APPEND, "\\");
+	(*buf)[len] = '\0';
+	return *buf + max(len - (UNWIND_MAX_PATH - 1), 0);
+}
+
 /* A file that is not usable gets a table without chunks, so that it is not read again. */
 static void create_table(struct miss *m)
 {
@@ -92,20 +112,26 @@ static void create_table(struct miss *m)
 	struct inode *inode = m->reader.src->inode;
 	unsigned int nr = m->usable ? DIV_ROUND_UP(image->load_size, UNWIND_CHUNK_SIZE) : 0;
 	bool unsorted = nr && unwind_eh_frame_is_unsorted(image);
+	char *buf __free(kfree) = NULL;
 	struct unwind_table *table;
-	size_t size;
+	size_t size, path_at;
+	const char *path;
 
 	if (nr && inode && mapping_writably_mapped(inode->i_mapping))
 		return;
-	size = struct_size(table, chunks, nr) + (unsorted ? nr * sizeof(*table->fde_ranges) : 0);
-	size = kmalloc_size_roundup(size);
-	table = unwind_table_reserve(m->key, size) ? kvzalloc(size, TABLE_GFP) : NULL;
+	path = escaped_path(m->reader.src, &buf);
+	if (!path)
+		return;
+	path_at = struct_size(table, chunks, nr) + (unsorted ? nr * sizeof(*table->fde_ranges) : 0);
+	size = kmalloc_size_roundup(path_at + strlen(path) + 1);
+	table = unwind_table_reserve(m->key, size) ? kvzalloc(size, UNWIND_TABLE_GFP) : NULL;
 	if (!table)
 		return;
 
 	table->key = m->key;
 	table->inode = inode;
 	table->version = m->version;
+	table->path = memcpy((void *)table + path_at, path, strlen(path));
 	table->word_size = nr ? image->abi->word_size : 0;
 	table->nr_chunks = nr;
 	if (unsorted) {
@@ -119,8 +145,8 @@ static void create_table(struct miss *m)
 static struct unwind_chunk *alloc_chunk(size_t size)
 {
 	if (size <= UNWIND_MAX_CACHED_CHUNK && chunk_caches[size / UNWIND_CHUNK_STEP])
-		return kmem_cache_alloc(chunk_caches[size / UNWIND_CHUNK_STEP], TABLE_GFP);
-	return kvmalloc(size, TABLE_GFP);
+		return kmem_cache_alloc(chunk_caches[size / UNWIND_CHUNK_STEP], UNWIND_TABLE_GFP);
+	return kvmalloc(size, UNWIND_TABLE_GFP);
 }
 
 /* Compile and publish the chunk, and take @rule from it. Returns false if that failed. */
@@ -133,14 +159,15 @@ static bool compile(struct miss *m, struct unwind_rule *rule)
 
 	if (!unwind_table_reserve(m->key, UNWIND_CHUNK_ESTIMATE))
 		return false;
-	comp = kvmalloc(sizeof(*comp), TABLE_GFP);
+	comp = kvmalloc(sizeof(*comp), UNWIND_TABLE_GFP);
 	if (!comp)
 		return false;
 
 	size = unwind_compile_chunk(comp, &m->reader.image, nr, m->range);
-	size = unwind_chunk_alloc_size(size);
-	if (!m->reader.failed)
+	if (size && !m->reader.failed) {
+		size = unwind_chunk_alloc_size(size);
 		chunk = alloc_chunk(size);
+	}
 	if (chunk) {
 		unwind_write_chunk(comp, chunk);
 		*rule = *unwind_chunk_lookup(chunk, m->offset);
@@ -165,6 +192,12 @@ static void open_file(struct miss *m, bool may_create)
 	}
 
 	m->usable = unwind_elf_open(image);
+	/* A JIT writes its code through a shared mapping, so that could not be compiled. */
+	if (!m->usable && IS_ENABLED(CONFIG_UNWIND_USER_HEURISTICS) && inode &&
+	    !mapping_writably_mapped(inode->i_mapping)) {
+		unwind_open_as_code(image, m->reader.size);
+		m->usable = true;
+	}
 	if (m->usable)
 		image->load_size = min(image->load_size, m->reader.size);
 	if (m->usable && image->load_size > UNWIND_MAX_LOAD_SIZE) {
@@ -198,6 +231,16 @@ static void load(struct miss *m, const struct unwind_user_abi *abi, int *budget,
 	unwind_count(UNWIND_STAT_TABLE_UNCOMPILED);
 	image->budget = UNWIND_MAX_PARSE_WORK;
 	*rule = unwind_decode_rule(image, m->offset, m->range);
+
+	/* Rules are derived only for a whole chunk, and the stack would be short without. */
+	if (IS_ENABLED(CONFIG_UNWIND_USER_HEURISTICS) && rule->flags & UNWIND_RULE_FALLBACK &&
+	    *budget <= 0 && *budget > -UNWIND_WALK_DERIVE_BUDGET) {
+		if (!m->id)
+			open_file(m, true);
+		image->budget = UNWIND_MAX_PARSE_WORK;
+		if (m->id && compile(m, rule))
+			*budget -= UNWIND_MAX_PARSE_WORK - image->budget;
+	}
 }
 
 /**
@@ -220,7 +263,7 @@ void unwind_table_load(const struct unwind_source *src, u64 offset,
 	unwind_reader_close(&m.reader);
 
 	unwind_count(UNWIND_STAT_TABLE_MISSES);
-	unwind_count(rule->flags & UNWIND_RULE_FALLBACK ? UNWIND_STAT_RULES_MISSING :
+	unwind_count(rule->flags & UNWIND_RULE_UNLISTED ? UNWIND_STAT_RULES_MISSING :
 							  UNWIND_STAT_RULES_DECODED);
 }
 

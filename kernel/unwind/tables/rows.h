@@ -23,6 +23,8 @@
  * @hash: an open hash table of numbers in @rules, with 2 * @max_rules slots
  * @nr_rules: the number of @rules
  * @max_rules: how many fit, a power of two
+ * @derive: derive rules for code that no table covers, which needs memory
+ * @failed: there was no memory, so rows are missing
  */
 struct unwind_rows {
 	u64				start;
@@ -35,6 +37,8 @@ struct unwind_rows {
 	u16				*hash;
 	unsigned int			nr_rules;
 	unsigned int			max_rules;
+	bool				derive;
+	bool				failed;
 };
 
 void unwind_rows_init(struct unwind_rows *rows, unsigned int size);

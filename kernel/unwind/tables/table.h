@@ -32,8 +32,9 @@ struct unwind_version {
  * @charge: its memory
  * @rcu: frees it
  * @fde_ranges: one for each chunk if .eh_frame is unsorted, or else NULL
+ * @path: the path by which the file was first read, with octal escapes
  * @word_size: the ABI of the file
- * @nr_chunks: the number of @chunks; 0 if the file is not ELF or is too large
+ * @nr_chunks: the number of @chunks; 0 if the file has no code that can be compiled
  * @chunks: one for each UNWIND_CHUNK_SIZE bytes of the file, up to the end of its
  *	last loadable segment. Each is NULL until it is compiled.
  *
@@ -48,6 +49,7 @@ struct unwind_table {
 	struct unwind_charge		charge;
 	struct rcu_head			rcu;
 	struct unwind_fde_range		*fde_ranges;
+	const char			*path;
 	unsigned int			word_size;
 	unsigned int			nr_chunks;
 	struct unwind_chunk __rcu	*chunks[];

@@ -48,6 +48,8 @@ static void keep_stack(struct test_unwind_call *result, const struct unwind_stac
 
 	result->nr = trace->nr;
 	result->end = trace->end;
+	result->nr_certain = trace->nr_certain;
+	result->reason = trace->reason;
 	for (i = 0; i < min(trace->nr, TEST_UNWIND_ENTRIES); i++)
 		result->entries[i] = trace->entries[i];
 }

@@ -44,6 +44,8 @@ enum test_unwind_context {
  * @finished: the number that have ended
  * @end: why the last stack ended
  * @nr: its depth
+ * @nr_certain: as in &struct unwind_stacktrace
+ * @reason: likewise
  * @entries: its first frames
  */
 struct test_unwind_call {
@@ -64,6 +66,8 @@ struct test_unwind_call {
 	__u32	finished;
 	__u32	end;
 	__u32	nr;
+	__u32	nr_certain;
+	__u32	reason;
 	__u64	entries[TEST_UNWIND_ENTRIES];
 };
 

@@ -238,7 +238,7 @@ static inline void arch_unwind_user_save(struct unwind_user_regs *to, struct pt_
 	long nr = regs->orig_ax;
 	bool native = user_64bit_mode(regs);
 
-	to->word_size = native ? 8 : 4;
+	to->word_size = arch_unwind_user_word_size(regs);
 	if (!IS_ENABLED(CONFIG_UNWIND_USER_TABLES))
 		return;
 

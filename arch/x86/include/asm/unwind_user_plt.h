@@ -20,10 +20,41 @@ static inline bool x86_plt_jump(const u8 *insn)
 	return insn[0] == 0xff && (insn[1] == 0x25 || insn[1] == 0xa3);
 }
 
-/* mold's entry, which pushes nothing: mov $n, %r11d; jmp *GOT[n] */
+/* mold's entry, which pushes nothing: mov $n, %r11d or %ecx; jmp *GOT[n] */
 static inline bool x86_plt_mold_entry(const u8 *insn)
 {
-	return insn[0] == 0x41 && insn[1] == 0xbb && x86_plt_jump(insn + 6);
+	return (insn[0] == 0x41 && insn[1] == 0xbb && x86_plt_jump(insn + 6)) ||
+	       (insn[0] == 0xb9 && x86_plt_jump(insn + 5));
+}
+
+/* mold's 32-bit header after endbr32: push %ecx; lea or mov to %ecx; push (%ecx); jmp *4(%ecx) */
+static inline int x86_plt_mold_header(const u8 *slot, unsigned int at)
+{
+	unsigned int push = slot[5] == 0x8d ? 11 : 10;
+
+	if (slot[4] != 0x51 || memcmp(slot + push, "\xff\x31\xff\x61\x04", 5))
+		return -1;
+	return (at >= 5) + (at >= push + 2);
+}
+
+/* The slots of lld's -z retpolineplt, in which an entry calls a thunk that returns to %r11. */
+static inline int x86_plt_retpoline(const u8 *slot, unsigned int at)
+{
+	/* An entry: mov GOT[n], %r11; call or jmp. The header of -z now: call; pause; lfence */
+	if ((!memcmp(slot, "\x4c\x8b\x1d", 3) && (slot[7] & 0xfe) == 0xe8 && slot[11] == 0xff &&
+	     (slot[12] == 0xe9 || slot[12] == 0xcc)) ||
+	    !memcmp(slot, "\xe8\x0b\0\0\0\xf3\x90\x0f\xae\xe8", 10))
+		return 0;
+	/* The rest of a lazy entry: push n; jmp header */
+	if (slot[1] == 0x68 && slot[6] == 0xe9 && !memcmp(slot + 10, "\xff\xcc\xcc\xcc\xcc\xcc", 6))
+		return at >= 6;
+	/* The lazy header: push GOT[1]; mov GOT[2], %r11; call; pause; lfence */
+	if (!memcmp(slot, "\xff\x35", 2) && !memcmp(slot + 6, "\x4c\x8b\x1d", 3) && slot[13] == 0xe8)
+		return at < 6 ? 1 : 2;
+	if (!memcmp(slot, "\0\0\xf3\x90\x0f\xae\xe8", 7))
+		return 2;
+	/* The thunk: mov %r11, (%rsp); ret. It overwrites the return address into the entry. */
+	return memcmp(slot, "\x4c\x89\x1c\x24\xc3\xcc", 6) ? -1 : at >= 4;
 }
 
 /**
@@ -59,13 +90,15 @@ static inline int arch_unwind_user_plt_depth(const u8 *slot, unsigned int at)
 
 	/* With IBT each slot starts with endbr64 or endbr32. */
 	if (memcmp(slot, "\xf3\x0f\x1e", 3) || (slot[3] & 0xfe) != 0xfa)
-		return -1;
+		return x86_plt_retpoline(slot, at);
 	if (slot[4] == 0x68 && *x86_plt_skip_bnd(slot + 9) == 0xe9)
 		return at >= 9;
 	/* mold's PLT header: push %r11; push GOT[1]; jmp *GOT[2] */
 	if (!memcmp(slot + 4, "\x41\x53\xff\x35", 4) && x86_plt_jump(slot + 12))
 		return (at >= 6) + (at >= 12);
-	return x86_plt_mold_entry(slot + 4) || x86_plt_jump(x86_plt_skip_bnd(slot + 4)) ? 0 : -1;
+	if (x86_plt_mold_entry(slot + 4) || x86_plt_jump(x86_plt_skip_bnd(slot + 4)))
+		return 0;
+	return x86_plt_mold_header(slot, at);
 }
 
 #endif /* _ASM_X86_UNWIND_USER_PLT_H */

@@ -2,31 +2,10 @@
 /* With frame pointers, tables never give less than the stock walk, even if they are wrong. */
 #include "immediate.h"
 
-FIXTURE(fallback) {
-	struct recording r;
-};
+BOTH_WALKS_FIXTURE(fallback, );
 
-FIXTURE_VARIANT(fallback) {
-	bool immediate;
-};
-
-FIXTURE_VARIANT_ADD(fallback, deferred) { false };
-FIXTURE_VARIANT_ADD(fallback, immediate) { true };
-
-FIXTURE_SETUP(fallback)
-{
-	const char *why = prepare_immediate(&self->r);
-
-	if (why)
-		SKIP(return, "%s", why);
-	RECORD(&self->r, { ON_ENTER(SYS_getppid) }, ONE_TASK, .immediate = variant->immediate);
-}
-
-FIXTURE_TEARDOWN(fallback)
-{
-	perf_tracer.close(&self->r);
-	restore_settings();
-}
+#define START()	\
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) }, ONE_TASK, .immediate = variant->immediate)
 
 /* These keep a frame pointer, push @value, and have a table that is given by @cfi. */
 #define WRONG(name, value, cfi)								\
@@ -45,6 +24,7 @@ TEST_F(fallback, wrong_table)
 {
 	through_t wrong[] = { finds_a_number, finds_zero, finds_the_stack, leaves_the_stack };
 
+	START();
 	/* The second time, the rules are cached. */
 	for (unsigned int i = 0; i < 2 * ARRAY_SIZE(wrong); i++) {
 		descend(10, call_plugin, wrong[i / 2]);
@@ -89,6 +69,7 @@ TEST_F(fallback, jit_code_that_is_not_executable_just_now)
 	jit = mmap(NULL, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS,
 		   -1, 0);
 	memcpy(jit, code, sizeof(code));
+	START();
 	descend(10, call_jit, NULL);
 	STOP(&self->r);
 	ASSERT_EQ(1, self->r.nr_samples);
@@ -99,6 +80,7 @@ TEST_F(fallback, stray_frame_pointer_adds_no_frame)
 {
 	void *data[4] = { &data[2], (void *)0x1111, NULL, &data };
 
+	START();
 	getppid_with_fp(data);
 	STOP(&self->r);
 	ASSERT_EQ(1, self->r.nr_samples);
@@ -118,6 +100,7 @@ TEST_F(fallback, adds_what_the_stock_walk_misses)
 {
 	struct stack *stock, *ours;
 
+	START();
 	for (int round = 0; round < 2; round++) {
 		write_file(SYSCTL_TABLES, round ? "1" : "0");
 		descend(20, call_library, NULL);

@@ -22,6 +22,8 @@ static inline const char *prepare(struct recording *r, const struct tracer *trac
 		return "needs unwind tables";
 	/* A test that compares with the immediate walk means the stock one, unless it says so. */
 	change_setting(SYSCTL_IMMEDIATE, 0);
+	/* Likewise, code without a table stands for code that only its frame pointer can unwind. */
+	change_setting(SYSCTL_HEURISTICS, 0);
 	return NULL;
 }
 

@@ -61,6 +61,28 @@ static inline const char *prepare_immediate(struct recording *r)
 		restore_settings();						\
 	}
 
+/* Each test runs with both walks. @cleanup is a statement for afterwards. */
+#define BOTH_WALKS_FIXTURE(name, cleanup)					\
+	FIXTURE(name) {								\
+		struct recording r;						\
+	};									\
+	FIXTURE_VARIANT(name) {							\
+		bool immediate;							\
+	};									\
+	FIXTURE_SETUP(name) {							\
+		const char *why = prepare_immediate(&self->r);			\
+										\
+		if (why)							\
+			SKIP(break, "%s", why);					\
+	}									\
+	FIXTURE_TEARDOWN(name) {						\
+		perf_tracer.close(&self->r);					\
+		cleanup;							\
+		restore_settings();						\
+	}									\
+	FIXTURE_VARIANT_ADD(name, deferred) { false };				\
+	FIXTURE_VARIANT_ADD(name, immediate) { true }
+
 /* There are @nr samples, and each came with its whole stack. Says what is wrong. */
 static inline bool all_whole_at_once(const struct recording *r, unsigned int nr)
 {

@@ -170,7 +170,9 @@ static void on_step(int signal, siginfo_t *info, void *context)
 	if (nr_steps++)
 		*step = step[-1];
 
-	while (step->nr && slots[step->nr - 1] < sp)
+	/* A retpoline ends its call by overwriting the return address. */
+	while (step->nr && (slots[step->nr - 1] < sp ||
+			    (slots[step->nr - 1] == sp && *sp != step->returns[step->nr - 1])))
 		step->nr--;
 	if (sp == last_sp - 1 && *sp - step->ip - 1 < 15 && ip != *sp && step->nr < MAX_CALLS) {
 		slots[step->nr] = sp;
@@ -232,6 +234,13 @@ static void toggle_stepping(int signal, siginfo_t *info, void *context)
 	((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL] ^= 0x100;
 }
 
+/* The thunk of a retpoline PLT cannot tell at its return that the PLT's header has called it. */
+static bool returns_to_resolver(const struct step *step)
+{
+	return !memcmp((char *)step[-1].ip, "\x4c\x89\x1c\x24\xc3", 5) &&
+	       !memcmp((char *)step[-2].ip, "\xe8\x0e\0\0\0\xf3\x90", 7);
+}
+
 TEST_F(libc, every_instruction)
 {
 	struct sigaction action = { .sa_sigaction = on_step, .sa_flags = SA_SIGINFO };
@@ -248,6 +257,8 @@ TEST_F(libc, every_instruction)
 	ASSERT_EQ(nr_steps, self->r.nr_samples);
 	ASSERT_LT(200, nr_steps);
 	for (i = 0; i < nr_steps; i++) {
+		if (i >= 2 && returns_to_resolver(&steps[i]))
+			continue;
 		want.nr = 0;
 		want.ips[want.nr++] = steps[i].ip;
 		for (j = steps[i].nr; j--; )

@@ -98,6 +98,41 @@ CONTEXT_TEST(nmi_while_registers_are_saved, NESTED_REGS, WORK(0))
 CONTEXT_TEST(nmi_after_the_cookie_is_made, NESTED_COOKIE, WORK(0))
 CONTEXT_TEST(nmi_before_task_work_is_queued, NESTED_STATE, WORK(0))
 
+/* enum unwind_user_reason */
+#define REASON_NONE		0
+#define REASON_HEURISTIC	1
+
+long in_assembly(step_t leaf, void *arg);
+asm(".text; .p2align 4; in_assembly: push %rbp; mov $3, %ebp; mov %rdi, %rax; mov %rsi, %rdi;"
+	"call *%rax; pop %rbp; ret");
+
+static opaque long request_below(void *call)
+{
+	return AT_DEPTH(3, REQUEST, call);
+}
+
+TEST_F(api, first_frame_that_is_not_certain)
+{
+	struct test_unwind_call result;
+
+	change_setting(SYSCTL_TABLES, 0);
+	ASSERT_EQ(0, request_below(&self->call));
+	EXPECT_EQ(1, ASK(RESULT, WORK(0)).nr_certain);
+	if (!change_setting(SYSCTL_TABLES, 1) || !change_setting(SYSCTL_HEURISTICS, 1))
+		return;
+
+	ASSERT_EQ(0, request_below(&self->call));
+	result = ASK(RESULT, WORK(0));
+	EXPECT_EQ(result.nr, result.nr_certain);
+	EXPECT_EQ(REASON_NONE, result.reason);
+
+	ASSERT_EQ(0, in_assembly(request_below, &self->call));
+	result = ASK(RESULT, WORK(0));
+	EXPECT_EQ(REASON_HEURISTIC, result.reason);
+	ASSERT_LT(result.nr_certain, result.nr);
+	EXPECT_GT(32, result.entries[result.nr_certain - 1] - (uintptr_t)in_assembly);
+}
+
 TEST_F(api, second_request_returns_1)
 {
 	self->call.repeat = 5;

@@ -4,31 +4,7 @@
 
 #define SAMPLES		500
 
-FIXTURE(probes) {
-	struct recording r;
-};
-
-FIXTURE_VARIANT(probes) {
-	bool immediate;
-};
-
-FIXTURE_VARIANT_ADD(probes, deferred) { false };
-FIXTURE_VARIANT_ADD(probes, immediate) { true };
-
-FIXTURE_SETUP(probes)
-{
-	const char *why = prepare_immediate(&self->r);
-
-	if (why)
-		SKIP(return, "%s", why);
-}
-
-FIXTURE_TEARDOWN(probes)
-{
-	perf_tracer.close(&self->r);
-	append_file(TRACEFS "/uprobe_events", "-:unwind/probe\n");
-	restore_settings();
-}
+BOTH_WALKS_FIXTURE(probes, append_file(TRACEFS "/uprobe_events", "-:unwind/probe\n"));
 
 long call_probed(void *rounds);
 extern char probed[], probed_sub[], after_call[], call_probed_end[];

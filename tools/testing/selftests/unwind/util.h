@@ -13,6 +13,7 @@
 #define SYSCTL_TABLES	"/proc/sys/kernel/unwind_user_tables"
 #define SYSCTL_TABLES_KB "/proc/sys/kernel/unwind_user_tables_kb"
 #define SYSCTL_IMMEDIATE "/proc/sys/kernel/unwind_user_immediate"
+#define SYSCTL_HEURISTICS "/proc/sys/kernel/unwind_user_heuristics"
 #define SYSCTL_DEPTH	"/proc/sys/kernel/perf_event_max_stack"
 #define PAGE		4096
 

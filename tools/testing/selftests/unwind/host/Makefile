@@ -5,6 +5,7 @@
 #	make OUTPUT=dir
 #	readelf --debug-dump=frames-interp FILE | dir/compare eh_frame FILE
 #	objdump --sframe FILE | dir/compare sframe FILE
+#	dir/derived FILE
 #	dir/fuzz_eh_frame CORPUS; dir/fuzz_sframe CORPUS
 
 OUTPUT ?= .
@@ -14,27 +15,36 @@ UNWIND := $(TOP)/kernel/unwind
 INCLUDE := $(OUTPUT)/include
 
 PARSERS := $(patsubst %,$(UNWIND)/tables/%.c,cfi compile eh_frame elf image plt rows sframe)
+PARSERS += $(UNWIND)/tables/derive.c $(UNWIND)/tables/effect.c $(OUTPUT)/insn.o $(OUTPUT)/inat.o
 PARSERS += memory_image.c
-LINUX_HEADERS := $(addprefix $(TOP)/include/linux/unwind_user_,abi.h types.h)
+X86 := $(TOP)/tools/arch/x86
+LINUX_HEADERS := $(addprefix $(TOP)/include/linux/unwind_user_,abi.h insn.h types.h)
 ASM_HEADERS := $(wildcard $(TOP)/arch/x86/include/asm/unwind_user_*.h)
+EMPTY_HEADERS := bitops compiler log2 math minmax slab string unaligned unwind_user
 DEPENDENCIES := $(PARSERS) $(wildcard *.h $(UNWIND)/*.h $(UNWIND)/tables/*.h) $(INCLUDE)/made
 CFLAGS += -O2 -g -Wall -Werror -D_GNU_SOURCE -include shim.h -I$(INCLUDE) -iquote $(UNWIND)
 SANITIZE := -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 
-all: $(addprefix $(OUTPUT)/,compare fuzz_eh_frame fuzz_sframe)
+all: $(addprefix $(OUTPUT)/,compare derived fuzz_eh_frame fuzz_sframe)
 
 # shim.h replaces the kernel's other headers, so those are empty files.
 $(INCLUDE)/made: $(LINUX_HEADERS) $(ASM_HEADERS) Makefile
 	mkdir -p $(INCLUDE)/linux $(INCLUDE)/asm
 	cp $(LINUX_HEADERS) $(INCLUDE)/linux
-	cp $(ASM_HEADERS) $(INCLUDE)/asm
-	touch $(patsubst %,$(INCLUDE)/linux/%.h,bitops compiler log2 math minmax string unaligned) $@
+	cp $(ASM_HEADERS) $(addprefix $(X86)/include/asm/,inat.h inat_types.h insn.h) $(INCLUDE)/asm
+	touch $(patsubst %,$(INCLUDE)/linux/%.h,$(EMPTY_HEADERS)) $@
 
-$(OUTPUT)/compare: compare.c $(DEPENDENCIES)
-	$(CC) $(CFLAGS) $(filter %.c,$^) -o $@
+$(OUTPUT)/inat-tables.c: $(X86)/tools/gen-insn-attr-x86.awk $(X86)/lib/x86-opcode-map.txt
+	awk -f $^ >$@
+
+$(OUTPUT)/%.o: $(X86)/lib/%.c $(OUTPUT)/inat-tables.c
+	$(CC) -O2 -I$(TOP)/tools/include -iquote $(OUTPUT) -c $< -o $@
+
+$(OUTPUT)/compare $(OUTPUT)/derived: $(OUTPUT)/%: %.c $(DEPENDENCIES)
+	$(CC) $(CFLAGS) $(filter %.c %.o,$^) -o $@
 
 $(OUTPUT)/fuzz_%: fuzz.c $(DEPENDENCIES)
-	$(CLANG) $(CFLAGS) $(SANITIZE) -DFUZZ_$* $(filter %.c,$^) -o $@
+	$(CLANG) $(CFLAGS) $(SANITIZE) -DFUZZ_$* $(filter %.c %.o,$^) -o $@
 
 -include timing.mk
 

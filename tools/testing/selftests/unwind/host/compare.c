@@ -80,7 +80,7 @@ static void column_text(char *to, u8 base, s32 offset)
 /* Is this column an offset below the CFA that a rule can hold? */
 static bool is_near_slot(const char *column)
 {
-	return !strncmp(column, "c-", 2) && atoi(column + 2) <= S16_MAX;
+	return !strncmp(column, "c-", 2) && atoi(column + 1) >= INT8_MIN;
 }
 
 static struct row as_text(const struct unwind_rule *rule, const struct row *want)
@@ -130,7 +130,10 @@ static bool find_rule(u64 pc, struct unwind_rule *rule)
 	if (!chunk)
 		return false;
 	*rule = *unwind_chunk_lookup(chunk, pc - code.bias);
-	if (rule->flags & UNWIND_RULE_FALLBACK)
+	/* A derived rule for a frame record has no flag, but is never decoded. */
+	if (rule->flags & UNWIND_RULE_UNLISTED ||
+	    (rule->aux_offset == UNWIND_AUX_LOST &&
+	     memory_image_decode(&file, pc - code.bias).flags & UNWIND_RULE_FALLBACK))
 		return false;
 
 	/* Decoding a single rule is slow, so check it for one row in 16. */

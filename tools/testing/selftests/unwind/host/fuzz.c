@@ -18,7 +18,11 @@ static void check(const struct unwind_user_abi *abi, const struct unwind_rule *r
 {
 	/* The fast path checks only the CFA of a simple rule, and ignores the addend. */
 	if (rule->flags & UNWIND_RULE_SIMPLE &&
-	    (!unwind_rule_is_simple(rule, abi) || rule->cfa_addend))
+	    (!unwind_rule_is_simple(rule, abi) || rule->cfa_addend ||
+	     rule->flags & (UNWIND_RULE_INDEXED | UNWIND_RULE_RELOAD)))
+		abort();
+	if (rule->flags & UNWIND_RULE_INDEXED &&
+	    (rule->cfa_operand >= UNWIND_BASE_CFA || !base_is_valid(abi, rule->cfa_operand)))
 		abort();
 	if (rule->ra_base == UNWIND_BASE_NONE)
 		return;

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <linux/types.h>
@@ -14,6 +15,7 @@
 #define CONFIG_UNWIND_USER		1
 #define CONFIG_UNWIND_USER_SFRAME	1
 #define CONFIG_UNWIND_USER_EH_FRAME	1
+#define CONFIG_UNWIND_USER_HEURISTICS	1
 #define IS_ENABLED(option)		(option)
 
 #define u8	__u8
@@ -25,6 +27,8 @@
 #define s32	__s32
 #define s64	__s64
 
+#define U8_MAX	UINT8_MAX
+#define U16_MAX	UINT16_MAX
 #define S16_MAX	INT16_MAX
 #define U32_MAX	UINT32_MAX
 #define U64_MAX	UINT64_MAX
@@ -32,6 +36,9 @@
 #undef __always_inline
 #define __always_inline		inline __attribute__((__always_inline__))
 #define __uninitialized
+#define fallthrough		__attribute__((__fallthrough__))
+#define kvfree			free
+#define kvmalloc_array(n, size, gfp) reallocarray(NULL, n, size)
 #define likely(x)		__builtin_expect(!!(x), 1)
 #define unlikely(x)		__builtin_expect(!!(x), 0)
 #define BIT(n)			(1UL << (n))

@@ -6,7 +6,6 @@
 #ifndef WALKER_SHIM_H
 #define WALKER_SHIM_H
 
-#include <stdlib.h>
 #include <time.h>
 
 #include "shim.h"
@@ -28,6 +27,9 @@
 #define barrier()		asm volatile("" : : : "memory")
 #define ilog2(n)		__builtin_ctz(n)
 #define kuid_t			u32
+
+#undef CONFIG_UNWIND_USER_HEURISTICS
+#define struct_group(name, members)	struct { members }
 
 #define NOTHING(...)		do { } while (0)
 #define guard(kind)		NOTHING

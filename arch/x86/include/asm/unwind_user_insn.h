@@ -1,0 +1,223 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Decoding x86-64 user code that has no unwind table. This is also built on the host, for tests. */
+#ifndef _ASM_X86_UNWIND_USER_INSN_H
+#define _ASM_X86_UNWIND_USER_INSN_H
+
+#include <linux/string.h>
+#include <linux/unwind_user_insn.h>
+#include <asm/insn.h>
+
+#define ARCH_UNWIND_USER_MAX_INSN	MAX_INSN_SIZE
+
+/* The longest call instruction, without its prefixes. */
+#define ARCH_UNWIND_USER_MAX_CALL	7
+
+/* Where struct ucontext has these registers. In a signal trampoline, sp points at it. */
+#define ARCH_UNWIND_USER_CONTEXT_FP	120
+#define ARCH_UNWIND_USER_CONTEXT_SP	160
+#define ARCH_UNWIND_USER_CONTEXT_IP	168
+
+/* Registers as instructions number them. */
+enum { X86_UNWIND_SP = 4, X86_UNWIND_BP, X86_UNWIND_NO_REG = -1 };
+
+static inline struct unwind_op x86_unwind_op(u8 kind, int dst, int src, s32 offset)
+{
+	static const u8 dwarf[] = { 0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15 };
+
+	return (struct unwind_op) { kind, dwarf[dst], dwarf[src], offset };
+}
+
+static inline struct unwind_op x86_unwind_clobber(int reg)
+{
+	return x86_unwind_op(UNWIND_OP_CLOBBER, reg, reg, 0);
+}
+
+/* The register of a memory operand that is a register plus a displacement. */
+static inline int x86_unwind_base(const struct insn *insn, u8 rex)
+{
+	u8 modrm = insn->modrm.bytes[0], sib = insn->sib.bytes[0];
+	int base = insn->sib.nbytes ? X86_SIB_BASE(sib) : X86_MODRM_RM(modrm);
+
+	if (insn->prefixes.nbytes || (!X86_MODRM_MOD(modrm) && base == X86_UNWIND_BP) ||
+	    (insn->sib.nbytes && (X86_SIB_INDEX(sib) != X86_UNWIND_SP || X86_REX_X(rex))))
+		return X86_UNWIND_NO_REG;
+	return base + 8 * X86_REX_B(rex);
+}
+
+/* The operation of an instruction with a ModRM byte. */
+static inline struct unwind_op x86_unwind_modrm_op(const struct insn *insn, u8 opcode, u8 rex)
+{
+	u8 modrm = insn->modrm.bytes[0], extension = X86_MODRM_REG(modrm);
+	int reg = extension + 2 * X86_REX_R(rex), rm = X86_MODRM_RM(modrm) + 8 * X86_REX_B(rex);
+	bool memory = X86_MODRM_MOD(modrm) != 3, wide = X86_REX_W(rex);
+	int base = memory && wide ? x86_unwind_base(insn, rex) : X86_UNWIND_NO_REG;
+	s32 offset = insn->displacement.value, value = insn->immediate.value;
+	/* The operations from add to xor, but not cmp. Bit 1 makes reg the destination. */
+	bool arithmetic = opcode < 0x38 && (opcode & 5) == 1;
+
+	if (base != X86_UNWIND_NO_REG && opcode == 0x89)
+		return x86_unwind_op(UNWIND_OP_STORE, base, reg, offset);
+	if (base != X86_UNWIND_NO_REG && (opcode == 0x8b || opcode == 0x8d))
+		return x86_unwind_op(opcode == 0x8b ? UNWIND_OP_LOAD : UNWIND_OP_MOVE, reg, base,
+				     offset);
+	if (!memory && wide && (opcode == 0x89 || opcode == 0x8b))
+		return x86_unwind_op(UNWIND_OP_MOVE, opcode & 2 ? reg : rm, opcode & 2 ? rm : reg, 0);
+	if (!memory && (opcode == 0x31 || opcode == 0x33) && reg == rm)
+		return x86_unwind_op(UNWIND_OP_ZERO, reg, reg, 0);
+	if (opcode == 0x8b || opcode == 0x8d || (arithmetic && opcode & 2))
+		return x86_unwind_clobber(reg);
+	if (opcode == 0x87)
+		return x86_unwind_clobber(!memory && rm == X86_UNWIND_SP ? rm : reg);
+
+	if (!memory && (opcode == 0x81 || opcode == 0x83)) {
+		/* add and sub */
+		if (wide && (extension == 0 || extension == 5))
+			return x86_unwind_op(UNWIND_OP_MOVE, rm, rm, extension ? -(u32)value : value);
+		arithmetic = extension != 7;
+	}
+	if (!memory && (arithmetic || opcode == 0x89 || opcode == 0xc7))
+		return x86_unwind_clobber(rm);
+	return (struct unwind_op) {};
+}
+
+static inline void x86_unwind_ops(const struct insn *insn, struct unwind_op *ops)
+{
+	u8 opcode = insn->opcode.bytes[0], rex = insn->rex_prefix.bytes[0];
+	int reg = (opcode & 7) + 8 * X86_REX_B(rex), sp = X86_UNWIND_SP;
+
+	switch (opcode) {
+	case 0x50 ... 0x57:	/* push */
+		ops[1] = x86_unwind_op(UNWIND_OP_STORE, sp, reg, 0);
+		fallthrough;
+	case 0x68: case 0x6a: case 0x9c:
+		ops[0] = x86_unwind_op(UNWIND_OP_MOVE, sp, sp, -8);
+		break;
+	case 0x58 ... 0x5f:	/* pop */
+		ops[1] = x86_unwind_op(UNWIND_OP_LOAD, reg, sp, -8);
+		fallthrough;
+	case 0x8f: case 0x9d:
+		ops[0] = x86_unwind_op(UNWIND_OP_MOVE, sp, sp, 8);
+		break;
+	case 0xb8 ... 0xbf:	/* mov $n */
+		ops[0] = x86_unwind_clobber(reg);
+		break;
+	case 0xc8:		/* enter */
+		ops[0] = x86_unwind_clobber(sp);
+		break;
+	case 0xc9:		/* leave */
+		ops[0] = x86_unwind_op(UNWIND_OP_MOVE, sp, X86_UNWIND_BP, 8);
+		ops[1] = x86_unwind_op(UNWIND_OP_LOAD, X86_UNWIND_BP, sp, -8);
+		break;
+	case 0xff:
+		if (X86_MODRM_REG(insn->modrm.bytes[0]) == 6)
+			ops[0] = x86_unwind_op(UNWIND_OP_MOVE, sp, sp, -8);
+		break;
+	default:
+		if (insn->modrm.nbytes)
+			ops[0] = x86_unwind_modrm_op(insn, opcode, rex);
+	}
+}
+
+static inline enum unwind_flow x86_unwind_flow(const struct insn *insn)
+{
+	u8 second = insn->opcode.bytes[1];
+
+	switch (insn->opcode.bytes[0]) {
+	case 0x0f:
+		if (second == 0x0b)
+			return UNWIND_FLOW_TRAP;
+		return (second & 0xf0) == 0x80 ? UNWIND_FLOW_BRANCH : UNWIND_FLOW_NEXT;
+	case 0x70 ... 0x7f: case 0xe0 ... 0xe3:
+		return UNWIND_FLOW_BRANCH;
+	case 0xc2: case 0xc3:
+		return UNWIND_FLOW_RETURN;
+	case 0xcc: case 0xf4:
+		return UNWIND_FLOW_TRAP;
+	case 0xe8:
+		return UNWIND_FLOW_CALL;
+	case 0xe9: case 0xeb:
+		return UNWIND_FLOW_JUMP;
+	case 0xff:
+		if (X86_MODRM_REG(insn->modrm.bytes[0]) == 2)
+			return UNWIND_FLOW_CALL;
+		if (X86_MODRM_REG(insn->modrm.bytes[0]) == 4)
+			return UNWIND_FLOW_JUMP;
+	}
+	return UNWIND_FLOW_NEXT;
+}
+
+/* The size of "mov $__NR_rt_sigreturn, %eax or %rax; syscall", or 0 if @code is not that. */
+static inline unsigned int x86_unwind_sigreturn(const u8 *code, unsigned int size)
+{
+	if (size >= 7 && code[0] == 0xb8 && !memcmp(code + 1, "\x0f\0\0\0\x0f\x05", 6))
+		return 7;
+	return size >= 9 && code[0] == 0x48 && code[1] == 0xc7 &&
+	       !memcmp(code + 2, "\xc0\x0f\0\0\0\x0f\x05", 7) ? 9 : 0;
+}
+
+/**
+ * arch_unwind_user_decode - decode one instruction of the native ABI
+ * @code: its bytes, which must not change meanwhile
+ * @size: how many there are, at least 1
+ * @to: where to put the result
+ *
+ * Context: Any.
+ */
+static inline void arch_unwind_user_decode(const u8 *code, unsigned int size,
+					   struct unwind_insn *to)
+{
+	struct insn insn;
+
+	*to = (struct unwind_insn) { .size = x86_unwind_sigreturn(code, size) };
+	if (to->size) {
+		to->flow = UNWIND_FLOW_SIGRETURN;
+		return;
+	}
+	if (insn_decode(&insn, code, size, INSN_MODE_64) || !insn.length) {
+		*to = (struct unwind_insn) { .size = 1, .flow = UNWIND_FLOW_TRAP };
+		return;
+	}
+
+	to->size = insn.length;
+	if (insn.vex_prefix.nbytes || insn.rex_prefix.nbytes > 1)
+		return;
+	to->flow = x86_unwind_flow(&insn);
+	if (to->flow == UNWIND_FLOW_NEXT) {
+		x86_unwind_ops(&insn, to->ops);
+	} else if (to->flow <= UNWIND_FLOW_JUMP && !insn.modrm.nbytes) {
+		to->direct = true;
+		to->target = (s64)insn.length + insn.immediate.value;
+	}
+}
+
+/**
+ * arch_unwind_user_ends_in_call - do some bytes end with a call instruction?
+ * @code: the ARCH_UNWIND_USER_MAX_CALL bytes before an address, in either ABI
+ *
+ * Return: true if they can be decoded so that they do.
+ */
+static inline bool arch_unwind_user_ends_in_call(const u8 *code)
+{
+	const u8 *end = code + ARCH_UNWIND_USER_MAX_CALL;
+
+	if (end[-5] == 0xe8)
+		return true;
+	for (; end - code >= 2; code++) {
+		u8 mod = X86_MODRM_MOD(code[1]), base = X86_MODRM_RM(code[1]);
+		int size = 2;
+
+		if (code[0] != 0xff || X86_MODRM_REG(code[1]) != 2)
+			continue;
+		if (mod != 3 && base == X86_UNWIND_SP && end - code > size++)
+			base = X86_SIB_BASE(code[2]);
+		if (mod == 1)
+			size += 1;
+		else if (mod == 2 || (!mod && base == X86_UNWIND_BP))
+			size += 4;
+		if (size == end - code)
+			return true;
+	}
+	return false;
+}
+
+#endif /* _ASM_X86_UNWIND_USER_INSN_H */

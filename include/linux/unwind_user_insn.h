@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A user space instruction, reduced to what it does to control flow and to the stack. */
+#ifndef _LINUX_UNWIND_USER_INSN_H
+#define _LINUX_UNWIND_USER_INSN_H
+
+#include <linux/types.h>
+
+/* The first three continue with the next instruction. */
+enum unwind_flow {
+	UNWIND_FLOW_NEXT,
+	UNWIND_FLOW_CALL,
+	UNWIND_FLOW_BRANCH,
+	UNWIND_FLOW_JUMP,
+	UNWIND_FLOW_RETURN,
+	UNWIND_FLOW_TRAP,	/* also for an invalid instruction */
+	UNWIND_FLOW_SIGRETURN,	/* the whole of a signal trampoline */
+};
+
+enum unwind_op_kind {
+	UNWIND_OP_NONE,
+	UNWIND_OP_STORE,	/* *(dst + offset) = src */
+	UNWIND_OP_LOAD,		/* dst = *(src + offset) */
+	UNWIND_OP_MOVE,		/* dst = src + offset */
+	UNWIND_OP_ZERO,		/* dst = 0 */
+	UNWIND_OP_CLOBBER,	/* dst = any other value */
+};
+
+/**
+ * struct unwind_op - an operation on whole registers
+ * @kind: an &enum unwind_op_kind
+ * @dst: the DWARF number of a register
+ * @src: likewise; it equals @dst if the operation has no source register
+ * @offset: a constant
+ */
+struct unwind_op {
+	u8	kind;
+	u8	dst;
+	u8	src;
+	s32	offset;
+};
+
+#define UNWIND_INSN_OPS		2
+
+/**
+ * struct unwind_insn - a decoded instruction
+ * @size: its size, at least 1
+ * @flow: an &enum unwind_flow
+ * @direct: it is a call, a branch or a jump with a @target
+ * @target: the distance from its first byte to its target
+ * @ops: what it does, in this order. It lists every change of the stack pointer,
+ *	and the ways in which code saves and restores a register. It may omit others.
+ */
+struct unwind_insn {
+	u8			size;
+	u8			flow;
+	bool			direct;
+	s64			target;
+	struct unwind_op	ops[UNWIND_INSN_OPS];
+};
+
+#endif /* _LINUX_UNWIND_USER_INSN_H */

@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Making one walk, and reading what the tracepoint user_unwind_reason says about it. */
+#ifndef REASONS_H
+#define REASONS_H
+
+#include <limits.h>
+
+#include "immediate.h"
+
+#define REASONS		TRACEFS "/instances/unwind_reasons"
+
+/**
+ * struct walk - a walk at a getppid()
+ * @stack: its frames
+ * @reason: its reason, or "none" if the tracepoint did not fire
+ * @depth: the depth that the tracepoint gave
+ * @frame: the index of the frame that it blamed
+ * @address: the address of that frame
+ * @offset: its offset in @file
+ * @file: the path
+ */
+struct walk {
+	struct stack		*stack;
+	char			reason[32];
+	unsigned int		depth;
+	unsigned int		frame;
+	unsigned long long	address;
+	unsigned long long	offset;
+	char			file[PATH_MAX];
+};
+
+/* Call @leaf, which calls getppid() once, from ten frames down. */
+static opaque struct walk walk_at(struct recording *r, bool immediate, step_t leaf, void *arg)
+{
+	struct walk walk = { .reason = "none" };
+	char *trace, *line;
+
+	mkdir(REASONS, 0700);
+	if (write_file(REASONS "/trace", "\n") ||
+	    write_file(REASONS "/events/unwind/user_unwind_reason/enable", "1"))
+		fail("cannot enable the tracepoint");
+	perf_tracer.close(r);
+	*r = (struct recording) { &perf_tracer };
+	RECORD(r, { ON_ENTER(SYS_getppid) }, ONE_TASK, .immediate = immediate);
+	descend(10, leaf, arg);
+	STOP(r);
+	if (r->nr_samples != 1)
+		fail("there are %u samples", r->nr_samples);
+	walk.stack = r->samples[0].stack;
+
+	trace = read_file(REASONS "/trace", NULL);
+	line = strstr(trace, "reason=");
+	if (line && (strstr(line + 1, "reason=") ||
+		     sscanf(line, "reason=%31s depth=%u frame=%u address=%llx offset=%llx file=%[^\n]",
+			    walk.reason, &walk.depth, &walk.frame, &walk.address, &walk.offset,
+			    walk.file) < 5))
+		fail("not one report: %s", line);
+	free(trace);
+	return walk;
+}
+
+#define WALK(leaf, arg)	walk_at(&self->r, variant->immediate, leaf, arg)
+
+/* Have the file compiled that an immediate walk of this stack would miss in. */
+#define WARM_UP(leaf, arg)	({ WALK(leaf, arg); wait_for_compiler(); })
+
+/* Does @walk blame a frame in the first 128 bytes of @function, with its file and offset? */
+static inline bool blames(const struct walk *walk, const void *function)
+{
+	char path[PATH_MAX] = "";
+	uint64_t offset = file_offset_of(walk->address, path);
+
+	if (walk->address - (uintptr_t)function < 128 && walk->depth == walk->stack->nr &&
+	    walk->stack->ips[walk->frame] == walk->address && walk->offset == offset &&
+	    (!offset || !strcmp(walk->file, path)))
+		return true;
+	printf("# %s blames frame %u of %u, %llx, %s+%llx, and not %p\n", walk->reason, walk->frame,
+	       walk->depth, walk->address, walk->file, walk->offset, function);
+	return false;
+}
+
+/* Copy @size bytes of code to anonymous memory, with no other mapping next to it. */
+static inline void *as_jit_code(const void *code, size_t size)
+{
+	char *pages = mmap(NULL, 3 * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (mprotect(pages + PAGE, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC))
+		fail("cannot map code");
+	return memcpy(pages + PAGE, code, size);
+}
+
+/* These begin a through_t in assembly. Then %rax is the function to call, and %rdi its argument. */
+#define THROUGH(name)	".text; .p2align 4; " #name ":"
+#define NOTE_RETURN	"mov (%rsp), %rax; mov %rax, (%rdx); mov %rdi, %rax; mov %rsi, %rdi;"
+
+#endif /* REASONS_H */
