@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2034
-# The virtual machine, and the verdict on what ran in it. It heeds TIMEOUT, ACCEL and BOOT.
+# The virtual machine, and the verdict on what ran in it. It heeds TIMEOUT, ACCEL, BOOT and
+# GUEST_CPU.
 
 # /dev/kvm may be there and yet run no kernel. So boot IMAGE, once for each boot of the host.
 best_accel() {
@@ -22,6 +23,8 @@ prepare_qemu() {
 	# Without rdrand, the first program that wants random bytes spins for seconds.
 	local cpu=qemu64,+smap,+smep,+svm,+npt,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdtscp,+rdrand accel
 
+	# GUEST_CPU names another model for the emulator. KVM always gives the guest the host's.
+	cpu=${GUEST_CPU:-$cpu}
 	timeout=${TIMEOUT:-600}
 	[[ $timeout =~ ^[1-9][0-9]{0,6}$ ]] || die "TIMEOUT=$timeout is not a number of seconds"
 	limit=(timeout --foreground -k 5 "$timeout")
