@@ -23,6 +23,11 @@ declare -A needs=(
 	[bench]='gnuplot-nox:gnuplot wrk libpcre2-8-0:/usr/lib/x86_64-linux-gnu/libpcre2-8.so.0
 		time:/usr/bin/time
 		libunwind8:/usr/lib/x86_64-linux-gnu/libunwind.so.8'
+	[runtimes]='golang-go:go nodejs:node default-jdk-headless:/usr/lib/jvm/default-java rustc g++
+		musl-tools:musl-gcc python3-gmpy2:/usr/lib/python3/dist-packages/gmpy2 openssl zstd
+		libjpeg-turbo-progs:cjpeg libc6-dbg:/usr/lib/debug/.build-id binutils:readelf'
+	[wholeness]='git ruby php-cli:php lua5.4 x264 gnutls-bin:gnutls-cli sqlite3 xz-utils:xz
+		libpq5:/usr/lib/x86_64-linux-gnu/libpq.so.5 libxml2:/usr/lib/x86_64-linux-gnu/libxml2.so.2'
 	[btf]='pahole'
 	[builds]='clang binutils-aarch64-linux-gnu:aarch64-linux-gnu-ld'
 	[debian-config]='linux-config-6.12:/usr/src/linux-config-6.12'

@@ -19,7 +19,9 @@ slow=(
 	'parsers-system host'
 	'bcc default tools'
 	'distro-perf default tools'
+	'runtimes default perf runtimes'
 	'tracers default'
+	'false-callers default selftests runtimes'
 	'debug-rest debug selftests'
 	'perf-rest default perf'
 	'default-rest default selftests'
@@ -40,7 +42,7 @@ for suite in "${suites[@]}"; do
 	for need in $needs; do
 		[[ ! ${built[$need]:-} ]] || continue
 		case $need in
-		perf | selftests | host) "$HARNESS/build/$need.sh" ;;
+		perf | selftests | host | runtimes) "$HARNESS/build/$need.sh" ;;
 		tools) "$HARNESS/build/deps.sh" tools ;;
 		perf-base) "$HARNESS/build/perf.sh" base ;;
 		*-kvm) "$HARNESS/build/kernel.sh" "${need%-kvm}" kvm ;;
