@@ -136,8 +136,11 @@ host() {
 	"$BUILD/host/timing"
 }
 
-parts=$(printf '%s\n' programs sizes load peers micro host stitching | grep -E -e "${ONLY:-.}") ||
-	die "ONLY=$ONLY matches none of: programs sizes load peers micro host stitching"
+wholeness() { KERNEL=default NAME=wholeness "$HARNESS/commands/wholeness.sh"; }
+
+all=(wholeness programs sizes load peers micro host stitching)
+parts=$(printf '%s\n' "${all[@]}" | grep -E -e "${ONLY:-.}") ||
+	die "ONLY=$ONLY matches none of: ${all[*]}"
 "$HARNESS/build/deps.sh" bench
 "$HARNESS/build/kernel.sh" default
 for what in perf selftests host; do
