@@ -70,10 +70,15 @@ static bool derive_stub(struct unwind_walk *w, struct unwind_rule *rule)
 static bool checked_step(struct unwind_walk *w, const struct unwind_rule *rule)
 {
 	typeof(w->position) before = w->position;
+	enum unwind_user_end end;
 	struct unwind_rule next;
 
+	w->assume_regs = true;
+	end = unwind_walk_step(w, rule);
+	w->assume_regs = false;
+
 	/* The kernel, and not a call, makes a signal handler return to its trampoline. */
-	if (unwind_walk_step(w, rule) == UNWIND_CONTINUE &&
+	if (end == UNWIND_CONTINUE &&
 	    (rule->flags & UNWIND_RULE_SIGNAL ||
 	     (unwind_code_rule(w, w->frame.ip - 1, &next) &&
 	      (next.flags & UNWIND_RULE_SIGNAL || follows_call(w, w->frame.ip)))))

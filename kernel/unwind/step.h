@@ -69,7 +69,7 @@ static __always_inline bool unwind_window_admit(const struct unwind_window *win,
 	return word;
 }
 
-/* Read general register @reg. All but one are read as the last interrupted frame had them. */
+/* Read general register @reg of the current frame, if it is known there or may be assumed. */
 static inline enum unwind_user_end unwind_register(struct unwind_walk *w, unsigned int reg,
 						   unsigned long *value)
 {
@@ -82,7 +82,7 @@ static inline enum unwind_user_end unwind_register(struct unwind_walk *w, unsign
 		return UNWIND_CONTINUE;
 	}
 
-	if (reg >= abi->nr_regs)
+	if (reg >= abi->nr_regs || !(unwind_frame_was_interrupted(w) || w->assume_regs))
 		return UNWIND_END_BAD_FRAME;
 	reg = array_index_nospec(reg, abi->nr_regs);
 	if (w->signal_nr)

@@ -63,6 +63,7 @@ struct unwind_frame {
  * @slow: take every step on the slow path
  * @tables: use unwind tables
  * @strict: use no heuristic
+ * @assume_regs: let an outer frame have the registers of the last interrupted one
  * @stray_end: the walk has ended at a zero that no table or frame record led to
  */
 struct unwind_walk {
@@ -97,6 +98,7 @@ struct unwind_walk {
 	bool				slow;
 	bool				tables;
 	bool				strict;
+	bool				assume_regs;
 	bool				stray_end;
 };
 
@@ -238,6 +240,7 @@ static __always_inline void unwind_walk_start(struct unwind_walk *w, struct task
 	w->remote = task != current;
 	w->atomic = atomic;
 	w->strict = false;
+	w->assume_regs = false;
 	w->slow = w->remote || w->trampoline;
 	w->tables = unwind_tables_start(w);
 	if (!w->tables)

@@ -56,12 +56,12 @@ static void *move_text(char *to, int neighbour)
 	int fd;
 
 	write_plugin(path, &p, p.size);
-	let_settle(path);
 	fd = open(path, O_RDONLY);
+	unlink(path);
+	let_settle(text("/proc/self/fd/%d", fd));
 	if (mmap(to + neighbour * PAGE, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED, fd,
 		 (1 + neighbour) * PAGE) == MAP_FAILED)
-		fail("cannot map %s", path);
-	unlink(path);
+		fail("cannot map the plugin");
 	memcpy(to, p.bytes + PAGE, PAGE);
 	return to + p.function - PAGE;
 }

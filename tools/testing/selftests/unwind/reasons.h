@@ -71,8 +71,9 @@ static inline bool blames(const struct walk *walk, const void *function)
 	uint64_t offset = file_offset_of(walk->address, path);
 
 	if (walk->address - (uintptr_t)function < 128 && walk->depth == walk->stack->nr &&
-	    walk->stack->ips[walk->frame] == walk->address && walk->offset == offset &&
-	    (!offset || !strcmp(walk->file, path)))
+	    walk->stack->ips[walk->frame] == walk->address &&
+	    walk->offset == (*path == '/' ? offset : 0) &&
+	    !strcmp(walk->file, *path == '/' ? path : ""))
 		return true;
 	printf("# %s blames frame %u of %u, %llx, %s+%llx, and not %p\n", walk->reason, walk->frame,
 	       walk->depth, walk->address, walk->file, walk->offset, function);

@@ -11,7 +11,8 @@ extern char no_entry_end[];
 
 asm(THROUGH(no_entry) NOTE_RETURN WITH_FP("$3") "no_entry_end:"
 	THROUGH(zero_fp) NOTE_RETURN WITH_FP("$0")
-	THROUGH(wrong_entry) ".cfi_startproc;" NOTE_RETURN WITH_FP("$3") ".cfi_endproc");
+	THROUGH(wrong_entry) ".cfi_startproc;" NOTE_RETURN "push %rbp; mov $3, %ebp; push $5;"
+	"push $5; call *%rax; add $16, %rsp; pop %rbp; ret; .cfi_endproc");
 
 TEST_F(reasons, whole_stack_is_not_reported)
 {
@@ -64,7 +65,8 @@ TEST_F(reasons, depth)
 	walk = WALK(below_plugin, NULL);
 	perf_tracer.close(&self->r);
 	EXPECT_STREQ("depth", walk.reason);
-	EXPECT_EQ(7, walk.depth);
+	/* The kernel frames of a sample use up a part of the limit. */
+	EXPECT_EQ(variant->immediate ? 7 - self->r.samples[0].nr_kernel : 7, walk.depth);
 }
 
 TEST_F(reasons, file_that_is_not_compiled)
@@ -132,14 +134,15 @@ TEST_F(reasons, absent_stack_page)
 	EXPECT_STREQ(variant->immediate ? "stack_absent" : "none", walk.reason);
 }
 
-/* Each of these walks ends early too. */
+/* The walk for the tracepoint's own stack ends early too, and must not be reported. */
 TEST_F(reasons, tracer_of_the_tracepoint_does_not_recurse)
 {
-	RECORD(&self->r, { ON_ENTER(SYS_getppid), { "unwind/user_unwind_reason" } }, ONE_TASK,
-	       .immediate = variant->immediate);
-	descend(10, call_plugin, no_entry);
-	STOP(&self->r);
-	EXPECT_EQ(2, self->r.nr_samples);
+	struct walk walk;
+
+	ASSERT_EQ(0, mkdir(REASONS, 0700));
+	ASSERT_EQ(0, write_file(REASONS "/options/userstacktrace", "1"));
+	walk = WALK(call_plugin, no_entry);
+	EXPECT_STREQ("no_entry", walk.reason);
 }
 
 TEST_HARNESS_MAIN
