@@ -242,6 +242,7 @@ static void count(struct tally *tally, enum verdict verdict, uint64_t ip, unsign
 static void judge(enum walk walk, const struct step *step)
 {
 	bool heuristic = !strcmp(step->reason, "heuristic");
+	bool missed = !strcmp(step->reason, "not_compiled");
 	const struct record *stack = step->stack;
 	const struct frame *truth = step->truth;
 	enum verdict verdict;
@@ -254,14 +255,15 @@ static void judge(enum walk walk, const struct step *step)
 
 	if (truth->parent) {
 		verdict = frame < stack->nr ? FALSE_CALLER : SHORT;
-		show_example(walk, verdict, step, frame, truth);
+		if (!missed)
+			show_example(walk, verdict, step, frame, truth);
 	} else if (*step->reason && !heuristic) {
 		verdict = SHORT;
 	} else {
 		verdict = frame > 1 ? RIGHT : UNCHECKED;
 	}
 	count(&all_stacks[walk], verdict, stack->ips[0], frame - 1);
-	if (!strcmp(step->reason, "not_compiled"))
+	if (missed)
 		count(&missed_stacks[walk], verdict, stack->ips[0], frame - 1);
 
 	if (!heuristic)
