@@ -59,5 +59,5 @@ check cjpeg measure cjpeg.result -t 20 -d 200 cjpeg -quality 90 "$BUILD/runtimes
 check djpeg measure djpeg.result -t 20 -d 200 djpeg "$dir/picture.jpg"
 check "zstd -d" measure zstd.result -t 25 -d 200 \
 	zstd -qdc --no-asyncio "$dir"/small.zst{,,,,,,,,,}{,,,,,,,,,}{,,,,}
-check "static musl" measure musl.result -t 40 "$dir/musl"
+check "static musl" measure musl.result -t 40 -b 1000 "$dir/musl"
 check "under 0.1% of 10,000 or more heuristic stacks have a false caller" judge 10000 ./*.result

@@ -22,7 +22,7 @@ why() {
 	saved=$(<$limit)
 	mount -t tracefs tracefs /sys/kernel/tracing &&
 		mount -t debugfs debugfs /sys/kernel/debug && echo 4 >$limit &&
-		unwind-why -o report perf_unwind record -q -o perf.data -e cpu-clock \
+		unwind-why -o report perf_unwind record -q -o perf.data -e cpu-clock -F 300 \
 			--call-graph fp,defer -- python3 -c 'sum(range(10000000))' &&
 		cat report && grep -qE '^ *(9.|100)\..% reach perf_event_max_stack \(4\)' report ||
 		status=1
