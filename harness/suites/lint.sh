@@ -14,11 +14,13 @@ ignored=FILE_PATH_CHANGES,ENOSYS
 # Advice that a test in user space cannot take: it has names from the C library and from its own
 # assembly, and its macros define tests or stand in for the kernel's.
 in_tests='AVOID_EXTERNS|CAMELCASE|INCLUDE_LINUX|PREFER_DEFINED_ATTRIBUTE_MACRO'
-with_macros='(fixture|immediate|shim|variants).h|(fallback|module)_test.c'
+with_macros='(fixture|immediate|shim|variants).h|(fallback|heuristics|module)_test.c'
 in_macros='COMPLEX_MACRO|DATA_RACE|IS_ENABLED_CONFIG|MACRO_[A-Z_]*|MULTISTATEMENT_MACRO_[A-Z_]*'
 
 # perf test takes the second line of a script for its description, so the licence is the third.
 # The names PRINT_ATTRf and _Generic are not ours, and an assembly operand is no remainder.
+# A script needs its execute permission, even if its name has no suffix. The members of a
+# struct_group() are indented as everywhere else in the kernel.
 checkpatch() {
 	# It keeps a cache in its working directory.
 	mkdir -p "$BUILD/checkpatch" && cd "$BUILD/checkpatch" || return
@@ -28,6 +30,8 @@ checkpatch() {
 	} | sed -E -e "/^tools.testing[^ ]* [A-Z]*:($in_tests):/d" \
 		-e "/^tools.*($with_macros):.*:($in_macros):/d" \
 		-e "/^arch.*SPACING: spaces preferred around that '%'/d" \
+		-e '/^tools.unwind.unwind-why:.*EXECUTE_PERMISSIONS/d' \
+		-e '/^kernel.unwind.walk.h:.*PARENTHESIS_ALIGNMENT/d' \
 		-e '/CAMELCASE: .*<(PRINT_ATTRf|_Generic)>/d' \
 		-e '/^tools.perf.tests.shell[^ ]* WARNING:SPDX_LICENSE_TAG/d'
 }

@@ -46,6 +46,7 @@ struct unwind_op {
  * @size: its size, at least 1
  * @flow: an &enum unwind_flow
  * @direct: it is a call, a branch or a jump with a @target
+ * @nop: it does nothing
  * @target: the distance from its first byte to its target
  * @ops: what it does, in this order. It lists every change of the stack pointer,
  *	and the ways in which code saves and restores a register. It may omit others.
@@ -54,6 +55,7 @@ struct unwind_insn {
 	u8			size;
 	u8			flow;
 	bool			direct;
+	bool			nop;
 	s64			target;
 	struct unwind_op	ops[UNWIND_INSN_OPS];
 };

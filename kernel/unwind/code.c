@@ -166,7 +166,9 @@ enum unwind_user_reason unwind_code_blame(struct unwind_walk *w, struct unwind_c
 		return UNWIND_REASON_NO_FRAME_POINTER;
 	if (!unwind_code_lookup(code, addr, unwind_walk_abi(w), &rule))
 		return UNWIND_REASON_NOT_COMPILED;
-	return rule->flags & UNWIND_RULE_UNLISTED ? UNWIND_REASON_NO_ENTRY : UNWIND_REASON_BAD_ENTRY;
+	if (rule->flags & UNWIND_RULE_UNLISTED)
+		return UNWIND_REASON_NO_ENTRY;
+	return UNWIND_REASON_BAD_ENTRY;
 }
 
 static int __init unwind_code_init(void)

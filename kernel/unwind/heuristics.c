@@ -103,7 +103,8 @@ enum unwind_user_end unwind_heuristic_step(struct unwind_walk *w, const struct u
 	/* Pairs with proc_dointvec_minmax(). */
 	if (w->strict || !READ_ONCE(sysctl_unwind_user_heuristics))
 		return UNWIND_END_BAD_FRAME;
-	if (rule->ra_base == UNWIND_BASE_NONE)
+	/* The dynamic loader's entry point has no table. This read races with prctl(PR_SET_MM). */
+	if (rule->ra_base == UNWIND_BASE_NONE || w->frame.sp == data_race(w->mm->start_stack))
 		return UNWIND_END_OUTERMOST;
 
 	if (rule->flags & UNWIND_RULE_FALLBACK) {

@@ -153,7 +153,8 @@ bool unwind_origin_get(struct task_struct *task, struct mm_struct *mm, unsigned 
 	struct unwind_origin neighbour;
 
 	for (after = 0; !ret && after < 2; after++) {
-		if (get_at(task, mm, after ? origin->end : origin->start - 1, wait, &neighbour) <= 0)
+		addr = after ? origin->end : origin->start - 1;
+		if (get_at(task, mm, addr, wait, &neighbour) <= 0)
 			continue;
 		ret = adopt(origin, &neighbour);
 		if (!ret && neighbour.src.file)

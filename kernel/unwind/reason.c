@@ -57,7 +57,9 @@ static enum unwind_user_reason blame(struct unwind_walk *w, unsigned int nr,
 				     struct unwind_cause *cause)
 {
 	nr = min(nr, w->nr);
-	*cause = (struct unwind_cause) { .frame = nr - 1, .address = w->entries[nr - 1], .file = "" };
+	*cause = (struct unwind_cause) {
+		.frame = nr - 1, .address = w->entries[nr - 1], .file = "",
+	};
 	return w->tables ? unwind_code_blame(w, cause) : UNWIND_REASON_NO_FRAME_POINTER;
 }
 

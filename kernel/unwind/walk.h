@@ -31,7 +31,6 @@ struct unwind_frame {
 
 /**
  * struct unwind_walk - the state of a walk
- * @position: the next eleven fields, which a step may change
  * @frame: the current frame, which is the last one in @entries
  * @nr: the number of @entries
  * @signal_nr: the value of @nr at the last frame that a signal interrupted, or 0
@@ -65,6 +64,8 @@ struct unwind_frame {
  * @strict: use no heuristic
  * @assume_regs: let an outer frame have the registers of the last interrupted one
  * @stray_end: the walk has ended at a zero that no table or frame record led to
+ *
+ * The group "position" has the fields that a step may change.
  */
 struct unwind_walk {
 	struct_group(position,
@@ -135,7 +136,7 @@ static inline bool unwind_walk_is_whole(const struct unwind_walk *w, enum unwind
 
 /* walk.c */
 enum unwind_user_end unwind_walk_run(struct unwind_walk *w, unsigned long *entries,
-				     unsigned int max);
+				unsigned int max);
 enum unwind_user_end unwind_walk_step(struct unwind_walk *w, const struct unwind_rule *rule);
 
 /* stack_read.c */

@@ -30,6 +30,7 @@
  * @next_from: the next node that jumps to @to, or NO_NODE
  * @queued: the node that was the n-th to get a rule, if this is node n
  * @flow: the &enum unwind_flow of the last instruction
+ * @padded: it starts with nops, up to an address at which a function may start
  */
 struct node {
 	struct unwind_rule	rule;
@@ -41,10 +42,13 @@ struct node {
 	u16			next_from;
 	u16			queued;
 	u8			flow;
+	bool			padded;
 };
 
 /**
  * struct graph - the control flow graph of a range of code
+ * @address: the link-time address of position 0
+ * @nops_end: the position after the nops with which the open node starts
  * @nodes: its nodes by address, and one more that only marks the end
  * @nr: the number of @nodes, without that one
  * @nr_queued: how many have a rule
@@ -53,6 +57,8 @@ struct node {
  * @nr_forwards: how many have passed it on from their own call
  */
 struct graph {
+	u64		address;
+	u32		nops_end;
 	struct node	*nodes;
 	unsigned int	nr;
 	unsigned int	nr_queued;
@@ -80,6 +86,8 @@ static void add_insn(struct graph *g, const struct unwind_insn *insn, u32 pos, u
 	struct node *node = &g->nodes[g->nr];
 	u64 target = pos + insn->target;
 
+	if (insn->nop && pos == g->nops_end)
+		g->nops_end += insn->size;
 	if (insn->flow == UNWIND_FLOW_NEXT && !uses_stack(&insn->ops[0]))
 		return;
 	/* Linkers fill the space between functions with traps. */
@@ -95,9 +103,12 @@ static void add_insn(struct graph *g, const struct unwind_insn *insn, u32 pos, u
 	*node = (struct node) {
 		.start = node->start, .flow = insn->flow, .first_from = NO_NODE,
 		.target = insn->direct && target < size ? target : U32_MAX,
+		.padded = g->nops_end > node->start &&
+			  (g->address + g->nops_end) % ARCH_UNWIND_USER_FUNCTION_ALIGN == 0,
 	};
 	memcpy(node->ops, insn->ops, sizeof(node->ops));
-	g->nodes[++g->nr].start = pos + insn->size;
+	g->nops_end = pos + insn->size;
+	g->nodes[++g->nr].start = g->nops_end;
 }
 
 /* Decode the @size bytes at @code into at most @max nodes. */
@@ -197,9 +208,19 @@ static void cross_backwards(struct graph *g, unsigned int i)
 		offer(g, i - 1, node->rule);
 }
 
+/* No jump leads to node @i, and it follows the end of a function or a call and padding. */
+static bool starts_function(const struct graph *g, unsigned int i)
+{
+	const struct node *node = &g->nodes[i];
+
+	return node->first_from == NO_NODE &&
+	       (!i || !falls_through(node - 1) ||
+		(node[-1].flow == UNWIND_FLOW_CALL && node->padded));
+}
+
 static void cross_forwards(struct graph *g, unsigned int i)
 {
-	if (g->nodes[i].flow == UNWIND_FLOW_CALL)
+	if (g->nodes[i].flow == UNWIND_FLOW_CALL && i + 1 < g->nr && !starts_function(g, i + 1))
 		offer(g, i + 1, g->nodes[i].rule);
 }
 
@@ -230,9 +251,9 @@ static void find_rules(struct graph *g)
 	}
 	propagate(g);
 
-	/* What is left has no return. Code that no edge leads to is the start of a function. */
+	/* What is left has no return, and no direct call leads to it. */
 	for (i = 0; i < g->nr; i++) {
-		if (nodes[i].first_from == NO_NODE && (!i || !falls_through(&nodes[i - 1]))) {
+		if (starts_function(g, i)) {
 			offer(g, i, entry);
 			propagate(g);
 		}
@@ -282,7 +303,7 @@ static struct unwind_rule final_rule(const struct node *node, bool record)
 	return rule;
 }
 
-static void add_rows(const struct graph *g, u64 address, struct unwind_rows *rows)
+static void add_rows(const struct graph *g, struct unwind_rows *rows)
 {
 	const struct node *node;
 	bool record = false;
@@ -291,7 +312,8 @@ static void add_rows(const struct graph *g, u64 address, struct unwind_rows *row
 		struct unwind_rule rule = final_rule(node, record);
 
 		if (node->rule.flags || node->flow == UNWIND_FLOW_SIGRETURN)
-			unwind_rows_add(rows, address + node->start, address + node[1].start, &rule);
+			unwind_rows_add(rows, g->address + node->start, g->address + node[1].start,
+					&rule);
 		record = has_record(node, record);
 	}
 }
@@ -308,7 +330,7 @@ static void add_rows(const struct graph *g, u64 address, struct unwind_rows *row
 bool unwind_derive_rows(struct unwind_cursor code, struct unwind_rows *rows)
 {
 	u32 size = code.end - code.start, max = min_t(u32, size, UNWIND_DERIVE_MAX_NODES);
-	struct graph g = {};
+	struct graph g = { .address = code.start };
 
 	if (rows->abi->word_size != unwind_derive_abi()->word_size)
 		return true;
@@ -319,7 +341,7 @@ bool unwind_derive_rows(struct unwind_cursor code, struct unwind_rows *rows)
 	decode(&g, &code, size, max);
 	add_edges(&g);
 	find_rules(&g);
-	add_rows(&g, code.start, rows);
+	add_rows(&g, rows);
 	kvfree(g.nodes);
 	return true;
 }

@@ -108,11 +108,11 @@ static const char *escaped_path(const struct unwind_source *src, char **buf)
 /* A file that is not usable gets a table without chunks, so that it is not read again. */
 static void create_table(struct miss *m)
 {
+	char *buf __free(kfree) = NULL;
 	struct unwind_image *image = &m->reader.image;
 	struct inode *inode = m->reader.src->inode;
 	unsigned int nr = m->usable ? DIV_ROUND_UP(image->load_size, UNWIND_CHUNK_SIZE) : 0;
 	bool unsorted = nr && unwind_eh_frame_is_unsorted(image);
-	char *buf __free(kfree) = NULL;
 	struct unwind_table *table;
 	size_t size, path_at;
 	const char *path;

@@ -9,6 +9,9 @@
 
 #define ARCH_UNWIND_USER_MAX_INSN	MAX_INSN_SIZE
 
+/* Compilers align functions to this, with nops. */
+#define ARCH_UNWIND_USER_FUNCTION_ALIGN	16
+
 /* The longest call instruction, without its prefixes. */
 #define ARCH_UNWIND_USER_MAX_CALL	7
 
@@ -61,7 +64,8 @@ static inline struct unwind_op x86_unwind_modrm_op(const struct insn *insn, u8 o
 		return x86_unwind_op(opcode == 0x8b ? UNWIND_OP_LOAD : UNWIND_OP_MOVE, reg, base,
 				     offset);
 	if (!memory && wide && (opcode == 0x89 || opcode == 0x8b))
-		return x86_unwind_op(UNWIND_OP_MOVE, opcode & 2 ? reg : rm, opcode & 2 ? rm : reg, 0);
+		return x86_unwind_op(UNWIND_OP_MOVE, opcode & 2 ? reg : rm,
+				     opcode & 2 ? rm : reg, 0);
 	if (!memory && (opcode == 0x31 || opcode == 0x33) && reg == rm)
 		return x86_unwind_op(UNWIND_OP_ZERO, reg, reg, 0);
 	if (opcode == 0x8b || opcode == 0x8d || (arithmetic && opcode & 2))
@@ -72,7 +76,8 @@ static inline struct unwind_op x86_unwind_modrm_op(const struct insn *insn, u8 o
 	if (!memory && (opcode == 0x81 || opcode == 0x83)) {
 		/* add and sub */
 		if (wide && (extension == 0 || extension == 5))
-			return x86_unwind_op(UNWIND_OP_MOVE, rm, rm, extension ? -(u32)value : value);
+			return x86_unwind_op(UNWIND_OP_MOVE, rm, rm,
+					     extension ? -(u32)value : value);
 		arithmetic = extension != 7;
 	}
 	if (!memory && (arithmetic || opcode == 0x89 || opcode == 0xc7))
@@ -183,6 +188,7 @@ static inline void arch_unwind_user_decode(const u8 *code, unsigned int size,
 		return;
 	to->flow = x86_unwind_flow(&insn);
 	if (to->flow == UNWIND_FLOW_NEXT) {
+		to->nop = insn.opcode.value == 0x90 || insn.opcode.value == 0x1f0f;
 		x86_unwind_ops(&insn, to->ops);
 	} else if (to->flow <= UNWIND_FLOW_JUMP && !insn.modrm.nbytes) {
 		to->direct = true;

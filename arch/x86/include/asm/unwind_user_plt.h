@@ -49,7 +49,8 @@ static inline int x86_plt_retpoline(const u8 *slot, unsigned int at)
 	if (slot[1] == 0x68 && slot[6] == 0xe9 && !memcmp(slot + 10, "\xff\xcc\xcc\xcc\xcc\xcc", 6))
 		return at >= 6;
 	/* The lazy header: push GOT[1]; mov GOT[2], %r11; call; pause; lfence */
-	if (!memcmp(slot, "\xff\x35", 2) && !memcmp(slot + 6, "\x4c\x8b\x1d", 3) && slot[13] == 0xe8)
+	if (!memcmp(slot, "\xff\x35", 2) && !memcmp(slot + 6, "\x4c\x8b\x1d", 3) &&
+	    slot[13] == 0xe8)
 		return at < 6 ? 1 : 2;
 	if (!memcmp(slot, "\0\0\xf3\x90\x0f\xae\xe8", 7))
 		return 2;

@@ -2,7 +2,7 @@
 /* With frame pointers, tables never give less than the stock walk, even if they are wrong. */
 #include "immediate.h"
 
-BOTH_WALKS_FIXTURE(fallback, );
+BOTH_WALKS_FIXTURE(fallback, (void)0);
 
 #define START()	\
 	RECORD(&self->r, { ON_ENTER(SYS_getppid) }, ONE_TASK, .immediate = variant->immediate)

@@ -211,7 +211,8 @@ TEST_F(ftrace, trace_pipe_continues_a_deep_stack)
 	EXPECT_TRUE(all_whole(&self->r, 1));
 	EXPECT_LT(1, occurrences(trace, "user_unwind_stack"));
 	/* Without tables, the stack ends in the C library. */
-	EXPECT_EQ(occurrences(trace, "user_unwind_stack"), occurrences(trace, " reason=no_frame_p"));
+	EXPECT_EQ(occurrences(trace, "user_unwind_stack"),
+		  occurrences(trace, " reason=no_frame_pointer\n"));
 }
 
 /* Code that makes a system call and returns, in this file, or in none with -1. */

@@ -9,16 +9,21 @@
 BOTH_WALKS_FIXTURE(heuristics, rmdir(REASONS));
 
 /* The stack is whole with heuristics, and marked as such. Without them it is short. */
-#define EXPECT_RECOVERED(function) ({				\
-	struct walk walk = WALK(call_plugin, function);		\
-								\
-	EXPECT_FALSE(has_frames(walk.stack, 1, noted));		\
-	ASSERT_TRUE(change_setting(SYSCTL_HEURISTICS, 1));	\
-	walk = WALK(call_plugin, function);			\
-	EXPECT_TRUE(whole(walk.stack));				\
-	EXPECT_STREQ("heuristic", walk.reason);			\
-	EXPECT_TRUE(blames(&walk, function));			\
-})
+static void expect_recovered(struct __test_metadata *_metadata, struct recording *r,
+			     bool immediate, void *function)
+{
+	struct walk walk = walk_at(r, immediate, call_plugin, function);
+
+	EXPECT_FALSE(has_frames(walk.stack, 1, noted));
+	ASSERT_TRUE(change_setting(SYSCTL_HEURISTICS, 1));
+	walk = walk_at(r, immediate, call_plugin, function);
+	EXPECT_TRUE(whole(walk.stack));
+	EXPECT_STREQ("heuristic", walk.reason);
+	EXPECT_TRUE(blames(&walk, function));
+}
+
+#define EXPECT_RECOVERED(function) \
+	expect_recovered(_metadata, &self->r, variant->immediate, function)
 
 #define RECOVERED(name, code)					\
 	typeof(*(through_t)NULL) name;				\
@@ -42,6 +47,16 @@ RECOVERED(without_a_return, "push %rbp; sub $16, %rsp; mov $3, %ebp; call *%rax;
 RECOVERED(before_a_call_that_never_returns, "push %rbp; mov $3, %ebp; call *%rax; test %ebp, %ebp;"
 	  "jz 1f; pop %rbp; pop %rcx; jmp *%rcx; 1: call abort@PLT; ret")
 
+/* No call and no return tells that a function starts after this call of abort(). */
+typeof(*(through_t)NULL) after_padding;
+asm(".text; .p2align 4; int3; push %rbx; call abort@PLT;" THROUGH(after_padding) NOTE_RETURN
+	"push %rbp; mov $3, %ebp; call *%rax; pop %rbp; pop %rcx; jmp *%rcx");
+
+TEST_F(heuristics, after_a_call_that_never_returns)
+{
+	EXPECT_RECOVERED(after_padding);
+}
+
 /* The chunk with the call has neither the start of this function nor a return. */
 typeof(*(through_t)NULL) across_chunks;
 asm(".pushsection .text.chunks, \"ax\"; .p2align 15; .fill 32768 - 32, 1, 0xcc; across_chunks:"
@@ -63,7 +78,7 @@ static opaque long call_leaf(void *leaf)
 	return ((step_t)leaf)(NULL);
 }
 
-#define GETPPID		"mov %rax, %rdx; mov $" NUMBER(SYS_getppid) ", %eax; syscall; mov %rdx, %rax;"
+#define GETPPID		"mov $" NUMBER(SYS_getppid) ", %eax; syscall;"
 
 /* The callee of OpenSSL's AES-GCM leaves %rax alone, as this one does %r8. */
 long cfa_in_scratch(void *unused);

@@ -18,8 +18,9 @@ BOTH_WALKS_FIXTURE(layouts, rmdir(REASONS));
 /* The CFA is *(sp + 8 + r9 * 8) + 16, as in OpenSSL's Montgomery multiplication. */
 long indexed(void *unused);
 asm(".text; indexed: .cfi_startproc;" SAVE_FP "mov %rsp, %rax; mov $5, %r9d; sub $320, %rsp;"
-	"mov %rax, 8(%rsp, %r9, 8); .cfi_escape 0x0f, 10, 0x77, 8, 0x79, 0, 0x38, 0x1e, 0x22, 0x06,"
-	"0x23, 16; mov $" NUMBER(SYS_getppid) ", %eax; syscall;"
+	"mov %rax, 8(%rsp, %r9, 8);"
+	".cfi_escape 0x0f, 10, 0x77, 8, 0x79, 0, 0x38, 0x1e, 0x22, 0x06, 0x23, 16;"
+	"mov $" NUMBER(SYS_getppid) ", %eax; syscall;"
 	"mov 8(%rsp, %r9, 8), %rsp; pop %rbp; ret; .cfi_endproc");
 
 static opaque long call_indexed(void *unused)
@@ -66,29 +67,39 @@ static void *move_text(char *to, int neighbour)
 	return to + p.function - PAGE;
 }
 
-static char *reserve(void)
+/* Map @size bytes at a multiple of HUGE_PAGE, with nothing next to them. */
+static void *map_aligned(size_t size, int flags)
 {
-	char *room = mmap(NULL, 3 * HUGE_PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *room = mmap(NULL, 4 * HUGE_PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	return room + HUGE_PAGE - (uintptr_t)room % HUGE_PAGE;
+	room = mmap(room + 2 * HUGE_PAGE - (uintptr_t)room % HUGE_PAGE, size,
+		    PROT_READ | PROT_WRITE | PROT_EXEC,
+		    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | flags, -1, 0);
+	if (room == MAP_FAILED)
+		fail("cannot map memory for the text");
+	return room;
 }
 
-#define MOVED_TEXT(name, size, flags, neighbour)					\
-	TEST_F(layouts, name) {								\
-		void *to = reserve(), *through;						\
-											\
-		if (flags && !change_setting("/proc/sys/vm/nr_hugepages", 2))		\
-			SKIP(return, "needs CONFIG_HUGETLBFS");				\
-		ASSERT_EQ(to, mmap(to, size, PROT_READ | PROT_WRITE | PROT_EXEC,	\
-				   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | (flags), -1, 0)); \
-		through = move_text(to, neighbour);					\
-		WARM_UP(call_plugin, through);						\
-		EXPECT_CERTAIN(call_plugin, through);					\
-	}
+TEST_F(layouts, anonymous_text_beside_the_rest)
+{
+	for (int neighbour = -1; neighbour <= 1; neighbour += 2) {
+		void *through = move_text(map_aligned(PAGE, 0), neighbour);
 
-MOVED_TEXT(anonymous_text_after_the_rest, PAGE, 0, -1)
-MOVED_TEXT(anonymous_text_before_the_rest, PAGE, 0, 1)
-MOVED_TEXT(text_on_a_huge_page, HUGE_PAGE, MAP_HUGETLB, -1)
+		WARM_UP(call_plugin, through);
+		EXPECT_CERTAIN(call_plugin, through);
+	}
+}
+
+TEST_F(layouts, text_on_a_huge_page)
+{
+	void *through;
+
+	if (!change_setting("/proc/sys/vm/nr_hugepages", 2))
+		SKIP(return, "needs CONFIG_HUGETLBFS");
+	through = move_text(map_aligned(HUGE_PAGE, MAP_HUGETLB), -1);
+	WARM_UP(call_plugin, through);
+	EXPECT_CERTAIN(call_plugin, through);
+}
 
 TEST_F(layouts, library_in_a_memfd)
 {

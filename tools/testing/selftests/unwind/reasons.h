@@ -32,6 +32,7 @@ struct walk {
 /* Call @leaf, which calls getppid() once, from ten frames down. */
 static opaque struct walk walk_at(struct recording *r, bool immediate, step_t leaf, void *arg)
 {
+	const char *format = "reason=%31s depth=%u frame=%u address=%llx offset=%llx file=%[^\n]";
 	struct walk walk = { .reason = "none" };
 	char *trace, *line;
 
@@ -51,9 +52,8 @@ static opaque struct walk walk_at(struct recording *r, bool immediate, step_t le
 	trace = read_file(REASONS "/trace", NULL);
 	line = strstr(trace, "reason=");
 	if (line && (strstr(line + 1, "reason=") ||
-		     sscanf(line, "reason=%31s depth=%u frame=%u address=%llx offset=%llx file=%[^\n]",
-			    walk.reason, &walk.depth, &walk.frame, &walk.address, &walk.offset,
-			    walk.file) < 5))
+		     sscanf(line, format, walk.reason, &walk.depth, &walk.frame, &walk.address,
+			    &walk.offset, walk.file) < 5))
 		fail("not one report: %s", line);
 	free(trace);
 	return walk;
@@ -75,7 +75,7 @@ static inline bool blames(const struct walk *walk, const void *function)
 	    walk->offset == (*path == '/' ? offset : 0) &&
 	    !strcmp(walk->file, *path == '/' ? path : ""))
 		return true;
-	printf("# %s blames frame %u of %u, %llx, %s+%llx, and not %p\n", walk->reason, walk->frame,
+	printf("# %s at frame %u of %u, %llx, %s+%llx, and not %p\n", walk->reason, walk->frame,
 	       walk->depth, walk->address, walk->file, walk->offset, function);
 	return false;
 }
