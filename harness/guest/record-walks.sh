@@ -26,14 +26,15 @@ tell() {
 }
 
 # The warm-up event has the tables compiled. The other events are a group, so that their timers
-# start together and they sample the same instructions.
+# start together and they sample the same instructions. perf takes commands only when its ring
+# buffers are empty, which they may never be from then on. So the subject's death ends the recording.
 measure() {
 	tell 'enable warm-up' || return
 	while [[ $ready && ! -e ready ]]; do
 		alive && sleep 0.5 || return
 	done
 	sleep 2 && wait_for_tables && sleep 1 && wait_for_tables
-	tell enable && sleep "$duration" && tell disable
+	tell 'disable warm-up' && tell "enable ${walks[0]}" && sleep "$duration"
 }
 
 record() (
@@ -46,8 +47,8 @@ record() (
 	mkfifo control ack && exec {control}<>control {ack}<>ack
 	# The subject gets a process group, so that all its processes can be killed.
 	# shellcheck disable=SC2016
-	perf record -q -N -B -m "$ring" -D -1 --control "fd:$control,$ack" -o "$out/partial" \
-		--call-graph fp,defer -e cpu-clock/name=warm-up,period=50000000,call-graph=fp/ \
+	perf record -q -N -B -m "$ring" -D -1 --control "fd:$control,$ack" -o recording \
+		--call-graph fp,defer -e "cpu-clock/name=warm-up,period=$period,call-graph=fp/" \
 		-e "{$events}" -- setsid bash -c 'echo $$ >group && exec "$@"' subject "${command[@]}" \
 		>/dev/null 2>"$out/messages" &
 	recorder=$!
@@ -55,8 +56,8 @@ record() (
 	wait "$recorder"
 	kill -9 -- "-$(<group)" 2>/dev/null
 	[[ ! -e /tmp/perf-$(<group).map ]] || cp "/tmp/perf-$(<group).map" "$out/map"
+	((status)) || cp recording "$out/data"
 	rm -rf "$PWD"
-	((status)) || mv "$out/partial" "$out/data"
 )
 
 echo 1024 >/proc/sys/kernel/perf_event_max_stack

@@ -5,7 +5,7 @@
 #
 # The user frames are SYMBOL@FILE, from the innermost, and OFFSET is that of the last. A stack is
 # whole if that frame is in one of the ranges that the file entry_points lists. The file map, if
-# there is one, is the perf map that names generated code.
+# there is one, is the perf map that names generated code, and the builtins of a stripped node.
 
 function hex(text,   n, i) {
 	sub(/^0x/, "", text)
@@ -78,7 +78,7 @@ BEGIN {
 		offset = substr(file, RSTART + 1)
 		file = substr(file, 1, RSTART - 1)
 	}
-	if (file ~ /^\/tmp\/perf-[0-9]+\.map$/)
+	if (file ~ /^\/tmp\/perf-[0-9]+\.map$/ || symbol == "[unknown]")
 		symbol = generated($1)
 	name = file
 	sub(/.*\//, "", name)

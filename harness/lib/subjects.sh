@@ -47,8 +47,8 @@ subject() {
 		command=(node --perf-basic-prof --interpreted-frames-native-stack --no-turbo-inlining
 			"$ours/builtins.js")
 		ready=yes
-		chains=('.*:.?compare_.* ... Builtins_ArrayPrototypeSort .*:.?inner_.* .*:.?outer_.* ... node::Start.*'
-			'.*Builtin_JsonParse.* Builtins_CEntry.* .*:.?inner_.* .*:.?outer_.* ... node::Start.*')
+		chains=('.*:.?compare_.* ... Builtin.*ArrayPrototypeSort .*:.?inner_.* .*:.?outer_.* ... node::Start.*'
+			'.*Builtin_JsonParse.* Builtin.*CEntry.* .*:.?inner_.* .*:.?outer_.* ... node::Start.*')
 		;;
 	java-jni)
 		command=("$jdk/bin/java" -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions
@@ -87,11 +87,11 @@ subject() {
 		;;
 	musl-static | musl-dynamic)
 		command=("$dir/$1")
-		chains=('spin compare ... qsort inner outer main')
+		chains=('spin compare ... _*qsort(_r)? inner outer main')
 		;;
 	openssl-aes-gcm)
 		speed -bytes 16384 -evp aes-128-gcm
-		chains=(".*@libcrypto.* ... EVP_EncryptUpdate .*@openssl $start")
+		chains=(".unknown.@libcrypto.* ... EVP_(EncryptUpdate|EncryptFinal_ex|CipherInit_ex) .*@openssl $start")
 		;;
 	openssl-p384)
 		speed ecdsap384
@@ -110,15 +110,16 @@ subject() {
 		;;
 	cjpeg)
 		again cjpeg -quality 90 "$dir/picture.ppm"
-		chains=(".*@libjpeg.* ... jpeg_write_scanlines .*@cjpeg $start")
+		chains=(".unknown.@libjpeg.* ... jpeg_[a-z_]* .*@cjpeg $start")
 		;;
 	zstd-d)
 		again zstd -qdc "$dir"/archive.zst{,,,,,,,,,}{,,,,,,,,,}
 		chains=('.*@zstd ... (__libc_start_main.*|start_thread)')
 		;;
 	x264)
-		again x264 --quiet --threads 1 --demuxer raw --input-res 352x288 -o /dev/null \
-			"$dir/picture.ppm"
+		command=(x264 --quiet --no-progress --threads 1 --demuxer raw --input-res 352x288
+			-o ready /dev/urandom)
+		ready=yes
 		;;
 	git) again git -c safe.directory='*' --git-dir "$dir/repository/.git" log -p --stat ;;
 	postgresql)
@@ -151,7 +152,7 @@ subject() {
 	javac)
 		again "$jdk/bin/javac" -J-XX:+PreserveFramePointer -d . "$ours/Jni.java"
 		;;
-	gofmt) again "$dir/gofmt" -l /usr/lib/go/src/{go/types,net/http}/ ;;
+	gofmt) again "$dir/gofmt" -l /usr/lib/go/src/{net/http,runtime}/*.go ;;
 	*) return 1 ;;
 	esac
 }
