@@ -2,7 +2,7 @@
 # Each target is a script in harness/. "make help" lists them.
 
 # What the user typed is text: make must not expand it, here or in the environment.
-TEXT := CMD EVENT KSRC PATCH CONFIG BOOT ONLY TEST MODE
+TEXT := CMD EVENT KSRC PATCH CONFIG BOOT ONLY TEST MODE SUBJECTS GUEST_CPU
 $(foreach name,$(TEXT),$(eval override $(name) := $$(value $(name))))
 export $(TEXT) KERNEL TIMEOUT ACCEL JOBS SAMPLES SEED MINUTES SIGNOFF
 MAKEOVERRIDES :=
@@ -44,6 +44,8 @@ KERNEL=name            default, off, base, btf; or debug, kcsan, rt, nopreempt, 
 ACCEL=name             kvm, tcg, mttcg or icount; kvm where it works, else tcg
 TIMEOUT=seconds        for the guest; 600 by default
 BOOT='...'             more for the guest kernel's command line
+GUEST_CPU=model        the CPU that QEMU emulates, such as Skylake-Client
+SUBJECTS=regex         the programs of the runtimes suite and of the wholeness benchmark
 JOBS=n                 for the builds
 endef
 

@@ -39,6 +39,7 @@ static const struct unwind_code *cache_mapping(struct unwind_vma_cache *vmas,
 		.bias = origin->bias,
 		.nr_chunks = table && table->word_size == vmas->word_size ? table->nr_chunks : 0,
 		.table = table,
+		.refused = origin->refused,
 	};
 	return &vmas->codes[i];
 }
@@ -130,15 +131,21 @@ bool unwind_code_rule(struct unwind_walk *w, unsigned long addr, struct unwind_r
  * @to: where to put them
  * @size: how many
  *
- * Return: As unwind_copy_from_user().
+ * Return: false if they are not code that the task may read, or cannot be read now.
  */
 bool unwind_code_read(struct unwind_walk *w, unsigned long addr, void *to, unsigned int size)
 {
-	const struct unwind_code *code = unwind_code_find(w->vmas, addr);
+	const struct unwind_code *code;
+	bool is_memory = false;
 
-	/* Only a regular file has chunks. */
-	return unwind_copy_from_user(w, addr, to, size, code && code->nr_chunks &&
-				     addr - code->start + size <= code->size);
+	scoped_guard(rcu) {
+		code = find_code(w, addr);
+		if (IS_ERR(code) || (code && code->refused))
+			return false;
+		/* Only a regular file has chunks. */
+		is_memory = code && code->nr_chunks && addr - code->start + size <= code->size;
+	}
+	return unwind_copy_from_user(w, addr, to, size, is_memory);
 }
 
 /**

@@ -16,12 +16,14 @@
 
 static int sysctl_unwind_user_heuristics __read_mostly = 1;
 
-static bool follows_call(struct unwind_walk *w, unsigned long addr)
+/* Returns 1 if @addr follows a call instruction, 0 if it does not, or -EFAULT. */
+static int follows_call(struct unwind_walk *w, unsigned long addr)
 {
 	u8 code[ARCH_UNWIND_USER_MAX_CALL];
 
-	return unwind_code_read(w, addr - sizeof(code), code, sizeof(code)) &&
-	       arch_unwind_user_ends_in_call(code);
+	if (!unwind_code_read(w, addr - sizeof(code), code, sizeof(code)))
+		return -EFAULT;
+	return arch_unwind_user_ends_in_call(code);
 }
 
 /*
@@ -78,10 +80,8 @@ static bool checked_step(struct unwind_walk *w, const struct unwind_rule *rule)
 	w->assume_regs = false;
 
 	/* The kernel, and not a call, makes a signal handler return to its trampoline. */
-	if (end == UNWIND_CONTINUE &&
-	    (rule->flags & UNWIND_RULE_SIGNAL ||
-	     (unwind_code_rule(w, w->frame.ip - 1, &next) &&
-	      (next.flags & UNWIND_RULE_SIGNAL || follows_call(w, w->frame.ip)))))
+	if (end == UNWIND_CONTINUE && unwind_code_rule(w, unwind_code_address(w), &next) &&
+	    ((rule->flags | next.flags) & UNWIND_RULE_SIGNAL || follows_call(w, w->frame.ip) > 0))
 		return true;
 	w->position = before;
 	return false;
@@ -104,8 +104,11 @@ enum unwind_user_end unwind_heuristic_step(struct unwind_walk *w, const struct u
 	if (w->strict || !READ_ONCE(sysctl_unwind_user_heuristics))
 		return UNWIND_END_BAD_FRAME;
 	/* The dynamic loader's entry point has no table. This read races with prctl(PR_SET_MM). */
-	if (rule->ra_base == UNWIND_BASE_NONE || w->frame.sp == data_race(w->mm->start_stack))
+	if (w->frame.sp == data_race(w->mm->start_stack))
 		return UNWIND_END_OUTERMOST;
+	/* The rule says that this code has cleared the frame pointer. */
+	if (rule->ra_base == UNWIND_BASE_NONE)
+		return w->frame.fp > UNWIND_UNKNOWN ? UNWIND_END_BAD_FRAME : UNWIND_END_OUTERMOST;
 
 	if (rule->flags & UNWIND_RULE_FALLBACK) {
 		if (w->missed)

@@ -44,12 +44,13 @@ static bool describe(struct task_struct *task, struct mm_struct *mm, const struc
 	origin->start = vma->start;
 	origin->end = vma->end;
 	origin->bias = vma->start - (vma->inode ? vma->pgoff << PAGE_SHIFT : 0);
+	origin->refused = vma->inode && !is_anonymous(vma) && !may_read(mm, vma);
 	*src = (struct unwind_source) { .user = user_of(task) };
 	if (!(vma->flags & VM_EXEC) || is_anonymous(vma))
 		return false;
 	if (vma->special)
 		src->vdso = arch_unwind_user_vdso(mm, vma->start, &src->vdso_size);
-	else if (may_read(mm, vma))
+	else if (!origin->refused)
 		src->inode = vma->inode;
 	return unwind_source_key(src);
 }

@@ -10,12 +10,14 @@
  * @start: its first address
  * @end: the address after its last
  * @bias: an address in it, minus the offset in @src of the code there
+ * @refused: it is mapped from a file that the task may run but not read
  * @src: the file or the vDSO. Its key is NULL if there are no tables that may be read.
  */
 struct unwind_origin {
 	unsigned long		start;
 	unsigned long		end;
 	unsigned long		bias;
+	bool			refused;
 	struct unwind_source	src;
 };
 

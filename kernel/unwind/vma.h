@@ -19,6 +19,7 @@ struct unwind_table;
  * @nr_chunks: the number of chunks in @table, or 0 without one
  * @table: the compiled table of the file, or NULL if it has none that may be
  *	used. No reference is held: see unwind_code_check().
+ * @refused: as in &struct unwind_origin
  */
 struct unwind_code {
 	unsigned long		start;
@@ -26,6 +27,7 @@ struct unwind_code {
 	unsigned long		bias;
 	unsigned long		nr_chunks;
 	struct unwind_table	*table;
+	bool			refused;
 };
 
 /**

@@ -237,9 +237,39 @@ static void propagate(struct graph *g)
 	}
 }
 
+static const struct unwind_op *last_op(const struct node *node)
+{
+	return &node->ops[node->ops[1].kind != UNWIND_OP_NONE];
+}
+
+static bool saves_fp(const struct node *node)
+{
+	return last_op(node)->kind == UNWIND_OP_STORE &&
+	       last_op(node)->src == unwind_derive_abi()->fp;
+}
+
+/*
+ * Does fp point at a frame record after @node, given whether it did before? This goes by
+ * address and not along the edges, so it stays true across an early epilogue.
+ */
+static bool has_record(const struct node *node, bool before)
+{
+	const struct unwind_user_abi *abi = unwind_derive_abi();
+	const struct unwind_op *op = last_op(node);
+
+	if (saves_fp(node))
+		return before && node->rule.fp_base != UNWIND_BASE_FP;
+	if (op->kind < UNWIND_OP_MOVE || op->dst != abi->fp)
+		return before;
+	return op->kind == UNWIND_OP_MOVE && op->src == abi->sp &&
+	       node->rule.cfa_base == UNWIND_BASE_SP &&
+	       node->rule.cfa_offset == (s64)op->offset + abi->record_cfa;
+}
+
 static void find_rules(struct graph *g)
 {
 	const struct unwind_rule entry = unwind_derived_entry();
+	bool record = false, in_switch = false;
 	struct node *nodes = g->nodes;
 	unsigned int i;
 
@@ -251,31 +281,20 @@ static void find_rules(struct graph *g)
 	}
 	propagate(g);
 
-	/* What is left has no return, and no direct call leads to it. */
+	/*
+	 * What is left has no return, and no direct call leads to it. After an indirect jump in
+	 * a function with a frame record, that is left to the frame pointer: it may be a case.
+	 */
 	for (i = 0; i < g->nr; i++) {
-		if (starts_function(g, i)) {
+		if (starts_function(g, i) && (!in_switch || saves_fp(&nodes[i]))) {
 			offer(g, i, entry);
 			propagate(g);
 		}
+		in_switch |= nodes[i].flow == UNWIND_FLOW_JUMP && nodes[i].to == NO_NODE &&
+			     !unwind_rule_is_entry(&nodes[i].rule);
+		record = has_record(&nodes[i], record);
+		in_switch &= record;
 	}
-}
-
-/*
- * Does fp point at a frame record after @node, given whether it did before? This goes by
- * address and not along the edges, so it stays true across an early epilogue.
- */
-static bool has_record(const struct node *node, bool before)
-{
-	const struct unwind_user_abi *abi = unwind_derive_abi();
-	const struct unwind_op *op = &node->ops[node->ops[1].kind != UNWIND_OP_NONE];
-
-	if (op->kind == UNWIND_OP_STORE)
-		return before && (op->src != abi->fp || node->rule.fp_base != UNWIND_BASE_FP);
-	if (op->kind < UNWIND_OP_MOVE || op->dst != abi->fp)
-		return before;
-	return op->kind == UNWIND_OP_MOVE && op->src == abi->sp &&
-	       node->rule.cfa_base == UNWIND_BASE_SP &&
-	       node->rule.cfa_offset == (s64)op->offset + abi->record_cfa;
 }
 
 static struct unwind_rule final_rule(const struct node *node, bool record)

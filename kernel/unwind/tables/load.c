@@ -7,7 +7,9 @@
  * lack of memory, the cap and a changing file make a walk slower, but not shorter,
  * except in code whose rules would have to be derived.
  */
+#include <linux/blk_types.h>
 #include <linux/pagemap.h>
+#include <linux/shmem_fs.h>
 #include <linux/slab.h>
 #include <linux/string_helpers.h>
 
@@ -178,6 +180,16 @@ static bool compile(struct miss *m, struct unwind_rule *rule)
 	return chunk;
 }
 
+/* Code that is written through a mapping, or into a memfd with holes, could not be compiled. */
+static bool belongs_to_jit(struct inode *inode)
+{
+	/* Races with writers, which change the version too. */
+	loff_t allocated = data_race(inode->i_blocks) << SECTOR_SHIFT;
+
+	return mapping_writably_mapped(inode->i_mapping) ||
+	       (shmem_mapping(inode->i_mapping) && allocated < i_size_read(inode));
+}
+
 /* Read the file's headers, and find its table. */
 static void open_file(struct miss *m, bool may_create)
 {
@@ -192,9 +204,8 @@ static void open_file(struct miss *m, bool may_create)
 	}
 
 	m->usable = unwind_elf_open(image);
-	/* A JIT writes its code through a shared mapping, so that could not be compiled. */
 	if (!m->usable && IS_ENABLED(CONFIG_UNWIND_USER_HEURISTICS) && inode &&
-	    !mapping_writably_mapped(inode->i_mapping)) {
+	    !belongs_to_jit(inode)) {
 		unwind_open_as_code(image, m->reader.size);
 		m->usable = true;
 	}
@@ -238,8 +249,9 @@ static void load(struct miss *m, const struct unwind_user_abi *abi, int *budget,
 		if (!m->id)
 			open_file(m, true);
 		image->budget = UNWIND_MAX_PARSE_WORK;
-		if (m->id && compile(m, rule))
-			*budget -= UNWIND_MAX_PARSE_WORK - image->budget;
+		if (m->id && m->usable && image->abi->word_size == abi->word_size)
+			compile(m, rule);
+		*budget -= UNWIND_MAX_PARSE_WORK - image->budget;
 	}
 }
 

@@ -131,6 +131,29 @@ TEST_F(heuristics, stale_return_address_is_refused)
 	EXPECT_EQ(discards + 1, counter("heuristic_discards"));
 }
 
+/* The same with a frame record. A false caller with a frame pointer would join the real chain. */
+long case_of_a_switch(void *top);
+extern char after_a_call_with_fp[];
+asm(".text; .p2align 4; case_of_a_switch: push %rbp; mov %rsp, %rbp; push %rdi; lea 1f(%rip), %rcx;"
+	"jmp *%rcx; 1:" GETPPID "leave; pop %rcx; jmp *%rcx;"
+	".cfi_startproc; .cfi_def_cfa %rbp, 16; .cfi_offset %rbp, -16; call *%rax;"
+	"after_a_call_with_fp: ud2; .cfi_endproc");
+
+static opaque long call_switch(void *unused)
+{
+	FRAME();
+
+	enter_frame(NULL);
+	NOTE();
+	return case_of_a_switch(after_a_call_with_fp);
+}
+
+TEST_F(heuristics, frame_pointer_is_not_overruled)
+{
+	ASSERT_TRUE(change_setting(SYSCTL_HEURISTICS, 1));
+	EXPECT_TRUE(whole(WALK(call_switch, NULL).stack));
+}
+
 /* Python's trampolines for perf have this form. */
 typeof(*(through_t)NULL) stub;
 extern char stub_end[];
@@ -151,13 +174,29 @@ TEST_F(heuristics, library_in_an_archive)
 	struct plugin p = load("small");
 	char *code;
 
-	ASSERT_EQ(4, write(fd, "PK\3\4", 4));
-	ASSERT_EQ(p.size, pwrite(fd, p.bytes, p.size, 19 * PAGE));
+	ASSERT_EQ(19 * PAGE, write(fd, memcpy(calloc(19, PAGE), "PK\3\4", 4), 19 * PAGE));
+	ASSERT_EQ(p.size, write(fd, p.bytes, p.size));
 	let_settle(path);
 	code = mmap(NULL, 2 * PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 19 * PAGE) + p.function;
 	WARM_UP(call_plugin, code);
 	EXPECT_RECOVERED(code);
 	unlink(path);
+}
+
+TEST_F(heuristics, memfd_with_holes_is_read_once)
+{
+	int fd = memfd_create("jit", 0);
+	long long misses;
+	void *jit;
+
+	ASSERT_EQ(stub_end - (char *)stub, write(fd, stub, stub_end - (char *)stub));
+	ASSERT_EQ(0, ftruncate(fd, 64 * PAGE));
+	let_settle(text("/proc/self/fd/%d", fd));
+	jit = mmap(NULL, 64 * PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
+	WARM_UP(call_plugin, jit);
+	misses = counter("table_misses") + counter("immediate_misses");
+	WALK(call_plugin, jit);
+	EXPECT_EQ(misses, counter("table_misses") + counter("immediate_misses"));
 }
 
 /* As in musl, the trampoline has no entry. */
