@@ -2,7 +2,7 @@
 # Each target is a script in harness/. "make help" lists them.
 
 # What the user typed is text: make must not expand it, here or in the environment.
-TEXT := CMD EVENT KSRC PATCH CONFIG BOOT ONLY TEST MODE SUBJECTS GUEST_CPU
+TEXT := CMD EVENT KSRC PATCH CONFIG BOOT ONLY TEST MODE SUBJECTS GUEST_CPU ARCH
 $(foreach name,$(TEXT),$(eval override $(name) := $$(value $(name))))
 export $(TEXT) KERNEL TIMEOUT ACCEL JOBS SAMPLES SEED MINUTES SIGNOFF
 MAKEOVERRIDES :=
@@ -39,8 +39,9 @@ make save [PATCH=name]       bring edits in build/linux back into the repository
 make kernel, perf, selftests build just that
 make clean                   remove what was built, but not the trees
 
+ARCH=name              x86_64 or arm64; this machine's by default
 KSRC=tree-or-tarball   the Linux 6.12.y to start from; Debian's by default
-KERNEL=name            default, off, base, btf; or debug, kcsan, rt, nopreempt, up, joined with +
+KERNEL=name            default, off, base, btf; or debug, kcsan, rt, nopreempt, up, 64k, joined with +
 ACCEL=name             kvm, tcg, mttcg or icount; kvm where it works, else tcg
 TIMEOUT=seconds        for the guest; 600 by default
 BOOT='...'             more for the guest kernel's command line
@@ -61,8 +62,11 @@ save series dist check-deb:
 kernel: tree
 	@harness/build/kernel.sh "$${KERNEL:-default}"
 
-perf selftests: tree
-	@harness/build/$@.sh
+perf: tree
+	@harness/build/perf.sh
+
+selftests: tree
+	@harness/build/selftests.sh $(findstring 64k,$(KERNEL))
 
 run: kernel perf
 	@harness/commands/run.sh "$$CMD"
@@ -89,8 +93,8 @@ lint: tree
 	@ONLY=^lint harness/commands/test.sh
 
 clean:
-	rm -rf $(addprefix build/,obj perf perf-base perf-deb bin selftests host out log series \
-		check deb dist)
+	rm -rf $(foreach build,build build/arm64,$(addprefix $(build)/,obj perf perf-base perf-deb \
+		bin selftests* host out log series check deb dist))
 
 ifneq ($(filter run,$(MAKECMDGOALS)),)
 $(if $(CMD),,$(error make run needs CMD='a command'))

@@ -12,12 +12,12 @@ edits=$("$HARNESS/build/edits.sh")
 $edits"
 
 if [[ ! -f $TREE.stamp ]]; then
-	rm -rf "$TREE" "$BUILD/applied"
+	rm -rf "$TREE" "$SOURCES/applied"
 	step tree "Copying the base to build/linux" cp -a --reflink=auto "$BASE" "$TREE"
 fi
 
-mkdir -p "$BUILD/applied"
-{ stack_git ls-files; find "$BUILD/applied" -type f -printf '%P\n'; } | sort -u |
+mkdir -p "$SOURCES/applied"
+{ stack_git ls-files; find "$SOURCES/applied" -type f -printf '%P\n'; } | sort -u |
 while read -r file; do
 	from=$STACK
 	[[ -e $from/$file ]] || from=$BASE
@@ -27,12 +27,12 @@ while read -r file; do
 		(cd "$from" && cp --parents --remove-destination "$file" "$TREE")
 	fi
 done
-rm -rf "$BUILD/applied"
-mkdir "$BUILD/applied"
-stack_git checkout-index -a --prefix="$BUILD/applied/"
+rm -rf "$SOURCES/applied"
+mkdir "$SOURCES/applied"
+stack_git checkout-index -a --prefix="$SOURCES/applied/"
 
 # File times move in ticks, and edits.sh would miss an edit in the tick of the stamp.
 touch "$TREE.stamp"
-until touch "$BUILD/applied" && [[ $BUILD/applied -nt $TREE.stamp ]]; do
+until touch "$SOURCES/applied" && [[ $SOURCES/applied -nt $TREE.stamp ]]; do
 	sleep 0.01
 done

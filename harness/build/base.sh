@@ -56,6 +56,7 @@ else
 	step base "Unpacking $source" \
 		tar -C "$BASE.new" --strip-components=1 --no-same-owner -xf "$source"
 fi
-rm -rf "$BASE" "$TREE" "$TREE.stamp" "$BUILD"/{applied,obj,perf,perf-base,perf-deb,selftests}
+rm -rf "$BASE" "$TREE" "$TREE.stamp" "$SOURCES/applied" \
+	"$SOURCES"/{,arm64/}{obj,perf,perf-base,perf-deb,selftests*}
 mv "$BASE.new" "$BASE"
 printf '%s\n' "$stamp" >"$BASE.stamp"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Get binutils that emit SFrame 2 and 3, in build/binutils/{2,3}/bin: fixed versions from
-# conda-forge where there is micromamba, and else what newer Debian suites have.
+# conda-forge for x86 where there is micromamba, and else what newer Debian suites have.
 . "$(dirname "$0")/../lib/common.sh"
 . "$HARNESS/lib/debian.sh"
 
@@ -17,9 +17,9 @@ from_conda() {
 }
 
 from_debian() {
-	extract "$dir/root" binutils-x86-64-linux-gnu "${suite[$1]}" || return
+	extract "$dir/root" "binutils-${TRIPLET//_/-}" "${suite[$1]}" || return
 	for tool in "${tools[@]}"; do
-		wrap "$dir/root" "x86_64-linux-gnu-$tool" "$dir/bin/$tool"
+		wrap "$dir/root" "$TRIPLET-$tool" "$dir/bin/$tool"
 	done
 }
 
@@ -29,7 +29,7 @@ for version in 2 3; do
 	rm -rf "$dir"
 	mkdir -p "$dir/bin"
 	from=from_conda
-	if ! command -v micromamba >/dev/null; then
+	if [[ $ARCH != x86 ]] || ! command -v micromamba >/dev/null; then
 		"$HARNESS/build/deps.sh" peer
 		from=from_debian
 	fi

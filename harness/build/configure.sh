@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # configure.sh FLAVOUR FRAGMENT...: configure build/obj/FLAVOUR as tinyconfig plus these files of
-# harness/config. A fragment may also be a line, such as CONFIG_MODULES=n. The last word counts.
+# harness/config and of its directory for ARCH.
+# A fragment may also be a line, such as CONFIG_MODULES=n. The last word counts.
 . "$(dirname "$0")/../lib/common.sh"
 
 flavour=$1
@@ -12,7 +13,7 @@ wanted=$(for fragment; do
 	case $fragment in
 	CONFIG_*=n) echo "# ${fragment%=n} is not set" ;;
 	CONFIG_*) echo "$fragment" ;;
-	*) cat "$HARNESS/config/$fragment.config" ;;
+	*) find "$HARNESS"/config{,/"$ARCH"} -maxdepth 1 -name "$fragment.config" -exec cat {} + ;;
 	esac
 done | awk -F'[ =]' '/^CONFIG_/ { o[$1] = $0 } /^# CONFIG_/ { o[$2] = $0 }
 	END { for (n in o) print o[n] }' | sort)
@@ -24,6 +25,7 @@ configure() {
 }
 
 "$HARNESS/build/deps.sh" kernel
+"$HARNESS/build/cross.sh"
 [[ ! -f $obj/wanted || $(<"$obj/wanted") != "$wanted" ]] || exit 0
 mkdir -p "$obj"
 printf '%s\n' "$wanted" >"$obj/wanted.new"

@@ -12,9 +12,9 @@ declare -A needs=(
 	[perf]='pkgconf:pkg-config python3 python3-dev:python3-config libdw-dev:elfutils/libdw.h
 		python3-setuptools:/usr/lib/python3/dist-packages/setuptools libzstd-dev:zstd.h
 		libtraceevent-dev:traceevent/event-parse.h zlib1g-dev:zlib.h libslang2-dev:slang.h'
-	[guest]='qemu-system-x86:qemu-system-x86_64 busybox-static:busybox cpio kmod:insmod'
+	[guest]='busybox-static:busybox cpio kmod:insmod'
 	[profile]='libdevel-nytprof-perl:/usr/share/perl5/Devel/NYTProf/flamegraph.pl'
-	[test]='gcc-multilib:/usr/lib32/libc.a binutils:readelf trace-cmd spin e2fsprogs:mke2fs
+	[test]='binutils:readelf trace-cmd spin e2fsprogs:mke2fs
 		clang lld:ld.lld libclang-rt-dev:/usr/share/doc/libclang-rt-dev sqlite3 xz-utils:xz
 		openssl mold bpftrace procps:pgrep'
 	[tools]='linux-perf:/usr/bin/perf bpfcc-tools:/usr/sbin/profile-bpfcc'
@@ -28,13 +28,19 @@ declare -A needs=(
 		libjpeg-turbo-progs:cjpeg libc6-dbg:/usr/lib/debug/.build-id binutils:readelf'
 	[wholeness]='git ruby php-cli:php lua5.4 x264 gnutls-bin:gnutls-cli sqlite3 xz-utils:xz
 		libpq5:/usr/lib/x86_64-linux-gnu/libpq.so.5 libxml2:/usr/lib/x86_64-linux-gnu/libxml2.so.2'
+	[cross]='binutils-aarch64-linux-gnu:aarch64-linux-gnu-ld python3 pkgconf:pkg-config'
 	[btf]='pahole'
-	[builds]='clang binutils-aarch64-linux-gnu:aarch64-linux-gnu-ld'
+	[builds]='clang'
 	[debian-config]='linux-config-6.12:/usr/src/linux-config-6.12'
 	[full-kernel]='libssl-dev:openssl/evp.h openssl pahole python3 zstd xz-utils:xz kmod:depmod'
 	[deb]='build-essential:dpkg-buildpackage debhelper:dh rsync cpio'
 	[peer]='mmdebstrap debian-archive-keyring:/usr/share/keyrings/debian-archive-keyring.gpg'
 )
+case $ARCH in
+x86) needs[guest]+=' qemu-system-x86:qemu-system-x86_64' ;;
+arm64) needs[guest]+=' qemu-system-arm:qemu-system-aarch64' ;;
+esac
+[[ $HOST_ARCH != x86 ]] || needs[test]+=' gcc-multilib:/usr/lib32/libc.a'
 
 debian=
 if grep -qsx 'ID=debian' /etc/os-release && grep -qsE '^VERSION_ID="1[23]"' /etc/os-release; then

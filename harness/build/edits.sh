@@ -6,7 +6,7 @@
 [[ -f $TREE.stamp ]] || exit 0
 find "$TREE" -type f -cnewer "$TREE.stamp" ! -name '*~' ! -name '.*.sw?' ! -name '*.pyc' \
 	-printf '%P\n' | sort | while read -r file; do
-	was=$BUILD/applied/$file
+	was=$SOURCES/applied/$file
 	[[ -e $was ]] || was=$BASE/$file
 	cmp -s "$was" "$TREE/$file" || cmp -s "$TOP/$file" "$TREE/$file" || printf '%s\n' "$file"
 done

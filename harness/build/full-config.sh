@@ -3,14 +3,22 @@
 # full-config.sh FLAVOUR [FILE]: configure build/obj/FLAVOUR from a whole configuration, which is
 # Debian's own by default, and turn the series on.
 . "$(dirname "$0")/../lib/common.sh"
+. "$HARNESS/lib/debian.sh"
 
 flavour=$1
 file=${2:-}
 config=$BUILD/obj/$flavour/.config
 
-if [[ ! $file ]]; then
+debians=/usr/src/linux-config-6.12/config.${DEBIAN_ARCH}_none_$DEBIAN_ARCH.xz
+if [[ ! $file && $ROOT ]]; then
+	"$HARNESS/build/deps.sh" peer
+	suite=$(host_suite)
+	EXTRACT_ARCH=$DEBIAN_ARCH step debian-config "Fetching Debian's configuration" \
+		extract "$BUILD/debian-config" linux-config-6.12 "$suite" "$suite-security"
+	file=$BUILD/debian-config$debians
+elif [[ ! $file ]]; then
 	"$HARNESS/build/deps.sh" debian-config
-	file=/usr/src/linux-config-6.12/config.amd64_none_amd64.xz
+	file=$debians
 fi
 [[ -f $file && -r $file ]] || die "CONFIG: cannot read the file $file"
 # Kconfig would pass over a line that has a byte order mark or an indent.
@@ -20,10 +28,15 @@ grep -q '^CONFIG_.*=' <<<"$text" || die "CONFIG: $file is not a kernel configura
 known='^(CONFIG_\w+=|# CONFIG_\w+ is not set$|#(?!.*CONFIG_.*not.*set$)|$)'
 stray=$(LC_ALL=C grep -anvP -m1 "$known" <<<"$text") &&
 	die "CONFIG: $file has a line that is no option: $stray"
-! grep -qE '^(CONFIG_(ARM64|PPC|RISCV|S390|X86_32)=y|# CONFIG_64BIT is not set)$' <<<"$text" ||
-	die "CONFIG: $file is not for x86-64"
+case $ARCH in
+x86) title=x86-64 other=ARM64 ;;
+arm64) title=arm64 other=X86_64 ;;
+esac
+! grep -qE "^(CONFIG_($other|PPC|RISCV|S390|X86_32)=y|# CONFIG_64BIT is not set)\$" <<<"$text" ||
+	die "CONFIG: $file is not for $title"
 
 "$HARNESS/build/deps.sh" kernel full-kernel
+"$HARNESS/build/cross.sh"
 mkdir -p "${config%/*}"
 printf '%s\n' "$text" >"$config"
 edit() { "$BASE/scripts/config" --file "$config" "$@"; }

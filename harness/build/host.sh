@@ -14,8 +14,13 @@ seed() {
 }
 
 build() {
-	make -C "$TREE/$SELFTESTS/host" -j"$JOBS" OUTPUT="$host" &&
-		seed eh_frame indexed -Wl,--eh-frame-hdr &&
+	make -C "$TREE/$SELFTESTS/host" -j"$JOBS" OUTPUT="$host" || return
+	if [[ $ARCH = arm64 ]]; then
+		mkdir -p "$host"/seeds/{eh_frame,sframe} &&
+			cp "$ROOT/usr/lib/$TRIPLET"/lib{dl.so.2,rt.so.1} "$host/seeds/eh_frame"
+		return
+	fi
+	seed eh_frame indexed -Wl,--eh-frame-hdr &&
 		seed eh_frame unindexed -Wl,--no-eh-frame-hdr &&
 		seed eh_frame indexed32 -m32 -Wl,--eh-frame-hdr || return
 	for version in 2 3; do
@@ -26,6 +31,7 @@ build() {
 }
 
 "$HARNESS/build/deps.sh" kernel test
+"$HARNESS/build/cross.sh"
 "$HARNESS/build/binutils.sh"
 mkdir -p "$host"
 step host "Building the parsers for the host" build

@@ -11,7 +11,7 @@ fragments=$(fragments_of "$flavour")
 # shellcheck disable=SC2086
 "$HARNESS/build/configure.sh" "$flavour" $fragments
 
-targets=(bzImage)
+targets=("$IMAGE")
 if [[ ${2:-} = kvm ]]; then
 	targets+=(modules)
 elif grep -qx CONFIG_SAMPLE_UNWIND=m "$obj/wanted"; then

@@ -7,6 +7,7 @@ name=perf${1:+-$1}
 [[ $name = perf ]] || TREE=$BASE
 
 "$HARNESS/build/deps.sh" kernel perf
+"$HARNESS/build/cross.sh"
 # The same features on every machine, whatever other libraries it has.
 step "$name" "Building $name" perf_make "$BUILD/$name" NO_JEVENTS=1 NO_LIBPERL=1 \
 	NO_LIBUNWIND=1 NO_LIBBPF=1 NO_LIBLLVM=1 NO_JVMTI=1 NO_LIBNUMA=1 NO_LIBAUDIT=1 \

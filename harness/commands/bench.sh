@@ -17,14 +17,15 @@ programs() {
 	echo '|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|'
 	# shellcheck disable=SC2016
 	KERNEL=default ACCEL=icount "$HARNESS/commands/run.sh" \
-		'harness/guest/programs.sh build/selftests/bench_program "$OUT/input.i"'
+		'harness/guest/programs.sh "$BUILD/selftests/bench_program" "$OUT/input.i"'
 }
 
 sizes() {
-	local file
+	local file files=("$ROOT/usr/lib/$TRIPLET/libc.so.6" "$ROOT/usr/bin/python3")
 
+	[[ $ROOT ]] || files+=("$(gcc -print-prog-name=cc1)")
 	printf '| file | rows | compiled bytes | bytes a row | .eh_frame bytes |\n|---|--:|--:|--:|--:|\n'
-	for file in /usr/lib/x86_64-linux-gnu/libc.so.6 /usr/bin/python3 "$(gcc -print-prog-name=cc1)"; do
+	for file in "${files[@]}"; do
 		readelf --debug-dump=no-follow-links,frames-interp "$file" |
 			"$BUILD/host/compare" eh_frame "$file" |
 			awk -v name="${file##*/}" \
@@ -50,7 +51,7 @@ load() {
 count() {
 	"$HARNESS/build/kernel.sh" "$1"
 	KERNEL=$1 ACCEL=icount "$HARNESS/commands/run.sh" \
-		'harness/guest/bench.sh build/selftests/bench' | sed "s/^/$1\t/" >"$out/figures-$1"
+		"harness/guest/bench.sh $BUILD/selftests/bench" | sed "s/^/$1\t/" >"$out/figures-$1"
 }
 
 # The figures of the other kernels do not depend on the series, so earlier ones are used too.
@@ -139,6 +140,7 @@ host() {
 wholeness() { KERNEL=default NAME=wholeness "$HARNESS/commands/wholeness.sh"; }
 
 all=(wholeness programs sizes load peers micro host stitching)
+[[ $ARCH = x86 ]] || all=(programs sizes micro)
 parts=$(printf '%s\n' "${all[@]}" | grep -E -e "${ONLY:-.}") ||
 	die "ONLY=$ONLY matches none of: ${all[*]}"
 "$HARNESS/build/deps.sh" bench

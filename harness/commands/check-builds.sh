@@ -16,23 +16,23 @@ builds=(
 	"tiny-linked CONFIG_64BIT=y $walker"
 	"i386 $tracers"
 	'clang guest tracing unwind'
-	"arm64 CONFIG_MMU=y $tracers"
-	'arm64-no-perf CONFIG_MMU=y CONFIG_FTRACE=y CONFIG_FUNCTION_TRACER=y CONFIG_PERF_EVENTS=n'
+	"arm64-feature-off CONFIG_MMU=y $tracers"
+	"arm64-no-perf CONFIG_MMU=y $walker CONFIG_UNWIND_USER_IMMEDIATE=y CONFIG_PERF_EVENTS=n"
+	'arm64-clang guest tracing unwind'
 	'debian'
 )
 
 touched=$(stack_git diff --name-only base | objects_of)
 
-build() {
-	local name=$1 flavour=other-$1 patterns=$touched
-	local -x ARCH=x86 CROSS_COMPILE='' KERNEL_CC=gcc
+build() (
+	name=$1 flavour=other-$1 patterns=$touched
 	shift
 
-	case $name in
-	clang) KERNEL_CC=clang ;;
-	# Debian's cross gcc cannot be installed beside gcc-multilib.
-	arm64*) ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu- KERNEL_CC=clang ;;
-	esac
+	ARCH=x86
+	[[ $name != arm64* ]] || ARCH=arm64
+	. "$HARNESS/lib/arch.sh"
+	mkdir -p "$BUILD/log"
+	[[ $name != *clang ]] || export KERNEL_CC=clang
 
 	rm -rf "${BUILD:?}/obj/$flavour"
 	if [[ $name = debian ]]; then
@@ -49,12 +49,14 @@ build() {
 		step "$flavour" "Linking $name" kmake "$flavour" KCFLAGS=-Werror vmlinux
 	fi
 	echo "ok - $name: $compiled"
-}
+)
 
 "$HARNESS/build/deps.sh" kernel builds
 compiled=
 for line in "${builds[@]}"; do
 	read -ra words <<<"$line"
-	[[ ! ${words[0]} =~ ${ONLY:-.} ]] || build "${words[@]}"
+	[[ ${words[0]} =~ ${ONLY:-.} ]] || continue
+	build "${words[@]}"
+	compiled=yes
 done
 [[ $compiled ]] || die "ONLY=$ONLY matches none of: ${builds[*]%% *}"

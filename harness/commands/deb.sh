@@ -15,9 +15,17 @@ stage=$BUILD/perf-deb/package
 
 kernel() {
 	rm -f "$BUILD"/obj/*.{deb,buildinfo,changes}
-	kmake deb LOCALVERSION=-unwind KDEB_PKGVERSION="$version" KDEB_SOURCENAME=linux-unwind \
+	# The root for another architecture has the libraries, but dpkg does not know of it.
+	kmake deb ${ROOT:+DPKG_FLAGS=--no-check-builddeps} \
+		LOCALVERSION=-unwind KDEB_PKGVERSION="$version" KDEB_SOURCENAME=linux-unwind \
 		KBUILD_BUILD_TIMESTAMP="$(date)" KBUILD_BUILD_USER="$(id -un)" \
 		KBUILD_BUILD_HOST="$(uname -n)" bindeb-pkg
+}
+
+# dpkg knows nothing of the root either. Debian's perf depends on the libraries that it offers.
+list_libraries() {
+	[[ $ROOT ]] || { dpkg-shlibdeps "$1"; return; }
+	echo 'shlibs:Depends=linux-perf, libtraceevent1' >debian/substvars
 }
 
 # Unlike the perf of the tests, this one has every feature whose library is on this machine.
@@ -29,7 +37,7 @@ perf() {
 		perf_make "$BUILD/perf-deb" prefix=$prefix DESTDIR="$root" NO_JVMTI=1 install-bin &&
 		cp "$TREE/COPYING" "$root/usr/share/doc/linux-perf-unwind/copyright" &&
 		install "$TREE/tools/unwind/unwind-why" "$root/usr/bin" &&
-		rm "$root$prefix/bin/trace" && strip "$root$prefix/bin/perf" || return
+		rm "$root$prefix/bin/trace" && "${CROSS_COMPILE}strip" "$root$prefix/bin/perf" || return
 	# It would take the name perf-unwind for the command "unwind".
 	ln -s "../${prefix#/usr/}/bin/perf" "$root/usr/bin/perf_unwind"
 	# Its scripts call "perf", and look here first.
@@ -43,15 +51,15 @@ perf() {
 		Maintainer: $maintainer
 
 		Package: linux-perf-unwind
-		Architecture: amd64
+		Architecture: $DEBIAN_ARCH
 		Depends: \${shlibs:Depends}
 		Recommends: python3, binutils
 		Description: perf with deferred user call chains
 		 Linux 6.12's perf, with --call-graph fp,defer. The command is perf_unwind.
 		 unwind-why runs a profiler, and tells why its user stacks were short.
 	EOT
-	cp "$BUILD/obj/deb/debian/changelog" debian &&
-		dpkg-shlibdeps "$root$prefix/bin/perf" && dpkg-gencontrol -P"$root" &&
+	cp "$BUILD/obj/deb/debian/changelog" debian && list_libraries "$root$prefix/bin/perf" &&
+		DEB_HOST_ARCH=$DEBIAN_ARCH dpkg-gencontrol -P"$root" &&
 		dpkg-deb --root-owner-group --build "$root" "$BUILD/obj"
 }
 
@@ -61,5 +69,5 @@ step deb-perf "Building perf's package" perf
 # Not linux-libc-dev, which would replace Debian's.
 rm -rf "$BUILD/deb"
 mkdir "$BUILD/deb"
-mv "$BUILD"/obj/linux-*-unwind*_"$version"_amd64.deb "$BUILD/deb"
+mv "$BUILD"/obj/linux-*-unwind*_"$version"_"$DEBIAN_ARCH".deb "$BUILD/deb"
 ls "$BUILD"/deb/*.deb

@@ -12,7 +12,7 @@
 
 name=${NAME:-run}
 out=$BUILD/out/$name
-image=$BUILD/obj/${KERNEL:-default}/arch/x86/boot/bzImage
+image=$BUILD/obj/${KERNEL:-default}/arch/$ARCH/boot/$IMAGE
 [[ -f $image ]] || die "$image is not built"
 prepare_qemu "$name" "$image"
 
@@ -20,11 +20,20 @@ root=$(mktemp -d "$BUILD/initramfs.XXXXXX")
 trap 'rm -rf "$root"' EXIT
 mkdir -p "$out"
 rm -f "$out/.status"
-cp "$HARNESS/guest/init" "$(command -v busybox)" "$root"
+cp "$HARNESS/guest/init" "$(PATH=$ROOT/usr/bin:$PATH command -v busybox)" "$root"
+share host "$ROOT/" readonly=on,multidevs=remap
+share out "$out"
+# Another architecture's root lacks this repository and its builds. They appear at the same paths.
+: >"$root/mounts"
+for directory in ${ROOT:+"$TOP" "$SOURCES"}; do
+	mkdir -p "$ROOT$directory"
+	printf '%s\n' "$directory" >>"$root/mounts"
+	share "more$((++shares))" "$directory" readonly=on,multidevs=remap
+done
 {
 	printf 'export %s=%q\n' PATH "$BUILD/bin:/usr/sbin:/usr/bin:/sbin:/bin" \
 		HOME /run/home TMPDIR /run/tmp OUT /run/out TERM "${TERM:-dumb}" \
-		BUILD "$BUILD" KBUILD_OUTPUT "$BUILD/obj/${KERNEL:-default}" \
+		BUILD "$BUILD" TREE "$TREE" KBUILD_OUTPUT "$BUILD/obj/${KERNEL:-default}" \
 		PERF_EXEC_PATH "$TREE/tools/perf"
 	printf 'cd %q || exit\n' "$TOP"
 	if (($#)); then
@@ -49,14 +58,12 @@ else
 	touch "$root/interactive"
 	ports=(-chardev 'stdio,id=tty,signal=off' -device 'virtconsole,chardev=tty')
 fi
-(cd "$root" && shopt -s nullglob && printf '%s\n' init busybox job interactiv[e] |
+(cd "$root" && shopt -s nullglob && printf '%s\n' init busybox job mounts interactiv[e] |
 	cpio -o -H newc --quiet >initramfs)
 
 status=0
 "${limit[@]}" "${qemu[@]}" -initrd "$root/initramfs" -append "$cmdline" \
-	-virtfs local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap \
-	-virtfs "local,path=$out,mount_tag=out,security_model=none" \
-	-device virtio-serial-pci "${ports[@]}" 2>"$qemu_log" || status=$?
+	-device "virtio-serial-$bus" "${ports[@]}" 2>"$qemu_log" || status=$?
 exec 3>&- 4>&-
 ((!${#copiers[@]})) || wait "${copiers[@]}"
 

@@ -10,7 +10,7 @@ hooks=()
 while read -r file; do
 	if ! grep -qxF -- "$file" <<<"$own"; then
 		hooks+=("$file")
-	elif cmp -s "$file" "$BUILD/applied/$file"; then
+	elif cmp -s "$file" "$SOURCES/applied/$file"; then
 		cp "$TREE/$file" "$file"
 		say "saved $file"
 	else
@@ -41,8 +41,8 @@ record() {
 # The edited file is the end of the series. Take the later patches off it, one by one.
 for file in "${hooks[@]}"; do
 	cp "$TREE/$file" "$work/file"
-	if [[ -e $BUILD/applied/$file ]]; then
-		git merge-file "$work/file" "$BUILD/applied/$file" "$STACK/$file" ||
+	if [[ -e $SOURCES/applied/$file ]]; then
+		git merge-file "$work/file" "$SOURCES/applied/$file" "$STACK/$file" ||
 			die "$file changed both in patches/ and in build/linux"
 	elif [[ -e $BASE/$file && ! -e $STACK/$file ]]; then
 		for ((n = 0; n < target; n++)); do
@@ -77,6 +77,6 @@ for n in "${!commits[@]}"; do
 done
 
 cp "$work"/*.patch patches/
-(cd "$TREE" && cp --parents "${hooks[@]}" "$BUILD/applied")
+(cd "$TREE" && cp --parents "${hooks[@]}" "$SOURCES/applied")
 "$HARNESS/build/assemble.sh"
 say "saved in patches/$wanted.patch: ${hooks[*]}"

@@ -13,12 +13,18 @@ emulator_crashed() {
 	grep -aq 'Oops: int3' "$1" && grep -am1 'Code:' "$1" | grep -qvE '(cc <|<cc>)'
 }
 
+# On arm64, the PMU's overflows are ordinary interrupts in one run, and NMIs in another.
+interrupts=('')
+[[ $ARCH != arm64 ]] || interrupts=(irqchip.gicv3_pseudo_nmi={0,1})
+
 for accel in ${ACCEL:-tcg mttcg}; do
-	say "== Soaking with ACCEL=$accel SEED=$seed"
-	ACCEL=$accel BOOT="maxcpus=1 ${BOOT:-}" "$HARNESS/commands/run.sh" \
-		"harness/guest/soak.sh $samples $seed" && continue
-	if [[ $accel = mttcg ]] && emulator_crashed "$BUILD/log/console-soak.log"; then
-		die "QEMU's parallel emulation crashed on patched text, as it does on any kernel"
-	fi
-	exit 1
+	for kind in "${interrupts[@]}"; do
+		say "== Soaking with ACCEL=$accel SEED=$seed $kind"
+		ACCEL=$accel BOOT="maxcpus=1 $kind ${BOOT:-}" "$HARNESS/commands/run.sh" \
+			"harness/guest/soak.sh $samples $seed" && continue
+		if [[ $accel = mttcg ]] && emulator_crashed "$BUILD/log/console-soak.log"; then
+			die "QEMU's parallel emulation crashed on patched text, as it does on any kernel"
+		fi
+		exit 1
+	done
 done

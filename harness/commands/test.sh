@@ -4,8 +4,10 @@
 # or ONLY, it runs the gate.
 . "$(dirname "$0")/../lib/common.sh"
 
-# Each suite is followed by what it needs built. The longest come first.
+# Each suite is followed by what it needs built. The longest come first. A suite runs for arm64 if
+# its name says so, and else for x86-64.
 gate=(
+	'arm64 default selftests'
 	'debug debug selftests'
 	'default default selftests perf'
 	'perf default perf'
@@ -17,9 +19,13 @@ gate=(
 )
 slow=(
 	'parsers-system host'
+	'arm64-programs default perf'
 	'bcc default tools'
 	'distro-perf default tools'
 	'runtimes default perf runtimes'
+	'arm64-debug debug selftests'
+	'arm64-rest default selftests perf'
+	'arm64-64k 64k selftests-64k'
 	'tracers default'
 	'false-callers default selftests runtimes'
 	'debug-rest debug selftests'
@@ -27,39 +33,48 @@ slow=(
 	'default-rest default selftests'
 	'kvm default debug default-kvm debug-kvm selftests'
 	'btf btf selftests'
+	'arm64-commands default perf'
+	'arm64-rows host'
 	'perf-version1 default perf'
 	'perf-compat default off perf perf-base'
+	'litmus'
 )
 suites=("${gate[@]}")
-[[ ${1:-} != full && ! ${ONLY:-} ]] || suites=("${gate[0]}" "${slow[@]}" "${gate[@]:1}")
+[[ ${1:-} != full && ! ${ONLY:-} ]] || suites=("${gate[@]::2}" "${slow[@]}" "${gate[@]:2}")
+
+# for_suite NAME COMMAND...
+for_suite() { ARCH=$([[ $1 = arm64* ]] && echo arm64 || echo x86) "${@:2}"; }
 
 chosen=()
 declare -A built
 for suite in "${suites[@]}"; do
 	read -r name needs <<<"$suite"
 	[[ $name =~ ${ONLY:-.} ]] || continue
+	[[ $ARCH = x86 || $name = arm64* ]] || continue
 	chosen+=("$name")
-	for need in $needs; do
-		[[ ! ${built[$need]:-} ]] || continue
+	for need in $needs guest; do
+		key=$(for_suite "$name" printenv ARCH)-$need
+		[[ ! ${built[$key]:-} ]] || continue
 		case $need in
-		perf | selftests | host | runtimes) "$HARNESS/build/$need.sh" ;;
-		tools) "$HARNESS/build/deps.sh" tools ;;
-		perf-base) "$HARNESS/build/perf.sh" base ;;
-		*-kvm) "$HARNESS/build/kernel.sh" "${need%-kvm}" kvm ;;
-		*) "$HARNESS/build/kernel.sh" "$need" ;;
+		perf | selftests | host | runtimes) command=("$need.sh") ;;
+		guest | tools) command=(deps.sh "$need") ;;
+		perf-base | selftests-64k) command=("${need%-*}.sh" "${need#*-}") ;;
+		*-kvm) command=(kernel.sh "${need%-kvm}" kvm) ;;
+		*) command=(kernel.sh "$need") ;;
 		esac
-		built[$need]=yes
+		for_suite "$name" "$HARNESS/build/${command[0]}" "${command[@]:1}"
+		built[$key]=yes
 	done
 done
 ((${#chosen[@]})) || die "ONLY=$ONLY matches none of: ${suites[*]%% *}"
 # Install these first, because the suites run in parallel.
-"$HARNESS/build/deps.sh" guest test lint profile
+"$HARNESS/build/deps.sh" test lint profile peer
 
 run_suite() {
 	local log=$BUILD/log/suite-$1.log start=$SECONDS status=0
 
 	say "== Running the $1 suite"
-	"$HARNESS/suites/$1.sh" >"$log" 2>&1 </dev/null || status=$?
+	for_suite "$1" "$HARNESS/suites/$1.sh" >"$log" 2>&1 </dev/null || status=$?
 	if ((status)) || ! grep -aqE '^(not )?ok' "$log"; then
 		echo "not ok - the $1 suite ended with status $status" >>"$log"
 	fi

@@ -7,7 +7,7 @@
 cd "$TMPDIR" || exit
 
 export BCC_KERNEL_SOURCE=$PWD/headers
-mkdir headers && mount -t overlay -o "lowerdir=$KBUILD_OUTPUT:$BUILD/linux" none headers || exit
+mkdir headers && mount -t overlay -o "lowerdir=$KBUILD_OUTPUT:$TREE" none headers || exit
 
 # A tool is ready when it has opened its perf events and sleeps. Its output is the file of its name.
 start() {

@@ -4,7 +4,7 @@
 . "$(dirname "$0")/../lib/tap.sh"
 cd "$TMPDIR" || exit
 
-ftracetest=$BUILD/linux/tools/testing/selftests/ftrace
+ftracetest=$TREE/tools/testing/selftests/ftrace
 for case in "$ftracetest"/test.d/unwind/*.tc; do
 	# Any result but a pass fails.
 	check "ftracetest ${case##*/}" "$ftracetest/ftracetest" -v --logdir "$TMPDIR/logs" \

@@ -72,7 +72,8 @@ row perl /usr/bin/perl -e 'for (1..200) {
 row sqlite3 /usr/bin/sqlite3 :memory: 'create table t(a, b); create index i on t(b);
 	with recursive n(x) as (select 1 union all select x + 1 from n limit 100000)
 	insert into t select x, printf("%x", x * 2654435761 % 4294967296) from n'
-row cc1 "$(gcc -print-prog-name=cc1)" -fpreprocessed -quiet -O2 -frandom-seed=1 "$input" -o -
+[[ ! -x /usr/bin/gcc ]] ||
+	row cc1 "$(gcc -print-prog-name=cc1)" -fpreprocessed -quiet -O2 -frandom-seed=1 "$input" -o -
 row 'bash, 60 times sort' /usr/bin/bash -c \
 	'for n in {1..60}; do sort "$0" "$0" "$0" "$0" "$0"; done' "$input"
-row clang /usr/bin/clang -O2 -w -S -x cpp-output "$input" -o -
+[[ ! -x /usr/bin/clang ]] || row clang /usr/bin/clang -O2 -w -S -x cpp-output "$input" -o -

@@ -3,7 +3,7 @@
 # In the guest: selftests.sh [-v] [REGEX]. Run the selftests that this kernel supports and whose
 # names match, or with -v do not match. "kunit" stands for the results of KUnit.
 . "$(dirname "$0")/setup.sh" || exit
-cd "$BUILD/selftests" || exit
+enter_selftests
 status=0
 
 supported() {
@@ -12,6 +12,7 @@ supported() {
 	cgroup_test) grep -q ^perf_event /proc/cgroups ;;
 	numa_test) [[ -e /proc/sys/kernel/numa_balancing ]] ;;
 	*_btf) [[ -e /sys/kernel/btf/vmlinux ]] ;;
+	module_test) [[ $HOSTTYPE != aarch64 ]] || grep -q gicv3_pseudo_nmi=1 /proc/cmdline ;;
 	kvm_test) [[ -e /dev/kvm ]] ;;
 	# The checkers are slow, and these differ only in the input of the parsers.
 	*_gold | *_mold* | *_retpoline* | *_nopie | *_stripped | *_sframe1 | *_static32)

@@ -16,6 +16,12 @@ hold_tracepoints() {
 	done
 }
 
+# Go to the selftests that were built for this page size.
+enter_selftests() {
+	[[ $(getconf PAGESIZE) != 65536 ]] || { cd "$BUILD/selftests-64k" || exit; return; }
+	cd "$BUILD/selftests" || exit
+}
+
 busybox mkswap /dev/ram0 >/dev/null && busybox swapon /dev/ram0 &&
 	mkdir /run/disk && mke2fs -q /dev/ram1 && busybox mount -t ext2 /dev/ram1 /run/disk &&
 	chmod 1777 /run/disk && export TMPDIR=/run/disk

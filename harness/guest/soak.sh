@@ -2,9 +2,16 @@
 # SPDX-License-Identifier: GPL-2.0
 # In a guest that has booted with one CPU: soak.sh SAMPLES SEED. Run both soaks on two CPUs.
 #
-# QEMU's parallel emulation can crash a kernel that patches its text. So all static keys and
-# static calls that the soaks change are put in their final state while one CPU runs.
+# QEMU's parallel emulation of x86 can crash a kernel that patches its text. So all static keys
+# and static calls that the soaks change are put in their final state while one CPU runs.
 . "$(dirname "$0")/setup.sh" || exit
+
+both_soaks() { enter_selftests && ./soak "$@" && ./soak_immediate "$@"; }
+
+if [[ $HOSTTYPE = aarch64 ]]; then
+	echo 1 >/sys/devices/system/cpu/cpu1/online && both_soaks "$@"
+	exit
+fi
 
 hold_tracepoints raw_syscalls sched/sched_{switch,wakeup,wakeup_new} signal/signal_deliver \
 	irq_vectors/local_timer_entry mmap_lock/mmap_lock_released
@@ -17,5 +24,5 @@ echo 'p:patched text_poke_sync' >$tracefs/kprobe_events && echo 1 >$tracefs/even
 
 patches() { awk '{ print $2 }' $tracefs/kprobe_profile; }
 before=$(patches)
-cd "$BUILD/selftests" && ./soak "$@" && ./soak_immediate "$@" || exit
+both_soaks "$@" || exit
 echo "# kernel text was patched $(($(patches) - before)) times meanwhile"

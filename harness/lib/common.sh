@@ -16,21 +16,24 @@ if [[ ! -e $TOP/build && $TOP = *[!A-Za-z0-9_./+-]* ]]; then
 	mkdir -p "$BUILD"
 	ln -sfn "$BUILD" "$TOP/build"
 fi
-mkdir -p "$TOP/build/log"
+mkdir -p "$TOP/build"
 # check-series.sh builds and boots a tree of its own, in a directory that is laid out alike.
-BUILD=${UNWIND_BUILD:-$(cd "$TOP/build" && pwd -P)}
+SOURCES=${UNWIND_BUILD:-$(cd "$TOP/build" && pwd -P)}
 
-BASE=$BUILD/base	# pristine 6.12.y
-STACK=$BUILD/stack	# the series as git commits, over only the files that it touches
-TREE=$BUILD/linux	# the base with the series applied
+BASE=$SOURCES/base	# pristine 6.12.y
+STACK=$SOURCES/stack	# the series as git commits, over only the files that it touches
+TREE=$SOURCES/linux	# the base with the series applied
 JOBS=${JOBS:-$(nproc)}
 SELFTESTS=tools/testing/selftests/unwind
 PATH=$PATH:/usr/sbin:/sbin
 # Without its depend mode, ccache runs the preprocessor twice for each file of a first build.
-export CCACHE_BASEDIR=$BUILD CCACHE_DEPEND=1
+export CCACHE_BASEDIR=$SOURCES CCACHE_DEPEND=1
 
 say() { printf '%s\n' "$*" >&2; }
 die() { say "error: $*"; exit 1; }
+
+. "$HARNESS/lib/arch.sh"
+mkdir -p "$BUILD/log"
 
 # note_time START TITLE: log how long a step took since $SECONDS was START.
 note_time() { printf '%5d s  %s\n' $((SECONDS - $1)) "$2" >>"$BUILD/log/times"; }
@@ -86,7 +89,7 @@ stack_git() {
 
 # fragments_of FLAVOUR: the files of harness/config that make up this value of KERNEL.
 fragments_of() {
-	local variants='(debug|kcsan|rt|nopreempt|up)' stock='guest tracing workload'
+	local variants='(debug|kcsan|rt|nopreempt|up|64k)' stock='guest tracing workload'
 
 	case $1 in
 	default) echo "$stock unwind" ;;
@@ -96,6 +99,7 @@ fragments_of() {
 	*)
 		[[ $1 =~ ^$variants(\+$variants)*$ ]] ||
 			die "KERNEL=$1 is not default, off, base, btf, or some of $variants joined with +"
+		[[ $1 != *64k* || $ARCH = arm64 ]] || die "KERNEL=$1 needs ARCH=arm64"
 		echo "$stock unwind ${1//+/ }"
 		;;
 	esac
@@ -112,14 +116,18 @@ kmake() {
 	esac
 	KBUILD_BUILD_TIMESTAMP=2025-01-01 KBUILD_BUILD_VERSION=1 \
 		KBUILD_BUILD_USER=builder KBUILD_BUILD_HOST=builder \
-		make -C "$source" O="$BUILD/obj/$flavour" CC="ccache ${KERNEL_CC:-gcc}" \
+		make -C "$source" O="$BUILD/obj/$flavour" CC="ccache ${KERNEL_CC:-${CROSS_COMPILE}gcc}" \
 		-j"$JOBS" "$@"
 }
 
 # perf_make DIRECTORY ARGS...: perf's make, which leaves its output there.
 perf_make() {
+	local cross=()
+
+	[[ ! $ROOT ]] || cross=(CC="ccache ${CROSS_COMPILE}gcc" PKG_CONFIG="${CROSS_COMPILE}pkg-config"
+		PYTHON_CONFIG="$ROOT/usr/bin/${CROSS_COMPILE}python3-config")
 	mkdir -p "$1"
 	PYTHONDONTWRITEBYTECODE=1 PATH=/usr/lib/ccache:$PATH \
 		make -C "$TREE/tools/perf" -f Makefile.perf -j"$JOBS" O="$1/" \
-		PYTHON=/usr/bin/python3 WERROR=0 NO_SHELLCHECK=1 "${@:2}"
+		PYTHON=/usr/bin/python3 WERROR=0 NO_SHELLCHECK=1 "${cross[@]}" "${@:2}"
 }

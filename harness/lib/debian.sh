@@ -14,6 +14,9 @@ mirror() {
 	printf '%s\n' "$uri"
 }
 
+# The suite that this machine runs.
+host_suite() { sed -n 's/^VERSION_CODENAME=//p' /etc/os-release; }
+
 # source_line SUITE: the sources.list line for a suite.
 source_line() {
 	local label=Debian
@@ -50,6 +53,7 @@ source_tarball() {
 apt_network_settings() { apt-config dump | grep -iE '^Acquire::(Check-|https?::)' || echo '#'; }
 
 # extract DIR PACKAGES SUITE...: unpack packages and all that they need, without installing.
+# They are for this machine, unless EXTRACT_ARCH names another Debian architecture.
 extract() {
 	local suite lines=()
 
@@ -58,14 +62,16 @@ extract() {
 	done
 	rm -rf "$1"
 	mmdebstrap --variant=extract --mode=chrootless --include="$2" \
+		--architectures="${EXTRACT_ARCH:-$(dpkg --print-architecture)}" \
 		--aptopt="$(apt_network_settings)" "$3" "$1" "${lines[@]}"
 }
 
 # wrap DIR PROGRAM SCRIPT: write a script that runs a program of DIR with DIR's own libraries.
 wrap() {
-	local lib=$1/usr/lib/x86_64-linux-gnu
+	local lib
 
+	lib=$1/usr/lib/$(gcc -print-multiarch)
 	printf '#!/bin/sh\nexec %s --library-path %s %s "$@"\n' \
-		"$lib/ld-linux-x86-64.so.2" "$lib" "$1/usr/bin/$2" >"$3"
+		"$(echo "$lib"/ld-linux-*.so.?)" "$lib" "$1/usr/bin/$2" >"$3"
 	chmod +x "$3"
 }

@@ -100,7 +100,8 @@ kill_stopped() { { kill -9 "${stopped[@]}" && wait "${stopped[@]}"; } 2>/dev/nul
 in_start_main=$(/usr/bin/python3 -ISc 'import ctypes
 frames = (ctypes.c_void_p * 99)()
 print(frames[ctypes.CDLL(None).backtrace(frames, 99) - 2] % 4096)')
-loader_entry=$(($(readelf -h /lib64/ld-linux-x86-64.so.2 | awk '/Entry point/ { print $4 }') % 4096))
+loader=$(ldd /bin/sh | grep -o '/[^ ]*/ld-linux[^ ]*')
+loader_entry=$(($(readelf -h "$loader" | awk '/Entry point/ { print $4 }') % 4096))
 
 # judge LEAST [PERCENT]: read a line for each stack: its count, then its frames from the innermost,
 # as addresses or names. A stack is whole if it ends in __libc_start_main() and its caller, or at the

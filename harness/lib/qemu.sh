@@ -3,26 +3,47 @@
 # The virtual machine, and the verdict on what ran in it. It heeds TIMEOUT, ACCEL, BOOT and
 # GUEST_CPU.
 
+# Set the array machine, the emulated cpu, the kernel's arguments for both, and virtio's bus.
+describe_machine() {
+	case $ARCH in
+	x86)
+		machine=(qemu-system-x86_64 -M q35)
+		# Without rdrand, the first program that wants random bytes spins for seconds.
+		cpu=qemu64,+smap,+smep,+svm,+npt,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdtscp,+rdrand
+		cmdline='console=ttyS0 tsc=reliable no_timer_check'
+		bus=pci
+		;;
+	arm64)
+		machine=(qemu-system-aarch64 -M 'virt,gic-version=3')
+		# The architected algorithm of pointer authentication is slow to emulate.
+		cpu=max,pauth-impdef=on,sve256=on,sme=off
+		cmdline=console=ttyAMA0
+		bus=device
+		;;
+	esac
+	machine+=(-nodefaults -display none -no-reboot -nic none)
+	cmdline+=' panic=-1'
+}
+
 # /dev/kvm may be there and yet run no kernel. So boot IMAGE, once for each boot of the host.
 best_accel() {
 	local verdict
 
 	verdict=$BUILD/accel-$(</proc/sys/kernel/random/boot_id)
 	if [[ ! -s $verdict ]]; then
-		[[ -w /dev/kvm ]] && timeout 10 qemu-system-x86_64 -accel kvm -cpu host -smp 2 \
-			-nodefaults -display none -no-reboot -serial stdio -kernel "$1" \
-			-append 'console=ttyS0 panic=-1' </dev/null 2>&1 |
+		[[ -w /dev/kvm && ! $ROOT ]] && timeout 10 "${machine[@]}" -accel kvm -cpu host -smp 2 \
+			-serial stdio -kernel "$1" -append "$cmdline" </dev/null 2>&1 |
 			grep -aE 'Unable to mount root|No working init' >/dev/null &&
 			echo kvm >"$verdict" || echo tcg >"$verdict"
 	fi
 	cat "$verdict"
 }
 
-# prepare_qemu NAME IMAGE: set the arrays limit and qemu, and cmdline, console and qemu_log.
+# prepare_qemu NAME IMAGE: set the arrays limit and qemu, and cmdline, bus, console and qemu_log.
 prepare_qemu() {
-	# Without rdrand, the first program that wants random bytes spins for seconds.
-	local cpu=qemu64,+smap,+smep,+svm,+npt,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdtscp,+rdrand accel
+	local machine cpu accel
 
+	describe_machine
 	# GUEST_CPU names another model for the emulator. KVM always gives the guest the host's.
 	cpu=${GUEST_CPU:-$cpu}
 	timeout=${TIMEOUT:-600}
@@ -30,13 +51,12 @@ prepare_qemu() {
 	limit=(timeout --foreground -k 5 "$timeout")
 	console=$BUILD/log/console-$1.log
 	qemu_log=$BUILD/log/qemu-$1.log
-	cmdline="console=ttyS0 panic=-1 oops=panic tsc=reliable no_timer_check ${BOOT:-}"
 	rm -f "$console"
 
 	"$HARNESS/build/deps.sh" guest
-	qemu=(qemu-system-x86_64 -M q35 -m 2G -nodefaults -display none -no-reboot -nic none
-		-kernel "$2" -serial "file:$console")
+	qemu=("${machine[@]}" -m 2G -kernel "$2" -serial "file:$console")
 	accel=${ACCEL:-$(best_accel "$2")}
+	cmdline+=" oops=panic ${BOOT:-}"
 	case $accel in
 	kvm) qemu+=(-accel kvm -cpu host -smp 2) ;;
 	# One thread: patching kernel text can crash QEMU's parallel emulation, on any kernel.
@@ -45,6 +65,12 @@ prepare_qemu() {
 	icount) qemu+=(-accel 'tcg,thread=single' -icount 'shift=0,sleep=off' -cpu "$cpu" -smp 1) ;;
 	*) die "ACCEL=$accel is none of: kvm tcg mttcg icount" ;;
 	esac
+}
+
+# share TAG DIRECTORY [OPTIONS]: offer the guest a directory over 9p.
+share() {
+	qemu+=(-fsdev "local,id=$1,path=$2,security_model=none${3:+,$3}"
+		-device "virtio-9p-$bus,fsdev=$1,mount_tag=$1")
 }
 
 fail() { die "$1; the console log is $console"; }

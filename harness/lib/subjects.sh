@@ -25,7 +25,7 @@ gmp() { command=(/usr/bin/python3 -c "from gmpy2 import *"$'\n'"while True: $1")
 #
 # The names of the five programs of lib/programs.sh need that file too.
 subject() {
-	local dir=$BUILD/runtimes source=$BUILD/linux/kernel ours=$PWD/harness/runtimes
+	local dir=$BUILD/runtimes source=$TREE/kernel ours=$PWD/harness/runtimes
 	local jdk=/usr/lib/jvm/default-java start='... __libc_start_main.*'
 
 	ready=

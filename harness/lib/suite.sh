@@ -3,7 +3,7 @@
 # The selftests that "make test" boots on each kernel. "make test-full" boots the others too.
 
 # The parsers suite checks the other ways of linking on the host.
-gate_default='^(kunit|soak|.*_test|.*_test_(32|pie|static|sframe3))$'
+gate_default='^(kunit|soak|.*_test|.*_test_(32|pie|static|sframe3|bti|pac))$'
 # The checkers make a test ten times slower, so this leaves out the longest.
 gate_debug='^(kunit|.*_test_pie|(cgroup|compiled|.*failslab|files|memory|module|numa)_test|'
 gate_debug+='(immediate|perf|stacks|stop|versions)_test)$'
@@ -12,3 +12,6 @@ gate_debug+='(immediate|perf|stacks|stop|versions)_test)$'
 boot() {
 	KERNEL=$1 NAME=$(basename "$0" .sh) TIMEOUT=3000 "$(dirname "$0")/../commands/run.sh" "$2"
 }
+
+# The same on arm64, where the PMU's overflows are then NMIs. That is slow to emulate.
+boot_with_nmis() { BOOT=irqchip.gicv3_pseudo_nmi=1 boot "$@"; }

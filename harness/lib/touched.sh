@@ -15,6 +15,7 @@ compile() {
 
 	! grep -qx CONFIG_SAMPLES=y "$config" || directories+=(samples/)
 	! grep -qx CONFIG_X86=y "$config" || directories+=(arch/x86/entry/)
+	! grep -qx CONFIG_ARM64=y "$config" || directories+=(arch/arm64/kernel/)
 	kmake "$1" KCFLAGS=-Werror prepare || return
 	# Kbuild would compile any file that it is asked for, so ask what it would by itself.
 	commands=$(kmake "$1" KCFLAGS=-Werror -n -k "${directories[@]}") || true

@@ -23,6 +23,7 @@ check "run: a kernel warning" refuses 'kernel warned.*console-commands.log' \
 	user_make run CMD='echo "WARNING: a test of the harness" >/dev/kmsg'
 check "run: a panic" refuses 'kernel panicked' user_make run CMD=true BOOT=rdinit=/absent
 check "run: a time-out" refuses 'timed out after 8 seconds' user_make run CMD='sleep 99' TIMEOUT=8
+check "run: an unknown architecture" refuses 'ARCH=mips is neither' user_make run CMD=true ARCH=mips
 check "run: no command" refuses 'needs CMD' user_make run
 
 profile() {

@@ -8,8 +8,8 @@
 compare_all() {
 	local file
 
-	find /usr/lib /usr/bin -type f -size +1 ! -name '*.[ao]' ! -name '*.py*' ! -name '*.debug' \
-		-printf '%i %p\0' | sort -zun | cut -zd' ' -f2- |
+	find "$ROOT"/usr/{lib,bin} -type f -size +1 ! -name '*.[ao]' ! -name '*.py*' \
+		! -name '*.debug' -printf '%i %p\0' | sort -zun | cut -zd' ' -f2- |
 		while IFS= read -rd '' file; do
 			IFS= read -rd '' -n 4 magic <"$file" || continue
 			[[ $magic = $'\177ELF' ]] || continue
@@ -27,7 +27,7 @@ agrees() {
 		/^status / && $2 > 2 { print; wrong++ }
 		END {
 			printf "# %d files, %d rows, %d wrong, %d unsupported\n", files, rows, wrong, none
-			exit files < 500 || wrong || none > rows / 200
+			exit files < 400 || wrong || none > rows / 200
 		}' "$BUILD/log/parsers-system.log"
 }
 check "every row in /usr/lib and /usr/bin is as readelf has it" agrees

@@ -5,10 +5,16 @@
 
 #include <linux/types.h>
 
+struct perf_callchain_entry;
+struct perf_event;
 struct pt_regs;
+
+/* An architecture's last word on a call chain, for an event that samples user registers. */
+void perf_callchain_adjust(struct perf_event *event, struct perf_callchain_entry *entry);
 
 #ifdef CONFIG_UNWIND_USER_IMMEDIATE
 
+bool unwind_immediate_enabled(void);
 unsigned int unwind_immediate(struct pt_regs *regs, unsigned long *entries, unsigned int max);
 unsigned int unwind_immediate_save(unsigned long *entries, unsigned int size);
 void unwind_immediate_prepare(bool may_wait);

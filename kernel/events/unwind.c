@@ -10,6 +10,7 @@
  */
 #include <linux/perf_event.h>
 #include <linux/pid_namespace.h>
+#include <asm/unwind_user.h>
 
 #include "internal.h"
 #include "unwind.h"

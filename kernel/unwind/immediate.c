@@ -24,7 +24,13 @@
 
 static int sysctl_unwind_user_immediate __read_mostly = 1;
 
-static __always_inline bool enabled(void)
+/**
+ * unwind_immediate_enabled - do the sysctls allow the immediate walk?
+ *
+ * Context: Any.
+ * Return: false if samples get exactly the architecture's own walk.
+ */
+bool unwind_immediate_enabled(void)
 {
 	/* Pairs with proc_dointvec_minmax(). */
 	return READ_ONCE(sysctl_unwind_user_immediate) && READ_ONCE(sysctl_unwind_user_tables);
@@ -169,7 +175,8 @@ unsigned int unwind_immediate(struct pt_regs *regs, unsigned long *entries, unsi
 	struct unwind_vma_cache *vmas;
 	unsigned int nr;
 
-	if (!enabled() || !max || !current->mm || current->flags & (PF_KTHREAD | PF_USER_WORKER))
+	if (!unwind_immediate_enabled() || !max || !current->mm ||
+	    current->flags & (PF_KTHREAD | PF_USER_WORKER))
 		return 0;
 	if (!user_mode(regs)) {
 		if (in_nmi() && !arch_unwind_user_regs_saved(regs))
@@ -229,7 +236,7 @@ void unwind_immediate_prepare(bool may_wait)
 	unsigned int flags;
 
 	/* The caller may be a tracer of a walk, or of the reclaim that its allocations cause. */
-	if (!enabled() || (vmas && vmas->busy) || current->flags & PF_MEMALLOC)
+	if (!unwind_immediate_enabled() || (vmas && vmas->busy) || current->flags & PF_MEMALLOC)
 		return;
 	flags = memalloc_flags_save(may_wait ? 0 : PF_MEMALLOC_NOIO);
 	unwind_deferred_fill(may_wait);

@@ -157,7 +157,7 @@
 /* The size of a CIE or FDE, which bounds the time to decode one function. */
 #define UNWIND_MAX_RECORD		(128 * 1024)
 
-/* A CIE's augmentation string with its NUL. The longest that is understood is "zPLRS". */
+/* A CIE's augmentation string with its NUL. The longest that is understood is "zPLRSBG". */
 #define UNWIND_MAX_AUGMENTATION		8
 
 /*

@@ -93,6 +93,20 @@ static inline struct unwind_rule unwind_rule_entry(const struct unwind_user_abi 
 	};
 }
 
+/* The rule for the trampoline to which a signal handler returns. */
+static inline struct unwind_rule unwind_rule_sigreturn(const struct unwind_user_abi *abi, u8 flags)
+{
+	return (struct unwind_rule) {
+		.cfa_base = UNWIND_BASE_SP | UNWIND_LOAD,
+		.cfa_offset = abi->signal_sp,
+		.ra_base = UNWIND_BASE_SP | UNWIND_LOAD,
+		.ra_offset = abi->signal_ip,
+		.fp_base = UNWIND_BASE_SP | UNWIND_LOAD,
+		.fp_offset = abi->signal_fp,
+		.flags = UNWIND_RULE_SIGNAL | flags,
+	};
+}
+
 static inline bool unwind_slot_is_near(u8 base, int offset, const struct unwind_user_abi *abi)
 {
 	return base == (UNWIND_BASE_CFA | UNWIND_LOAD) && offset < 0 &&

@@ -85,6 +85,7 @@ static bool read_present(struct unwind_walk *w, unsigned long addr, unsigned lon
 enum unwind_user_end unwind_stack_read(struct unwind_walk *w, unsigned long addr,
 				       unsigned long *word)
 {
+	addr = unwind_untag(addr);
 	if (!IS_ALIGNED(addr, w->regs->word_size) || addr >= TASK_SIZE_MAX)
 		return UNWIND_END_BAD_FRAME;
 	if ((!w->remote && read_present(w, addr, word)) || read_through_page(w, addr, word))

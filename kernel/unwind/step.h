@@ -155,7 +155,7 @@ unwind_evaluate_cfa(struct unwind_step *s, const struct unwind_rule *rule, unsig
 	if (end == UNWIND_CONTINUE)
 		end = unwind_evaluate(s, rule->cfa_base,
 				      rule->cfa_offset + index * s->abi->word_size, cfa);
-	if (end == UNWIND_CONTINUE && rule->flags & UNWIND_RULE_RELOAD)
+	if (!s->win && end == UNWIND_CONTINUE && rule->flags & UNWIND_RULE_RELOAD)
 		end = unwind_stack_read(s->w, *cfa + rule->cfa_operand, cfa);
 	return end;
 }
@@ -166,8 +166,12 @@ unwind_evaluate_cfa(struct unwind_step *s, const struct unwind_rule *rule, unsig
  * Brent's cycle detection need only see those steps. When it finds a loop, the
  * frames of the repetition are dropped.
  */
-static inline bool unwind_descent_is_loop(struct unwind_walk *w, unsigned long cfa)
+static inline bool unwind_descent_is_loop(struct unwind_walk *w, const struct unwind_rule *rule,
+					  unsigned long sp, unsigned long cfa)
 {
+	/* A leaf without a frame shares its sp with the signal frame's CFA and with its caller. */
+	if (cfa == sp && !(rule->ra_base & UNWIND_LOAD))
+		return false;
 	if (w->descents && cfa == w->loop_sp) {
 		w->nr = w->loop_nr;
 		return true;
@@ -210,7 +214,9 @@ unwind_step(struct unwind_walk *w, const struct unwind_user_abi *abi, struct unw
 	if (end != UNWIND_CONTINUE)
 		return end;
 	cfa += rule->cfa_addend;
-	if (cfa <= frame->sp && (win || unwind_descent_is_loop(w, cfa)))
+	if (!win)
+		cfa = unwind_untag(cfa);
+	if (cfa <= frame->sp && (win || unwind_descent_is_loop(w, rule, frame->sp, cfa)))
 		return UNWIND_END_LOOP;
 	if (win && !unwind_window_admit(win, abi, &cfa))
 		return UNWIND_END_UNREADABLE;
@@ -225,7 +231,7 @@ unwind_step(struct unwind_walk *w, const struct unwind_user_abi *abi, struct unw
 	if (!win && !ra)
 		return UNWIND_END_OUTERMOST;
 	if (!win && ra == w->trampoline)
-		ra = unwind_uretprobe_return(w->task, ra_at);
+		ra = unwind_uretprobe_return(w->task, cfa - abi->call_size);
 
 	/*
 	 * In the epilogue of a function that realigns its stack, gcc's table still
@@ -247,7 +253,7 @@ unwind_step(struct unwind_walk *w, const struct unwind_user_abi *abi, struct unw
 
 	frame->ip = ra;
 	frame->sp = cfa;
-	frame->fp = fp;
+	frame->fp = unwind_untag(fp);
 	if (rule->flags & UNWIND_RULE_SIGNAL) {
 		w->signal_nr = w->nr + 1;
 		w->signal_at = ra_at;

@@ -9,7 +9,7 @@
 #include "walk.h"
 
 struct probed_return {
-	unsigned long slot;
+	unsigned long sp;
 	unsigned long address;
 };
 
@@ -36,10 +36,12 @@ static int find_return(struct task_struct *task, void *arg)
 		return 0;
 
 	for (ri = probed_returns(task); ri; ri = ri->next) {
-		/* A function that realigns its stack copies the return address lower. */
-		if (ri->stack == wanted->slot || (ri->stack > wanted->slot && !wanted->address))
+		unsigned long sp = unwind_untag(ri->stack);
+
+		/* The frame pointer underestimates the CFA if the frame record is not at the top. */
+		if (sp == wanted->sp || (sp > wanted->sp && !wanted->address))
 			wanted->address = ri->orig_ret_vaddr;
-		if (ri->stack == wanted->slot)
+		if (sp == wanted->sp)
 			break;
 	}
 	return 0;
@@ -62,13 +64,13 @@ unsigned long unwind_uretprobe_trampoline(struct task_struct *task, struct mm_st
 /**
  * unwind_uretprobe_return - get the return address that a uretprobe replaced
  * @task: whose stack is walked
- * @slot: where on that stack the trampoline's address is
+ * @sp: the stack pointer at the entry of the probed function, or a lower bound of it
  *
  * Return: The real return address, or 0 if it cannot be known.
  */
-unsigned long unwind_uretprobe_return(struct task_struct *task, unsigned long slot)
+unsigned long unwind_uretprobe_return(struct task_struct *task, unsigned long sp)
 {
-	struct probed_return wanted = { .slot = slot };
+	struct probed_return wanted = { .sp = sp };
 
 	if (task == current)
 		find_return(task, &wanted);
@@ -126,8 +128,8 @@ struct unwind_position unwind_uprobe_position(struct pt_regs *regs)
 	struct uprobe_task *utask = current->utask;
 
 	if (utask && utask->xol_vaddr) {
-		/* The probed instruction is being stepped out of line. */
-		if (at.ip - utask->xol_vaddr < UPROBE_XOL_SLOT_BYTES)
+		/* The probed instruction is being stepped out of line. It may fill its slot. */
+		if (at.ip - utask->xol_vaddr <= UPROBE_XOL_SLOT_BYTES)
 			at.ip += utask->vaddr - utask->xol_vaddr;
 		return at;
 	}

@@ -35,12 +35,14 @@ struct unwind_code {
  * @key: the address plus one, which for a caller is the return address; or 0
  * @cfa_offset: as in &struct unwind_rule
  * @fp_offset: likewise
+ * @ra_slot: unwind_rule::ra_offset, in words
  * @from_fp: the base of the CFA is fp and not sp
  */
 struct unwind_cached_rule {
 	unsigned long	key;
 	s32		cfa_offset;
 	s16		fp_offset;
+	s8		ra_slot;
 	bool		from_fp;
 };
 

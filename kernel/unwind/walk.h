@@ -39,6 +39,7 @@ struct unwind_frame {
  * @fallback_nr: the value of @nr when the frame pointer first stood in for a table, or 0
  * @heuristic_nr: the value of @nr when a heuristic first took a step, or 0
  * @missed_nr: the value of @nr when a rule was first missed, or 0
+ * @inexact_nr: the value of @nr at the last frame whose sp is only a lower bound, or 0
  * @loop_nr: the value of @nr at @loop_sp
  * @loop_sp: the sp after one of the @descents. Reaching it again is a loop.
  * @signal_at: where the signal frame holds the interrupted instruction pointer
@@ -77,6 +78,7 @@ struct unwind_walk {
 		unsigned int		fallback_nr;
 		unsigned int		heuristic_nr;
 		unsigned int		missed_nr;
+		unsigned int		inexact_nr;
 		unsigned int		loop_nr;
 		unsigned long		loop_sp;
 		unsigned long		signal_at;
@@ -122,6 +124,12 @@ static __always_inline const struct unwind_user_abi *unwind_walk_abi(const struc
 	return arch_unwind_user_abi(w->regs->word_size);
 }
 
+/* The walker keeps and compares stack addresses without their tags. */
+static __always_inline unsigned long unwind_untag(unsigned long addr)
+{
+	return addr & ~ARCH_UNWIND_USER_TAG_MASK;
+}
+
 /* All registers are known in the innermost frame, and in one that a signal interrupted. */
 static __always_inline bool unwind_frame_was_interrupted(const struct unwind_walk *w)
 {
@@ -148,7 +156,7 @@ bool unwind_copy_from_user(struct unwind_walk *w, unsigned long addr, void *to, 
 /* uprobe.c */
 #ifdef CONFIG_UPROBES
 unsigned long unwind_uretprobe_trampoline(struct task_struct *task, struct mm_struct *mm);
-unsigned long unwind_uretprobe_return(struct task_struct *task, unsigned long slot);
+unsigned long unwind_uretprobe_return(struct task_struct *task, unsigned long sp);
 #else
 static inline unsigned long unwind_uretprobe_trampoline(struct task_struct *task,
 							struct mm_struct *mm)
@@ -156,7 +164,7 @@ static inline unsigned long unwind_uretprobe_trampoline(struct task_struct *task
 	return 0;
 }
 
-static inline unsigned long unwind_uretprobe_return(struct task_struct *task, unsigned long slot)
+static inline unsigned long unwind_uretprobe_return(struct task_struct *task, unsigned long sp)
 {
 	return 0;
 }
@@ -204,7 +212,9 @@ static __always_inline void unwind_walk_rewind(struct unwind_walk *w)
 {
 	const struct unwind_user_regs *regs = w->regs;
 
-	w->frame = (struct unwind_frame) { .ip = regs->ip, .sp = regs->sp, .fp = regs->fp };
+	w->frame = (struct unwind_frame) {
+		.ip = regs->ip, .sp = unwind_untag(regs->sp), .fp = unwind_untag(regs->fp),
+	};
 	w->nr = 0;
 	w->signal_nr = 0;
 	w->descents = 0;
@@ -212,6 +222,7 @@ static __always_inline void unwind_walk_rewind(struct unwind_walk *w)
 	w->fallback_nr = 0;
 	w->heuristic_nr = 0;
 	w->missed_nr = 0;
+	w->inexact_nr = 0;
 	w->stray_end = false;
 }
 

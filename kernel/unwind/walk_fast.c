@@ -28,6 +28,7 @@ find_cached(const struct unwind_cached_rule *rules, unsigned long key)
 }
 
 static __always_inline void cache_rule(struct unwind_vma_cache *vmas, unsigned long key,
+				       const struct unwind_user_abi *abi,
 				       const struct unwind_rule *rule)
 {
 	struct unwind_cached_rule *rules = vmas->rules;
@@ -41,6 +42,7 @@ static __always_inline void cache_rule(struct unwind_vma_cache *vmas, unsigned l
 		.key = key,
 		.cfa_offset = rule->cfa_offset,
 		.fp_offset = rule->fp_offset,
+		.ra_slot = abi->call_size ? 0 : rule->ra_offset / abi->word_size,
 		.from_fp = rule->cfa_base == UNWIND_BASE_FP,
 	};
 }
@@ -81,12 +83,13 @@ static __always_inline bool follow_cached(struct unwind_walk *w, const struct un
 {
 	for (;;) {
 		const struct unwind_cached_rule *hit = find_cached(rules, c->frame.ip);
-		struct unwind_rule rule = { .ra_offset = -abi->call_size };
+		struct unwind_rule rule = {};
 
 		if (unlikely(!hit))
 			return true;
 		rule.cfa_base = hit->from_fp ? UNWIND_BASE_FP : UNWIND_BASE_SP;
 		rule.cfa_offset = hit->cfa_offset;
+		rule.ra_offset = hit->ra_slot * abi->word_size;
 		rule.fp_offset = hit->fp_offset;
 		if (!take_step(w, abi, c, &rule))
 			return false;
@@ -102,8 +105,7 @@ static __always_inline bool follow_cached(struct unwind_walk *w, const struct un
 static __always_inline const struct unwind_rule *follow_tables(struct unwind_walk *w,
 							       const struct unwind_user_abi *abi)
 {
-	/* The rule cache has no room for the place of the return address. */
-	struct unwind_cached_rule *rules = abi->call_size ? w->vmas->rules : NULL;
+	struct unwind_cached_rule *rules = w->vmas->rules;
 	unsigned int insertions = UNWIND_CACHED_RULES / 2;
 	const struct unwind_code *code = w->vmas->codes;
 	const struct unwind_rule *rule = NULL;
@@ -127,13 +129,17 @@ static __always_inline const struct unwind_rule *follow_tables(struct unwind_wal
 			break;
 
 		if (unlikely(found->flags != UNWIND_RULE_SIMPLE)) {
-			/* The slow path must see a walk's first fallback, so none is cached. */
-			if (!(found->flags & UNWIND_RULE_FALLBACK) || !w->fallback_nr) {
+			/*
+			 * The slow path must see a walk's first fallback, and each one that
+			 * leaves sp inexact. So none is cached.
+			 */
+			if (!(found->flags & UNWIND_RULE_FALLBACK) || !w->fallback_nr ||
+			    abi->record_varies) {
 				rule = found;
 				break;
 			}
 		} else if (rules && insertions--) {
-			cache_rule(w->vmas, c.frame.ip, found);
+			cache_rule(w->vmas, c.frame.ip, abi, found);
 		} else {
 			/* A deep stack would only evict its own rules. */
 			rules = NULL;

@@ -61,6 +61,7 @@ static noinline bool retry_by_fp(struct unwind_walk *w, unsigned int nr, unsigne
 		w->entries[nr] = w->frame.ip;
 		w->nr = nr + 1;
 		w->fallback_nr = w->fallback_nr ?: nr;
+		w->inexact_nr = w->nr;
 		return true;
 	}
 	w->frame = frame;
@@ -91,7 +92,41 @@ static enum unwind_user_end fallback_step(struct unwind_walk *w)
 	w->callee_fp = w->frame.fp;
 	end = unwind_walk_step(w, &rule);
 	w->stray_end = end == UNWIND_END_OUTERMOST && !from_record;
+	if (end == UNWIND_CONTINUE)
+		w->inexact_nr = w->nr;
 	return end;
+}
+
+static __always_inline bool sp_is_inexact(const struct unwind_walk *w)
+{
+	return unwind_walk_abi(w)->record_varies && w->nr == w->inexact_nr;
+}
+
+/*
+ * A step by the frame pointer has left only a lower bound of sp. If @rule says where the
+ * frame has its own frame record, then fp points there, and sp follows from that.
+ *
+ * Returns false if @rule must not be applied.
+ */
+static bool recover_sp(struct unwind_walk *w, const struct unwind_rule *rule)
+{
+	unsigned long sp = w->frame.fp - rule->fp_offset;
+
+	if ((rule->cfa_base & ~UNWIND_LOAD) != UNWIND_BASE_SP)
+		return true;
+	if (rule->flags & UNWIND_RULE_SIGNAL)
+		return false;
+
+	if (rule->fp_base == (UNWIND_BASE_CFA | UNWIND_LOAD))
+		sp -= rule->cfa_offset;
+	if (rule->ra_base == rule->fp_base &&
+	    rule->ra_offset - rule->fp_offset == unwind_walk_abi(w)->record_ra &&
+	    sp - w->frame.sp < LONG_MAX) {
+		w->frame.sp = sp;
+		return true;
+	}
+	/* Most JITs put the record at the top, which makes the bound exact. gcc does not. */
+	return !w->missed_nr;
 }
 
 /* Take a step by @rule if it is certain, or else by a heuristic or by the frame pointer. */
@@ -101,6 +136,8 @@ static enum unwind_user_end slow_path(struct unwind_walk *w, const struct unwind
 	enum unwind_user_end end = UNWIND_END_BAD_FRAME;
 	unsigned long fp = w->frame.fp;
 
+	if (sp_is_inexact(w) && !recover_sp(w, rule))
+		return fallback_step(w);
 	if (is_certain(w, rule))
 		return table_step(w, rule);
 
@@ -157,7 +194,7 @@ static __always_inline enum unwind_user_end advance(struct unwind_walk *w)
 	w->strays = 0;
 	if (nr == 1 && (regs->at_entry || regs->clone_rewind)) {
 		special_rule(w, &rule);
-	} else if (!unwind_tables_fast_path(w, &rule)) {
+	} else if (sp_is_inexact(w) || !unwind_tables_fast_path(w, &rule)) {
 		if (w->nr == w->max)
 			return UNWIND_END_DEPTH;
 		in_code = unwind_code_rule(w, unwind_code_address(w), &rule);

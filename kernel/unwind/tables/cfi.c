@@ -37,6 +37,8 @@
 #define DW_CFA_val_offset		0x14
 #define DW_CFA_val_offset_sf		0x15
 #define DW_CFA_val_expression		0x16
+#define DW_CFA_AARCH64_negate_ra_state_with_pc 0x2c
+#define DW_CFA_AARCH64_negate_ra_state	0x2d
 #define DW_CFA_GNU_args_size		0x2e
 
 #define DW_OP_deref			0x06
@@ -291,10 +293,20 @@ static s8 aux_offset(struct cfi_value aux)
 	return UNWIND_AUX_LOST;
 }
 
+/* A slot at the bottom of a large frame is too far from the CFA, but close to its register. */
+static struct cfi_value within_reach(struct cfi_value slot, const struct cfi_row *row)
+{
+	if (likely(slot.offset == (s16)slot.offset) || row->shape.mask ||
+	    slot.base != (UNWIND_BASE_CFA | UNWIND_LOAD))
+		return slot;
+	return loaded(make_value(row->cfa.base, (s64)row->cfa.offset + slot.offset));
+}
+
 static bool make_rule(const struct decoder *d, struct unwind_rule *rule)
 {
 	const struct cfi_row *row = &d->row;
-	struct cfi_value ra = row->columns[CFI_RA], fp = row->columns[CFI_FP];
+	struct cfi_value ra = within_reach(row->columns[CFI_RA], row);
+	struct cfi_value fp = within_reach(row->columns[CFI_FP], row);
 	const struct cfi_value *sp = &row->columns[CFI_SP], *cfa = &row->cfa;
 	u8 flags = d->cie->signal ? UNWIND_RULE_SIGNAL : 0;
 
@@ -386,6 +398,9 @@ static bool decode_one(struct decoder *d, struct unwind_cursor *c)
 
 	switch (op) {
 	case DW_CFA_nop:
+	/* The walker strips every return address, whether it is signed or not. */
+	case DW_CFA_AARCH64_negate_ra_state:
+	case DW_CFA_AARCH64_negate_ra_state_with_pc:
 		break;
 	case DW_CFA_advance_loc1:
 	case DW_CFA_advance_loc2:

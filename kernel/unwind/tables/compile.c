@@ -34,10 +34,10 @@ static bool next_gap(struct unwind_rows *rows, unsigned int *pos, unsigned int e
 /* Most gaps only align the next function. Skip them, so that their code is not read. */
 static bool gap_is_padding(const struct unwind_rows *rows, unsigned int first)
 {
-	u64 into_slot = rows->start % ARCH_UNWIND_USER_PLT_SLOT;
+	u64 into_slot = rows->start % ARCH_UNWIND_USER_PLT_SLOT, size = rows->end - rows->start;
 
 	return into_slot && rows->start != rows->base + first &&
-	       into_slot + (rows->end - rows->start) <= ARCH_UNWIND_USER_PLT_SLOT;
+	       size < ARCH_UNWIND_USER_PLT_LEAST && into_slot + size <= ARCH_UNWIND_USER_PLT_SLOT;
 }
 
 /* Derive rules for the gap in @rows. If that is cut off at @first or @end, look beyond. */

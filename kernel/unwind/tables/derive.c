@@ -303,15 +303,7 @@ static struct unwind_rule final_rule(const struct node *node, bool record)
 	struct unwind_rule rule = node->rule;
 
 	if (node->flow == UNWIND_FLOW_SIGRETURN)
-		return (struct unwind_rule) {
-			.cfa_base = UNWIND_BASE_SP | UNWIND_LOAD,
-			.cfa_offset = ARCH_UNWIND_USER_CONTEXT_SP,
-			.ra_base = UNWIND_BASE_SP | UNWIND_LOAD,
-			.ra_offset = ARCH_UNWIND_USER_CONTEXT_IP,
-			.fp_base = UNWIND_BASE_SP | UNWIND_LOAD,
-			.fp_offset = ARCH_UNWIND_USER_CONTEXT_FP,
-			.flags = UNWIND_RULE_SIGNAL | UNWIND_RULE_DERIVED,
-		};
+		return unwind_rule_sigreturn(abi, UNWIND_RULE_DERIVED);
 
 	/* The walker follows a frame record anyway, so that needs no check. */
 	record |= rule.cfa_base == UNWIND_BASE_FP && rule.cfa_offset == abi->record_cfa;

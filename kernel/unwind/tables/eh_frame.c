@@ -102,6 +102,9 @@ static bool read_augmentation(struct unwind_cursor *c, const char *letters, stru
 		case 'S':
 			cie->signal = true;
 			break;
+		case 'B':	/* arm64: the key that signs return addresses, and a tagged frame */
+		case 'G':
+			break;
 		case 'L':	/* these two are for exceptions */
 			unwind_get_u8(&data);
 			break;

@@ -1,22 +1,48 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Rules for the stubs that linkers write without unwind information. */
+/* Rules for the stubs that have no unwind entry: those of linkers, and signal trampolines. */
 #include <linux/string.h>
 #include <asm/unwind_user_plt.h>
 
 #include "plt.h"
 
 #define SLOT	ARCH_UNWIND_USER_PLT_SLOT
+#define MARGIN	ARCH_UNWIND_USER_PLT_MARGIN
+#define WINDOW	(MARGIN + SLOT + MARGIN)
 
-/* Copy the slot at @address. The last stub may end with its segment, so pad with zeroes. */
-static bool read_slot(struct unwind_cursor *code, u64 address, u8 *slot)
+/*
+ * Move @window to the slot at @address and its margins. Only its last @fresh bytes are
+ * new. A stub may start or end with its segment, so pad with zeroes.
+ */
+static bool read_slot(struct unwind_cursor *code, u64 address, u8 *window, unsigned int fresh)
 {
 	unsigned int i;
 
-	memset(slot, 0, SLOT);
-	code->pos = address;
-	for (i = 0; i < SLOT && code->pos < code->end; i++)
-		slot[i] = unwind_get_u8(code);
-	return !code->failed && unwind_spend(code->image, SLOT / 2);
+	memmove(window, window + fresh, WINDOW - fresh);
+	for (i = WINDOW - fresh; i < WINDOW; i++) {
+		code->pos = address - MARGIN + i;
+		window[i] = unwind_cursor_holds(code, code->pos) ? unwind_get_u8(code) : 0;
+	}
+	return !code->failed && unwind_spend(code->image, fresh / 2);
+}
+
+static bool has_stub(const u8 *slot)
+{
+	unsigned int at;
+
+	for (at = 0; at < SLOT; at += ARCH_UNWIND_USER_PLT_ALIGN) {
+		if (arch_unwind_user_plt_depth(slot, at) >= 0)
+			return true;
+	}
+	return false;
+}
+
+static void add_stub(struct unwind_rows *rows, u64 start, u64 end, int depth)
+{
+	struct unwind_rule rule = depth == UNWIND_STUB_SIGRETURN ?
+				  unwind_rule_sigreturn(rows->abi, 0) :
+				  unwind_rule_entry(rows->abi, depth);
+
+	unwind_rows_add(rows, start, end, &rule);
 }
 
 /**
@@ -28,10 +54,10 @@ static bool read_slot(struct unwind_cursor *code, u64 address, u8 *slot)
  */
 bool unwind_plt_is_stub(struct unwind_cursor code, u64 address)
 {
-	u8 slot[SLOT];
+	u8 window[WINDOW];
 
-	return read_slot(&code, address - address % SLOT, slot) &&
-	       arch_unwind_user_plt_depth(slot, address % SLOT) >= 0;
+	return read_slot(&code, address - address % SLOT, window, WINDOW) &&
+	       arch_unwind_user_plt_depth(window + MARGIN, address % SLOT) >= 0;
 }
 
 /**
@@ -42,28 +68,26 @@ bool unwind_plt_is_stub(struct unwind_cursor code, u64 address)
 void unwind_plt_rows(struct unwind_cursor code, struct unwind_rows *rows)
 {
 	u64 address = rows->start - rows->start % SLOT, slots;
-	u8 slot[SLOT];
+	u8 window[WINDOW], *slot = window + MARGIN;
+	unsigned int fresh = WINDOW;
 
 	for (slots = (rows->end - address + SLOT - 1) / SLOT; slots--; address += SLOT) {
 		unsigned int at, from = 0;
 		int depth, next;
 
-		if (!read_slot(&code, address, slot))
+		if (!read_slot(&code, address, window, fresh))
 			return;
-		/* A stub starts at the beginning or in the middle of a slot. */
-		depth = arch_unwind_user_plt_depth(slot, 0);
-		if (depth < 0 && arch_unwind_user_plt_depth(slot, SLOT / 2) < 0)
+		fresh = SLOT;
+		if (!has_stub(slot))
 			continue;
 
+		depth = arch_unwind_user_plt_depth(slot, 0);
 		for (at = 1; at <= SLOT; at++) {
 			next = at < SLOT ? arch_unwind_user_plt_depth(slot, at) : -1;
 			if (next == depth)
 				continue;
-			if (depth >= 0) {
-				struct unwind_rule rule = unwind_rule_entry(rows->abi, depth);
-
-				unwind_rows_add(rows, address + from, address + at, &rule);
-			}
+			if (depth >= 0)
+				add_stub(rows, address + from, address + at, depth);
 			depth = next;
 			from = at;
 		}

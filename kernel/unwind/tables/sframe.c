@@ -19,7 +19,6 @@
 #define ROW_FROM_SP		0x01
 #define ROW_NR_WORDS(info)	((info) >> 1 & 0x0f)
 #define ROW_WORD_TYPE(info)	((info) >> 5 & 0x03)	/* log2 of their size */
-#define ROW_SIGNED_RA		0x80
 
 #define FLEX_REGISTER		0x01
 #define FLEX_LOAD		0x02
@@ -179,6 +178,7 @@ static void read_saved(struct unwind_cursor *c, unsigned int size, u8 *base, s32
 static bool read_rule(struct unwind_cursor *row, const struct section *s,
 		      const struct function *f, struct unwind_rule *rule)
 {
+	const struct unwind_user_abi *abi = row->image->abi;
 	u8 info = unwind_get_u8(row);
 	unsigned int size = 1 << ROW_WORD_TYPE(info);
 	s32 ra_offset = s->ra_offset, fp_offset = s->fp_offset;
@@ -188,7 +188,7 @@ static bool read_rule(struct unwind_cursor *row, const struct section *s,
 	c = *row;
 	unwind_narrow(&c, ROW_NR_WORDS(info) * size);
 	row->pos = c.end;
-	if (c.failed || info & ROW_SIGNED_RA)
+	if (c.failed)
 		return false;
 
 	/* A row without words marks the outermost frame. */
@@ -197,7 +197,10 @@ static bool read_rule(struct unwind_cursor *row, const struct section *s,
 		return true;
 
 	rule->cfa_base = UNWIND_BASE_NONE;
-	rule->ra_base = ra_offset ? UNWIND_BASE_CFA | UNWIND_LOAD : UNWIND_BASE_NONE;
+	if (ra_offset)
+		rule->ra_base = UNWIND_BASE_CFA | UNWIND_LOAD;
+	else if (!abi->call_size)
+		rule->ra_base = abi->link;
 	rule->fp_base = fp_offset ? UNWIND_BASE_CFA | UNWIND_LOAD : UNWIND_BASE_FP;
 	if (f->type == FUNC_TYPE_FLEX) {
 		read_flex(&c, size, &rule->cfa_base, &rule->cfa_offset);

@@ -9,7 +9,10 @@
 #include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 #include <linux/unwind_deferred.h>
+#include <asm/syscall.h>
+#ifdef CONFIG_X86
 #include <asm/apic.h>
+#endif
 
 #include "test_unwind.h"
 
@@ -37,6 +40,7 @@ struct job {
 	struct client		*client;
 	u64			works;
 	unsigned int		repeat;
+	bool			in_nmi;
 	bool			done;
 	struct irq_work		irq_work;
 	struct work_struct	kthread_work;
@@ -79,6 +83,7 @@ static void run_job(struct job *job)
 									&t->result.cookie);
 		}
 	}
+	job->in_nmi = in_nmi();
 	/* Pairs with wait_for_job(). */
 	smp_store_release(&job->done, true);
 }
@@ -100,8 +105,8 @@ static void job_in_kthread(struct work_struct *work)
 	run_job(container_of(work, struct job, kthread_work));
 }
 
-static void job_in_breakpoint(struct perf_event *event, struct perf_sample_data *data,
-			      struct pt_regs *regs)
+static void job_in_overflow(struct perf_event *event, struct perf_sample_data *data,
+			    struct pt_regs *regs)
 {
 	struct job *job = event->overflow_handler_context;
 
@@ -110,6 +115,7 @@ static void job_in_breakpoint(struct perf_event *event, struct perf_sample_data 
 		run_job(job);
 }
 
+#ifdef CONFIG_X86
 static DEFINE_PER_CPU(struct job *, nmi_job);
 
 static int job_in_nmi(unsigned int type, struct pt_regs *regs)
@@ -122,24 +128,61 @@ static int job_in_nmi(unsigned int type, struct pt_regs *regs)
 	return NMI_HANDLED;
 }
 
-static int send_nmi(struct job *job, int cpu)
+static int run_in_nmi(struct job *job, int cpu)
 {
 	static DEFINE_MUTEX(one_at_a_time);
+	int err;
 
 	guard(mutex)(&one_at_a_time);
-	guard(preempt)();
-	if (cpu < 0)
-		cpu = smp_processor_id();
-	if (cpu >= nr_cpu_ids || !cpu_online(cpu))
-		return -ENODEV;
-	/* Pairs with job_in_nmi(). */
-	smp_store_mb(per_cpu(nmi_job, cpu), job);
-	__apic_send_IPI_mask(cpumask_of(cpu), NMI_VECTOR);
-	wait_for_job(job);
+	err = register_nmi_handler(NMI_LOCAL, job_in_nmi, 0, KBUILD_MODNAME);
+	if (err)
+		return err;
+	scoped_guard(preempt) {
+		/* Pairs with job_in_nmi(). */
+		smp_store_mb(per_cpu(nmi_job, cpu), job);
+		__apic_send_IPI_mask(cpumask_of(cpu), NMI_VECTOR);
+		wait_for_job(job);
+	}
+	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
 	return 0;
 }
+#else
+/* An overflow of the cycle counter is an NMI, if the interrupt controller has those. */
+static int run_in_nmi(struct job *job, int cpu)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES,
+		.size = sizeof(attr), .sample_period = 2000000, .disabled = 1, .pinned = 1,
+	};
+	struct perf_event *event;
 
-/* A data breakpoint in the kernel is an NMI, right after the instruction that hits it. */
+	event = perf_event_create_kernel_counter(&attr, cpu, NULL, job_in_overflow, job);
+	if (IS_ERR(event))
+		return PTR_ERR(event);
+	/* The overflow must find this task on its CPU. */
+	sched_set_fifo_low(current);
+	perf_event_enable(event);
+	wait_for_job(job);
+	sched_set_normal(current, 0);
+	perf_event_release_kernel(event);
+	return job->in_nmi ? 0 : -EOPNOTSUPP;
+}
+#endif
+
+static int send_nmi(struct job *job, int cpu)
+{
+	int err = -ENODEV;
+
+	migrate_disable();
+	if (cpu < 0)
+		cpu = smp_processor_id();
+	if (cpu < nr_cpu_ids && cpu_online(cpu))
+		err = run_in_nmi(job, cpu);
+	migrate_enable();
+	return err;
+}
+
+/* On x86, a data breakpoint in the kernel is an NMI, right after the instruction that hits it. */
 static struct perf_event *set_breakpoint(void *watched, unsigned int type,
 					 perf_overflow_handler_t handler, void *context)
 {
@@ -158,7 +201,8 @@ static void sample_entry_code(struct perf_event *event, struct perf_sample_data 
 	struct client *client = event->overflow_handler_context;
 	struct tracer *t = client->tracers;
 
-	if (task_pt_regs(current)->orig_ax != client->watch.syscall || client->watch.skip--)
+	if (syscall_get_nr(current, task_pt_regs(current)) != client->watch.syscall ||
+	    client->watch.skip--)
 		return;
 	t->result.ret = unwind_deferred_can_sample(regs) ?
 			unwind_deferred_request(&t->work, &t->result.cookie) : -EAGAIN;
@@ -185,7 +229,7 @@ static int run_nested(struct job *outer, void *watched)
 	struct job inner = { .client = outer->client, .works = outer->works << 1 };
 	struct perf_event *event;
 
-	event = set_breakpoint(watched, HW_BREAKPOINT_W, job_in_breakpoint, &inner);
+	event = set_breakpoint(watched, HW_BREAKPOINT_W, job_in_overflow, &inner);
 	if (IS_ERR(event))
 		return PTR_ERR(event);
 	run_job(outer);
@@ -348,19 +392,14 @@ static struct dentry *test_file;
 
 static int __init test_unwind_init(void)
 {
-	int err = register_nmi_handler(NMI_LOCAL, job_in_nmi, 0, KBUILD_MODNAME);
-
-	if (!err)
-		test_file = debugfs_create_file_unsafe(KBUILD_MODNAME, 0600, NULL, NULL,
-						       &test_fops);
-	return err;
+	test_file = debugfs_create_file_unsafe(KBUILD_MODNAME, 0600, NULL, NULL, &test_fops);
+	return 0;
 }
 module_init(test_unwind_init);
 
 static void __exit test_unwind_exit(void)
 {
 	debugfs_remove(test_file);
-	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
 }
 module_exit(test_unwind_exit);
 

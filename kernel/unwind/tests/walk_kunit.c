@@ -88,7 +88,8 @@ static void follows_frame_pointers(struct kunit *test)
 {
 	struct fixture *f = test->priv;
 
-	for (f->regs.word_size = 8; f->regs.word_size >= 4; f->regs.word_size /= 2) {
+	for (unsigned int size = 8; size >= 4; size /= 2) {
+		f->regs.word_size = arch_unwind_user_abi(size)->word_size;
 		chain(f, 10);
 		KUNIT_EXPECT_EQ(test, walk(f, MAX_FRAMES), UNWIND_END_OUTERMOST);
 		expect_frames(f, 11);
@@ -173,10 +174,14 @@ static void tells_an_absent_page_from_zero(struct kunit *test)
 
 static void finds_the_caller_at_entry(struct kunit *test)
 {
+	const struct unwind_user_abi *abi = arch_unwind_user_abi(8);
 	struct fixture *f = test->priv;
 
 	f->regs.at_entry = true;
-	poke(f, 0, CODE + 1);
+	if (abi->call_size)
+		poke(f, 0, CODE + 1);
+	else
+		f->regs.gpr[abi->link] = CODE + 1;
 	frame(f, 64, 0, CODE + 2);
 	KUNIT_EXPECT_EQ(test, walk(f, MAX_FRAMES), UNWIND_END_OUTERMOST);
 	expect_frames(f, 3);
@@ -184,13 +189,13 @@ static void finds_the_caller_at_entry(struct kunit *test)
 
 static void loads_the_cfa(struct kunit *test)
 {
-	struct unwind_rule rule = unwind_rule_entry(arch_unwind_user_abi(8), 0);
+	struct unwind_rule rule = {
+		.cfa_base = UNWIND_BASE_FP | UNWIND_LOAD, .cfa_offset = -8, .cfa_addend = 8,
+		.ra_base = UNWIND_BASE_CFA | UNWIND_LOAD, .ra_offset = -8,
+		.fp_base = UNWIND_BASE_FP | UNWIND_LOAD,
+	};
 	struct fixture *f = test->priv;
 
-	rule.cfa_base = UNWIND_BASE_FP | UNWIND_LOAD;
-	rule.cfa_offset = -8;
-	rule.cfa_addend = 8;
-	rule.fp_base = UNWIND_BASE_FP | UNWIND_LOAD;
 	poke(f, 56, f->stack + 512);
 	poke(f, 64, 0x1230);
 	poke(f, 512, CODE + 1);

@@ -6,6 +6,9 @@
 #include <linux/elf-em.h>
 #include <linux/unwind_user_abi.h>
 
+/* The bits of a stack address that a load ignores. */
+#define ARCH_UNWIND_USER_TAG_MASK	0UL
+
 /**
  * arch_unwind_user_abi - describe the ABI with this word size
  * @word_size: 4 or 8
@@ -18,6 +21,7 @@ static __always_inline const struct unwind_user_abi *arch_unwind_user_abi(unsign
 		.word_size = 8, .call_size = 8, .record_cfa = 16, .record_ra = 8,
 		.nr_regs = 16, .sp = 7, .fp = 6, .aux = 3, .ip = 16,
 		.sframe_abi = 3, .elf_machine = EM_X86_64,
+		.signal_fp = 120, .signal_sp = 160, .signal_ip = 168,
 	};
 	static const struct unwind_user_abi compat = {
 		.word_size = 4, .call_size = 4, .record_cfa = 8, .record_ra = 4,

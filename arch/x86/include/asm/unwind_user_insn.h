@@ -15,11 +15,6 @@
 /* The longest call instruction, without its prefixes. */
 #define ARCH_UNWIND_USER_MAX_CALL	7
 
-/* Where struct ucontext has these registers. In a signal trampoline, sp points at it. */
-#define ARCH_UNWIND_USER_CONTEXT_FP	120
-#define ARCH_UNWIND_USER_CONTEXT_SP	160
-#define ARCH_UNWIND_USER_CONTEXT_IP	168
-
 /* Registers as instructions number them. */
 enum { X86_UNWIND_SP = 4, X86_UNWIND_BP, X86_UNWIND_NO_REG = -1 };
 

@@ -8,6 +8,11 @@
 
 /* A PLT is made of aligned slots of this size. */
 #define ARCH_UNWIND_USER_PLT_SLOT	16
+/* A stub starts at the beginning or in the middle of a slot, and does not reach out of it. */
+#define ARCH_UNWIND_USER_PLT_ALIGN	8
+#define ARCH_UNWIND_USER_PLT_MARGIN	0
+/* The size of the shortest PLT. */
+#define ARCH_UNWIND_USER_PLT_LEAST	16
 
 static inline const u8 *x86_plt_skip_bnd(const u8 *insn)
 {

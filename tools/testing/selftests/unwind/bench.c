@@ -93,7 +93,7 @@ static opaque long measure(void)
 			else if (nmi)
 				raw_syscall(SYS_read, zero, (long)&watched, 1);
 			else if (user)
-				asm volatile("incb %0" : "+m"(watched));
+				__atomic_store_n(&watched, 0, __ATOMIC_RELAXED);
 			else
 				raw_syscall(SYS_getppid, 0, 0, 0);
 		}

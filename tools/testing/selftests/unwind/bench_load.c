@@ -37,8 +37,13 @@ static sem_t started, go;
 
 /* Spin in code without a table, with the frame pointer at @fp. */
 void spin_with_fp(void *fp, long count);
+#ifdef __aarch64__
+asm(".text; .p2align 4; nop; spin_with_fp: mov x9, x29; mov x29, x0;"
+	"1: subs x1, x1, 1; b.ne 1b; mov x29, x9; ret");
+#else
 asm(".text; .p2align 4; nop; spin_with_fp: push %rbp; mov %rdi, %rbp;"
 	"1: dec %rsi; jnz 1b; pop %rbp; ret");
+#endif
 
 static opaque long one_round(void *unused)
 {

@@ -89,7 +89,7 @@ TEST_F(cgroup, stop_delivers_only_for_its_members)
 /* The last sample turns the event off, and its CPU then forgets which cgroup runs. */
 TEST_F(cgroup, limit_on_overflows)
 {
-	struct perf_event_attr attr = event_attr("syscalls/sys_enter_pause");
+	struct perf_event_attr attr = event_attr(PAUSE_EVENT);
 	struct scene s;
 
 	attr.defer_callchain = 1;

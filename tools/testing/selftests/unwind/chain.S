@@ -2,6 +2,44 @@
 /* Two chains of functions, each of which calls the next. The last calls its argument. */
 #include "chain.h"
 
+#ifdef __aarch64__
+#define ARGUMENT	x0
+
+	.macro call callee
+	.ifc \callee, x0
+	blr	x0
+	.else
+	bl	\callee
+	.endif
+	.endm
+
+	.macro function callee, fp
+	.p2align 5
+1:	.cfi_startproc
+	stp	x29, x30, [sp, -48]!
+	.cfi_def_cfa_offset 48
+	.cfi_offset x29, -48
+	.cfi_offset x30, -40
+	mov	x29, \fp
+	call	\callee
+	ldp	x29, x30, [sp], 48
+	.cfi_def_cfa_offset 0
+	.cfi_restore x29
+	.cfi_restore x30
+	ret
+	.cfi_endproc
+	.endm
+
+	.macro with_fp callee
+	function \callee, sp
+	.endm
+
+	.macro without_fp callee
+	function \callee, 1
+	.endm
+#else
+#define ARGUMENT	*%rdi
+
 	.macro with_fp callee
 	.p2align 5
 1:	.cfi_startproc
@@ -41,6 +79,7 @@
 	ret
 	.cfi_endproc
 	.endm
+#endif
 
 	.macro chain name, function
 	.globl \name
@@ -49,11 +88,11 @@
 	.rept CHAIN_DEPTH - 1
 	\function 1f
 	.endr
-	\function *%rdi
+	\function ARGUMENT
 	.endm
 
 	.text
 	chain chain_fp, with_fp
 	chain chain_no_fp, without_fp
 
-	.section .note.GNU-stack, "", @progbits
+	.section .note.GNU-stack, "", %progbits

@@ -7,18 +7,30 @@ BOTH_WALKS_FIXTURE(fallback, (void)0);
 #define START()	\
 	RECORD(&self->r, { ON_ENTER(SYS_getppid) }, ONE_TASK, .immediate = variant->immediate)
 
+typeof(*(through_t)NULL) finds_a_number, finds_zero, finds_the_stack, leaves_the_stack;
+
 /* These keep a frame pointer, push @value, and have a table that is given by @cfi. */
+#ifdef __aarch64__
+#define WRONG(name, value, cfi)								\
+	asm(".text; " #name ": .cfi_startproc; stp x29, x30, [sp, -16]!; mov x29, sp;"	\
+	    "str x30, [x2]; mov x9, " value "; stp x9, x9, [sp, -16]!;" cfi		\
+	    "; .cfi_offset x30, -8; mov x9, x0; mov x0, x1; blr x9;" ASM_LEAVE ".cfi_endproc")
+
+WRONG(finds_a_number, "0x1234", ".cfi_def_cfa_offset 16; .cfi_offset x29, -16");
+WRONG(finds_zero, "0", ".cfi_def_cfa_offset 16");
+WRONG(finds_the_stack, "x29", ".cfi_def_cfa_offset 16");
+WRONG(leaves_the_stack, "0", ".cfi_def_cfa_offset 0x70000000");
+#else
 #define WRONG(name, value, cfi)								\
 	asm(".text; " #name ": .cfi_startproc; push %rbp; mov %rsp, %rbp;"		\
 	    "mov 8(%rbp), %rax; mov %rax, (%rdx); push " value "; push " value ";"	\
 	    cfi "; mov %rdi, %rax; mov %rsi, %rdi; call *%rax; leave; ret; .cfi_endproc")
 
-typeof(*(through_t)NULL) finds_a_number, finds_zero, finds_the_stack, leaves_the_stack;
-
 WRONG(finds_a_number, "$0x1234", ".cfi_def_cfa_offset 16; .cfi_offset %rbp, -16");
 WRONG(finds_zero, "$0", ".cfi_def_cfa_offset 8");
 WRONG(finds_the_stack, "%rbp", ".cfi_def_cfa_offset 8");
 WRONG(leaves_the_stack, "$0", ".cfi_def_cfa_offset 0x70000000");
+#endif
 
 TEST_F(fallback, wrong_table)
 {
@@ -63,12 +75,9 @@ static opaque long call_jit(void *unused)
 
 TEST_F(fallback, jit_code_that_is_not_executable_just_now)
 {
-	/* push %rbp; mov %rsp, %rbp; call *%rdi; leave; ret */
-	static const unsigned char code[] = { 0x55, 0x48, 0x89, 0xe5, 0xff, 0xd7, 0xc9, 0xc3 };
-
 	jit = mmap(NULL, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS,
 		   -1, 0);
-	memcpy(jit, code, sizeof(code));
+	copy_code(jit, JIT_CALL, sizeof(JIT_CALL));
 	START();
 	descend(10, call_jit, NULL);
 	STOP(&self->r);

@@ -218,11 +218,7 @@ TEST_F(ftrace, trace_pipe_continues_a_deep_stack)
 /* Code that makes a system call and returns, in this file, or in none with -1. */
 static step_t code_in_fd(int fd, int flags)
 {
-	static const unsigned char code[] = {
-		0x55, 0x48, 0x89, 0xe5,		/* push %rbp; mov %rsp, %rbp */
-		0xb8, SYS_getppid, 0, 0, 0,	/* mov $SYS_getppid, %eax */
-		0x0f, 0x05, 0x5d, 0xc3,		/* syscall; pop %rbp; ret */
-	};
+	static const char code[] = JIT_GETPPID;
 	char *page;
 
 	if (fd >= 0 && pwrite(fd, code, sizeof(code), 2 * PAGE) < 0)
@@ -230,7 +226,7 @@ static step_t code_in_fd(int fd, int flags)
 	page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC, flags, fd, 2 * PAGE);
 	if (page == MAP_FAILED)
 		fail("cannot map code");
-	memcpy(page, code, sizeof(code));
+	copy_code(page, code, sizeof(code));
 	close(fd);
 	return (void *)page;
 }

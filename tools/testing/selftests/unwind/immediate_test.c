@@ -110,6 +110,7 @@ TEST_F(immediate, another_library_at_the_same_address)
 	}
 }
 
+#ifndef __aarch64__
 TEST_F(immediate, nmi)
 {
 	int zero = open("/dev/zero", O_RDONLY);
@@ -121,6 +122,7 @@ TEST_F(immediate, nmi)
 	STOP(&self->r);
 	EXPECT_TRUE(all_whole_at_once(&self->r, 1));
 }
+#endif
 
 TEST_F(immediate, max_stack_of_8)
 {
@@ -155,7 +157,7 @@ static opaque long call_once(void *arg)
 
 	NOTE();
 	ret = raw_syscall(call->nr, call->a, call->b, call->c);
-	if (!ret && call->nr == SYS_fork)
+	if (!ret && call->nr == SYS_clone)
 		raw_syscall(SYS_exit_group, 0, 0, 0);
 	return ret;
 }
@@ -166,7 +168,7 @@ TEST_F(immediate, inside_the_allocator_and_mm)
 	char *code = mmap(NULL, 3 * PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS,
 			  -1, 0);
 	struct call calls[] = {
-		{ SYS_fork }, { SYS_mprotect, (long)code + PAGE, PAGE, PROT_READ },
+		{ SYS_clone, SIGCHLD }, { SYS_mprotect, (long)code + PAGE, PAGE, PROT_READ },
 		{ SYS_munmap, (long)code, 3 * PAGE },
 	};
 	void *frames[20];

@@ -13,6 +13,7 @@ BOTH_WALKS_FIXTURE(layouts, rmdir(REASONS));
 	EXPECT_STREQ("none", walk.reason);		\
 })
 
+#ifdef __x86_64__
 #define SAVE_FP		"push %rbp; .cfi_def_cfa_offset 16; .cfi_offset %rbp, -16; mov $3, %ebp;"
 
 /* The CFA is *(sp + 8 + r9 * 8) + 16, as in OpenSSL's Montgomery multiplication. */
@@ -48,6 +49,7 @@ TEST_F(layouts, cfa_behind_two_pointers)
 {
 	EXPECT_CERTAIN(call_plugin, reloaded);
 }
+#endif
 
 /* Copy the page of the plugin's function to @to, and map the page before or after it beside. */
 static void *move_text(char *to, int neighbour)
@@ -63,7 +65,7 @@ static void *move_text(char *to, int neighbour)
 	if (mmap(to + neighbour * PAGE, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED, fd,
 		 (1 + neighbour) * PAGE) == MAP_FAILED)
 		fail("cannot map the plugin");
-	memcpy(to, p.bytes + PAGE, PAGE);
+	copy_code(to, p.bytes + PAGE, PAGE);
 	return to + p.function - PAGE;
 }
 

@@ -4,20 +4,11 @@
 #include <pthread.h>
 #include <signal.h>
 #include <time.h>
-#include <ucontext.h>
 
-#include "fixture.h"
+#include "steps.h"
 
 #ifndef SFRAME
 #define SFRAME 0
-#endif
-
-#ifdef __x86_64__
-#define REG_IP	REG_RIP
-#define REG_SP	REG_RSP
-#else
-#define REG_IP	REG_EIP
-#define REG_SP	REG_ESP
 #endif
 
 RECORDING_FIXTURE(libc)
@@ -91,8 +82,7 @@ TEST_F(libc, callback_from_qsort)
 
 static opaque void handler(int signal, siginfo_t *info, void *context)
 {
-	greg_t *regs = ((ucontext_t *)context)->uc_mcontext.gregs;
-	unsigned int depth = enter_frame((void *)regs[REG_IP]);
+	unsigned int depth = enter_frame((void *)context_ip(context));
 
 	{
 		FRAME();
@@ -119,7 +109,7 @@ TEST_F(libc, signal_handler)
 	EXPECT_TRUE(all_whole(&self->r, 1));
 }
 
-#ifdef __x86_64__
+#ifndef __i386__
 static void *do_nothing(void *unused)
 {
 	return NULL;
@@ -134,7 +124,7 @@ static opaque long start_thread(void *unused)
 	return pthread_create(&thread, NULL, do_nothing, NULL) ?: pthread_join(thread, NULL);
 }
 
-/* glibc has no rule for this one system call. */
+/* On x86, glibc has no rule for this one system call. */
 TEST_F(libc, clone)
 {
 	RECORD(&self->r, { { "task/task_newtask" } });
@@ -143,44 +133,6 @@ TEST_F(libc, clone)
 	EXPECT_TRUE(whole_after_library(&self->r, 6));
 }
 #endif
-
-/*
- * Single-stepping. The handler follows calls and returns by what they do to the
- * stack, and so knows the callers at each instruction without any table.
- */
-#define MAX_STEPS	6000
-#define MAX_CALLS	24
-
-static struct step {
-	unsigned int	nr;
-	uintptr_t	ip;
-	uintptr_t	returns[MAX_CALLS];	/* outermost first */
-} steps[MAX_STEPS];
-static unsigned int nr_steps;
-
-static void on_step(int signal, siginfo_t *info, void *context)
-{
-	greg_t *regs = ((ucontext_t *)context)->uc_mcontext.gregs;
-	uintptr_t ip = regs[REG_IP], *sp = (uintptr_t *)regs[REG_SP];
-	static uintptr_t *slots[MAX_CALLS], *last_sp;
-	struct step *step = &steps[nr_steps];
-
-	if (nr_steps == MAX_STEPS)
-		fail("too many steps");
-	if (nr_steps++)
-		*step = step[-1];
-
-	/* A retpoline ends its call by overwriting the return address. */
-	while (step->nr && (slots[step->nr - 1] < sp ||
-			    (slots[step->nr - 1] == sp && *sp != step->returns[step->nr - 1])))
-		step->nr--;
-	if (sp == last_sp - 1 && *sp - step->ip - 1 < 15 && ip != *sp && step->nr < MAX_CALLS) {
-		slots[step->nr] = sp;
-		step->returns[step->nr++] = *sp;
-	}
-	step->ip = ip;
-	last_sp = sp;
-}
 
 static opaque int leaf(const void *a, const void *b)
 {
@@ -195,8 +147,9 @@ static opaque void realigned_leaf(size_t size)
 }
 
 /* Prologues, epilogues, a leaf, PLT stubs, the first call through one, and the vDSO. */
-static opaque long stepped(size_t size)
+static opaque long stepped(void *offset)
 {
+	size_t size = 16 + (size_t)offset;
 	int three[] = { 3, 1, 2 };
 	struct timespec time;
 
@@ -215,61 +168,9 @@ static opaque long stepped(size_t size)
 	return getpgrp() + three[0];
 }
 
-static opaque long step_through(void *unused)
-{
-	FRAME();
-	pid_t pid = getpid();
-
-	NOTE();
-	raw_syscall(SYS_kill, pid, SIGUSR2, 0);
-	/* The first trap must not be after a call. */
-	asm volatile("nop");
-	stepped(pid % 2 + 16);
-	raw_syscall(SYS_kill, pid, SIGUSR2, 0);
-	return 0;
-}
-
-static void toggle_stepping(int signal, siginfo_t *info, void *context)
-{
-	((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL] ^= 0x100;
-}
-
-/* The thunk of a retpoline PLT cannot tell at its return that the PLT's header has called it. */
-static bool returns_to_resolver(const struct step *step)
-{
-	return !memcmp((char *)step[-1].ip, "\x4c\x89\x1c\x24\xc3", 5) &&
-	       !memcmp((char *)step[-2].ip, "\xe8\x0e\0\0\0\xf3\x90", 7);
-}
-
 TEST_F(libc, every_instruction)
 {
-	struct sigaction action = { .sa_sigaction = on_step, .sa_flags = SA_SIGINFO };
-	unsigned int i, j, wrong = 0;
-	static struct stack want;
-
-	sigaction(SIGTRAP, &action, NULL);
-	action.sa_sigaction = toggle_stepping;
-	sigaction(SIGUSR2, &action, NULL);
-	RECORD(&self->r, { { "signal/signal_deliver", "sig == 5" } }, ONE_TASK, .pages = 1024);
-	descend(3, step_through, NULL);
-	STOP(&self->r);
-
-	ASSERT_EQ(nr_steps, self->r.nr_samples);
-	ASSERT_LT(200, nr_steps);
-	for (i = 0; i < nr_steps; i++) {
-		if (i >= 2 && returns_to_resolver(&steps[i]))
-			continue;
-		want.nr = 0;
-		want.ips[want.nr++] = steps[i].ip;
-		for (j = steps[i].nr; j--; )
-			want.ips[want.nr++] = steps[i].returns[j];
-		for (j = 0; j < noted->nr; j++)
-			want.ips[want.nr++] = noted->ips[j];
-		if (!has_frames(self->r.samples[i].stack, 0, &want) && wrong++ < 3)
-			check_frames(self->r.samples[i].stack, 0, &want);
-	}
-	TH_LOG("%u instructions", nr_steps);
-	EXPECT_EQ(0, wrong);
+	EXPECT_EQ(0, wrong_steps(&self->r, false, stepped, 200));
 }
 
 TEST_HARNESS_MAIN

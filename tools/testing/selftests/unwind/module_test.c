@@ -19,6 +19,14 @@
 /* enum unwind_user_end */
 #define END_MOVED	6
 
+#ifdef __aarch64__
+#define NMI_EVENT	"irq/irq_handler_entry", "name == arm-pmu"
+#define IN_PAUSE	"__arm64_sys_ppoll"
+#else
+#define NMI_EVENT	"nmi/nmi_handler"
+#define IN_PAUSE	"__do_sys_pause"
+#endif
+
 static int module;
 
 FIXTURE(api) {
@@ -94,17 +102,24 @@ CONTEXT_TEST(from_the_task, TASK, WORK(0) | WORK(1))
 CONTEXT_TEST(with_interrupts_off, IRQS_OFF, WORK(0) | WORK(1))
 CONTEXT_TEST(from_an_interrupt, IRQ, WORK(0) | WORK(1))
 CONTEXT_TEST(from_nmi, NMI, WORK(0) | WORK(1))
+#ifdef __x86_64__
 CONTEXT_TEST(nmi_while_registers_are_saved, NESTED_REGS, WORK(0))
 CONTEXT_TEST(nmi_after_the_cookie_is_made, NESTED_COOKIE, WORK(0))
 CONTEXT_TEST(nmi_before_task_work_is_queued, NESTED_STATE, WORK(0))
+#endif
 
 /* enum unwind_user_reason */
 #define REASON_NONE		0
 #define REASON_HEURISTIC	1
 
 long in_assembly(step_t leaf, void *arg);
+#ifdef __aarch64__
+asm(".text; .p2align 4; in_assembly: stp x29, x30, [sp, -16]!; mov x29, 3; mov x9, x0; mov x0, x1;"
+	"blr x9; ldp x29, x30, [sp], 16; ret");
+#else
 asm(".text; .p2align 4; in_assembly: push %rbp; mov $3, %ebp; mov %rdi, %rax; mov %rsi, %rdi;"
 	"call *%rax; pop %rbp; ret");
+#endif
 
 static opaque long request_below(void *call)
 {
@@ -118,13 +133,15 @@ TEST_F(api, first_frame_that_is_not_certain)
 	change_setting(SYSCTL_TABLES, 0);
 	ASSERT_EQ(0, request_below(&self->call));
 	EXPECT_EQ(1, ASK(RESULT, WORK(0)).nr_certain);
-	if (!change_setting(SYSCTL_TABLES, 1) || !change_setting(SYSCTL_HEURISTICS, 1))
+	if (!change_setting(SYSCTL_TABLES, 1))
 		return;
 
 	ASSERT_EQ(0, request_below(&self->call));
 	result = ASK(RESULT, WORK(0));
 	EXPECT_EQ(result.nr, result.nr_certain);
 	EXPECT_EQ(REASON_NONE, result.reason);
+	if (!change_setting(SYSCTL_HEURISTICS, 1))
+		return;
 
 	ASSERT_EQ(0, in_assembly(request_below, &self->call));
 	result = ASK(RESULT, WORK(0));
@@ -196,6 +213,7 @@ TEST_F(api, nmi_from_user_mode)
 	EXPECT_LT(0, delivered);
 }
 
+#ifdef __x86_64__
 /* It begins as the kernel's struct pt_regs does. r15 is the last to be pushed. */
 #define SAVED(reg)	offsetof(struct user_regs_struct, reg)
 #define GETPPID_32	64
@@ -282,6 +300,7 @@ TEST_F(api, perf_breakpoint_on_every_return)
 	EXPECT_LT(0, hits);
 	EXPECT_GT(1000, hits);
 }
+#endif
 
 TEST_F(api, faultable_shares_the_walk)
 {
@@ -396,7 +415,7 @@ TEST_F(api, ftrace_from_nmi)
 {
 	static struct recording r = { &ftrace_tracer };
 
-	RECORD(&r, { { "nmi/nmi_handler" } });
+	RECORD(&r, { { NMI_EVENT } });
 	self->call = (struct test_unwind_call){ .context = TEST_UNWIND_NMI };
 	ASSERT_EQ(0, AT_DEPTH(20, REQUEST, &self->call));
 	STOP(&r);
@@ -421,7 +440,7 @@ TEST_F(api, sample_module_prints_the_stack)
 	if (err == -ENODEV)
 		SKIP(return, "needs CONFIG_SAMPLE_UNWIND");
 	ASSERT_EQ(0, err);
-	SYSCALL_AT(10, SYS_mkdir, (long)"/");
+	SYSCALL_AT(10, SYS_mkdirat, AT_FDCWD, (long)"/");
 	ASSERT_EQ(0, syscall(SYS_delete_module, "whocalls", 0));
 
 	log = strstr(kernel_log(), text("[%d] reached do_mkdirat", getpid()));
@@ -437,7 +456,7 @@ TEST_F(api, sample_module_prints_the_stack)
 
 TEST_F(api, unload_with_requests_pending)
 {
-	int err = load_sample("func=__do_sys_pause"), cpu;
+	int err = load_sample("func=" IN_PAUSE), cpu;
 	long long requests = counter("requests");
 	pid_t pids[2];
 

@@ -60,6 +60,22 @@ TEST_F(moment, each_entry_has_its_own_stack)
 	EXPECT_TRUE(whole(self->r.samples[1].stack));
 }
 
+#ifdef __aarch64__
+/* There are no tracepoints for page faults here. */
+static const char *fault_event(const char *mode)
+{
+	append_file(TRACEFS "/kprobe_events", "p:unwind/fault handle_mm_fault address=$arg2\n");
+	return "unwind/fault";
+}
+
+static __attribute__((__destructor__)) void remove_fault_event(void)
+{
+	append_file(TRACEFS "/kprobe_events", "-:unwind/fault\n");
+}
+#else
+#define fault_event(mode)	"exceptions/page_fault_" mode
+#endif
+
 static opaque long touch(void *page)
 {
 	FRAME();
@@ -74,7 +90,7 @@ TEST_F(moment, page_fault)
 {
 	char *page = untouched_pages(1);
 
-	RECORD(&self->r, { { "exceptions/page_fault_user", within(page, 1) } });
+	RECORD(&self->r, { { fault_event("user"), within(page, 1) } });
 	descend(20, touch, page);
 	STOP(&self->r);
 	EXPECT_TRUE(all_whole(&self->r, 1));
@@ -86,7 +102,7 @@ TEST_F(moment, many_samples_have_one_walk_and_one_record)
 	char *pages = untouched_pages(16);
 	long long walks = counter("walks");
 
-	RECORD(&self->r, { { "exceptions/page_fault_kernel", within(pages, 16) } });
+	RECORD(&self->r, { { fault_event("kernel"), within(pages, 16) } });
 	SYSCALL_AT(20, SYS_read, zero, (long)pages, 16 * PAGE);
 	STOP(&self->r);
 	ASSERT_TRUE(all_whole(&self->r, 16));
@@ -215,7 +231,7 @@ TEST_F(moment, sigreturn)
 	ASSERT_TRUE(sample->delivered);
 	EXPECT_GT(16, sample->stack->ips[0] - trampoline);
 	/* Only tables know where the signal frame keeps the interrupted instruction. */
-	EXPECT_TRUE(check_frames(sample->stack, 1 + variant->tables, noted));
+	EXPECT_TRUE(check_frames(sample->stack, 1 + (variant->tables || SIGNAL_RECORDS), noted));
 }
 
 /* The signal is picked after task work has run. */
@@ -230,6 +246,7 @@ TEST_F(moment, sample_after_the_record)
 	EXPECT_EQ(1, self->r.nr_records);
 }
 
+#ifndef __aarch64__
 /* Another task takes the FPU, so the exit path loads it again after its last flag check. */
 static opaque long wait_for_child(void *unused)
 {
@@ -257,6 +274,7 @@ TEST_F(moment, request_after_the_last_flag_check)
 	STOP(&self->r);
 	EXPECT_LE(1, count_with(&self->r, getpid(), 1, noted));
 }
+#endif
 
 TEST_F(moment, migration)
 {
@@ -277,7 +295,7 @@ static opaque long raw_fork(void *unused)
 	long pid;
 
 	NOTE();
-	pid = raw_syscall(SYS_fork, 0, 0, 0);
+	pid = raw_syscall(SYS_clone, SIGCHLD, 0, 0);
 	if (!pid)
 		_exit(0);
 	return pid;
@@ -289,7 +307,7 @@ TEST_F(moment, child_has_its_own_cookie)
 	pid_t child;
 
 	/* The parent has a request pending while it is copied. */
-	RECORD(&self->r, { ON_ENTER(SYS_fork), ON_EXIT(SYS_fork) });
+	RECORD(&self->r, { ON_ENTER(SYS_clone), ON_EXIT(SYS_clone) });
 	child = descend(20, raw_fork, NULL);
 	wait_for(child);
 	STOP(&self->r);

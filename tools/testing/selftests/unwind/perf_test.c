@@ -18,7 +18,8 @@ static opaque long spin(void *rounds)
 	long left = (long)rounds;
 
 	NOTE();
-	asm volatile("1: dec %0; jnz 1b" : "+r"(left));
+	while (--left)
+		asm volatile("" : "+r"(left));
 	return 0;
 }
 
@@ -40,6 +41,7 @@ TEST_F(perf, user_mode)
 	EXPECT_LE(10, inside);
 }
 
+#ifndef __aarch64__
 /* The kernel hits the breakpoint, and that is an NMI. */
 TEST_F(perf, nmi)
 {
@@ -53,6 +55,7 @@ TEST_F(perf, nmi)
 	ASSERT_TRUE(all_whole(&self->r, 1));
 	EXPECT_LT(0, self->r.samples[0].nr_kernel);
 }
+#endif
 
 TEST_F(perf, exit_of_a_task_with_its_own_event)
 {
@@ -288,15 +291,24 @@ static int load_stack_program(void)
 	return syscall(SYS_bpf, BPF_PROG_LOAD, &attr, sizeof(attr));
 }
 
+static opaque long store(void *byte)
+{
+	FRAME();
+
+	NOTE();
+	__atomic_store_n((char *)byte, 0, __ATOMIC_RELAXED);
+	return 0;
+}
+
 TEST_F(perf, bpf_program_gets_what_it_did)
 {
-	int zero = open("/dev/zero", O_RDONLY), program = load_stack_program();
+	int program = load_stack_program();
 	static char watched = 1;
 
 	ASSERT_LT(0, program);
 	watched = 2;
 	RECORD(&self->r, .scope = ONE_TASK, .watch = &watched, .bpf_program = program);
-	SYSCALL_AT(20, SYS_read, zero, (long)&watched, 1);
+	descend(20, store, &watched);
 	STOP(&self->r);
 	ASSERT_EQ(1, self->r.nr_samples);
 	EXPECT_EQ(0, self->r.samples[0].cookie);
@@ -348,7 +360,7 @@ static int record_unprivileged(void)
 	/* Root samples the system call. We sample the store. */
 	RECORD(&r, .scope = ONE_TASK, .watch = &watched, .exclude_kernel = true);
 	SYSCALL_AT(20, SYS_getsid);
-	asm volatile("incb %0" : "+m"(watched));
+	__atomic_store_n(&watched, 0, __ATOMIC_RELAXED);
 	STOP(&r);
 	if (r.nr_samples != 1 || !r.samples[0].delivered)
 		return 3;

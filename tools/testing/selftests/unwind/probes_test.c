@@ -9,6 +9,16 @@ BOTH_WALKS_FIXTURE(probes, append_file(TRACEFS "/uprobe_events", "-:unwind/probe
 long call_probed(void *rounds);
 extern char probed[], probed_sub[], after_call[], call_probed_end[];
 
+#ifdef __aarch64__
+/* The kernel emulates the adr, and steps the sub out of line. */
+asm(".text; probed: .cfi_startproc; adr x9, probed;"
+	"probed_sub: sub sp, sp, 32; .cfi_def_cfa_offset 32; add sp, sp, 32; .cfi_def_cfa_offset 0;"
+	"ret; .cfi_endproc;"
+	"call_probed: .cfi_startproc; stp x19, x30, [sp, -16]!; .cfi_def_cfa_offset 16;"
+	".cfi_offset x30, -8; mov x19, x0; 1: bl probed; after_call: subs x19, x19, 1; b.ne 1b;"
+	"ldp x19, x30, [sp], 16; .cfi_def_cfa_offset 0; .cfi_restore x30; ret; .cfi_endproc;"
+	"call_probed_end:");
+#else
 /* The kernel emulates the push, and steps the sub out of line. */
 asm(".text; probed: .cfi_startproc; push %rbx; .cfi_def_cfa_offset 16; .cfi_offset %rbx, -16;"
 	"probed_sub: sub $24, %rsp; .cfi_def_cfa_offset 40; add $24, %rsp; .cfi_def_cfa_offset 16;"
@@ -16,6 +26,7 @@ asm(".text; probed: .cfi_startproc; push %rbx; .cfi_def_cfa_offset 16; .cfi_offs
 	"call_probed: .cfi_startproc; push %rbx; .cfi_def_cfa_offset 16; .cfi_offset %rbx, -16;"
 	"mov %rdi, %rbx; 1: call probed; after_call: dec %rbx; jnz 1b;"
 	"pop %rbx; .cfi_def_cfa_offset 8; ret; .cfi_endproc; call_probed_end:");
+#endif
 
 static opaque long call_often(void *unused)
 {
@@ -92,6 +103,7 @@ TEST_F(probes, return_trampoline)
 	expect_stacks(_metadata, &self->r, variant->immediate, 'r', probed);
 }
 
+#ifdef __x86_64__
 /* The system call of the trampoline and the probe's own event are one position. */
 TEST_F(probes, one_cookie_for_the_return)
 {
@@ -106,5 +118,6 @@ TEST_F(probes, one_cookie_for_the_return)
 		EXPECT_EQ((uintptr_t)after_call, self->r.samples[i].stack->ips[0]);
 	}
 }
+#endif
 
 TEST_HARNESS_MAIN

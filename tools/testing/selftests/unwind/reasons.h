@@ -87,11 +87,15 @@ static inline void *as_jit_code(const void *code, size_t size)
 
 	if (mprotect(pages + PAGE, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC))
 		fail("cannot map code");
-	return memcpy(pages + PAGE, code, size);
+	return copy_code(pages + PAGE, code, size);
 }
 
-/* These begin a through_t in assembly. Then %rax is the function to call, and %rdi its argument. */
+/* These begin a through_t in assembly. Then x9 or %rax is the function to call. */
 #define THROUGH(name)	".text; .p2align 4; " #name ":"
+#ifdef __aarch64__
+#define NOTE_RETURN	"str x30, [x2]; mov x9, x0; mov x0, x1;"
+#else
 #define NOTE_RETURN	"mov (%rsp), %rax; mov %rax, (%rdx); mov %rdi, %rax; mov %rsi, %rdi;"
+#endif
 
 #endif /* REASONS_H */

@@ -7,12 +7,22 @@ BOTH_WALKS_FIXTURE(reasons, rmdir(REASONS));
 typeof(*(through_t)NULL) no_entry, zero_fp, wrong_entry;
 extern char no_entry_end[];
 
-#define WITH_FP(value)	"push %rbp; mov " value ", %rbp; call *%rax; pop %rbp; ret;"
+#ifdef __aarch64__
+#define WITH_FP(value)	"stp x29, x30, [sp, -16]!; mov x29, " value "; blr x9;" \
+			"ldp x29, x30, [sp], 16; ret;"
 
-asm(THROUGH(no_entry) NOTE_RETURN WITH_FP("$3") "no_entry_end:"
-	THROUGH(zero_fp) NOTE_RETURN WITH_FP("$0")
-	THROUGH(wrong_entry) ".cfi_startproc;" NOTE_RETURN "push %rbp; mov $3, %ebp; push $5;"
+asm(THROUGH(wrong_entry) ".cfi_startproc;" NOTE_RETURN "stp x29, x30, [sp, -32]!; mov x29, 3;"
+	"mov x10, 5; str x10, [sp, 24]; .cfi_def_cfa_offset 32; .cfi_offset x30, -8; blr x9;"
+	"ldp x29, x30, [sp], 32; ret; .cfi_endproc");
+#else
+#define WITH_FP(value)	"push %rbp; mov $" value ", %rbp; call *%rax; pop %rbp; ret;"
+
+asm(THROUGH(wrong_entry) ".cfi_startproc;" NOTE_RETURN "push %rbp; mov $3, %ebp; push $5;"
 	"push $5; call *%rax; add $16, %rsp; pop %rbp; ret; .cfi_endproc");
+#endif
+
+asm(THROUGH(no_entry) NOTE_RETURN WITH_FP("3") "no_entry_end:"
+	THROUGH(zero_fp) NOTE_RETURN WITH_FP("0"));
 
 TEST_F(reasons, whole_stack_is_not_reported)
 {

@@ -31,6 +31,10 @@ struct perf_event_attr event_attr(const char *event)
 	} else if (!strcmp(event, "cpu-clock")) {
 		attr.config = PERF_COUNT_SW_CPU_CLOCK;
 		attr.sample_period = 2000000;
+	} else if (!strcmp(event, "cycles")) {
+		attr.type = PERF_TYPE_HARDWARE;
+		attr.config = PERF_COUNT_HW_CPU_CYCLES;
+		attr.sample_period = 2000000;
 	} else {
 		id = read_number(text(TRACEFS "/events/%s/id", event), "");
 		if (id < 0)
@@ -45,7 +49,7 @@ void ask_for_stack_copy(struct perf_event_attr *attr)
 {
 	attr->exclude_callchain_user = 1;
 	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-	/* All but the data segment registers. */
+	/* On x86, all but the data segment registers. */
 	attr->sample_regs_user = 0xff0fff;
 	attr->sample_stack_user = 8192;
 }
@@ -59,7 +63,7 @@ int open_event(struct perf_event_attr *attr, pid_t pid, int cpu)
 
 void ring_map(struct ring *ring, int fd, unsigned int pages)
 {
-	ring->size = (size_t)pages * PAGE;
+	ring->size = (size_t)pages * 4096 < PAGE ? PAGE : (size_t)pages * 4096;
 	ring->page = mmap(NULL, PAGE + ring->size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (ring->page == MAP_FAILED)
 		fail("cannot map a ring buffer");

@@ -36,7 +36,7 @@ struct records {
 	size_t		room;
 };
 
-/* Disabled. @event is "system/name", "cpu-clock", "page-faults" or "dummy". */
+/* Disabled. @event is "system/name", "cpu-clock", "cycles", "page-faults" or "dummy". */
 struct perf_event_attr event_attr(const char *event);
 
 /* Copy the registers and 8 KiB of stack in place of a walk, as --call-graph dwarf does. */

@@ -39,9 +39,28 @@ long soak_path(unsigned long number, long digits, const struct call *call);
 extern const char soak_site0[], soak_site1[], soak_site2[], soak_site3[], soak_last_site[];
 extern const char soak_held[], soak_held_end[];
 
-#define ENTER	".cfi_startproc; push %rbp; .cfi_def_cfa_offset 16; .cfi_offset %rbp, -16;" \
-		"mov %rsp, %rbp; .cfi_def_cfa_register %rbp;"
-#define LEAVE	"leave; .cfi_def_cfa %rsp, 8; ret; .cfi_endproc;"
+#define ENTER	".cfi_startproc;" ASM_ENTER
+#define LEAVE	ASM_LEAVE ".cfi_endproc;"
+
+#ifdef __aarch64__
+#define SAMPLED_REGS	(1ULL << PERF_REG_ARM64_X9 | 1ULL << PERF_REG_ARM64_PC)
+enum { NUMBER_AT = 1, IP_AT };
+
+#define SITE(n)	"1" #n ": bl soak_path; soak_site" #n ": b 2f;"
+
+asm(".text; soak_path:" ENTER
+	"subs x1, x1, 1; b.mi 1f; lsl x3, x1, 1; lsr x3, x0, x3; and x3, x3, 3;"
+	"cbz x3, 10f; cmp x3, 2; b.lo 11f; b.eq 12f; b 13f;"
+	SITE(0) SITE(1) SITE(2) SITE(3)
+	"1: bl soak_act; soak_last_site: 2:" LEAVE
+	/* Spin for a while with the number in x9, and then make the call. This is a leaf. */
+	"soak_act: .cfi_startproc; mov x9, x0; ldp x8, x0, [x2]; ldp x1, x2, [x2, 16];"
+	"mov x4, 0; mov x3, 2000;"
+	"soak_held: subs x3, x3, 1; b.ne soak_held; svc 0; nop; soak_held_end: ret; .cfi_endproc");
+#else
+#define SAMPLED_REGS	(1 << PERF_REG_X86_IP | 1 << PERF_REG_X86_R9)
+enum { IP_AT = 1, NUMBER_AT };
+
 #define SITE(n)	"1" #n ": call soak_path; soak_site" #n ": jmp 2f;"
 
 asm(".text; soak_path:" ENTER
@@ -54,6 +73,7 @@ asm(".text; soak_path:" ENTER
 	"mov %rdi, %r9; mov (%rdx), %rax; mov 8(%rdx), %rdi; mov 16(%rdx), %rsi;"
 	"mov 24(%rdx), %rdx; xor %r10d, %r10d; mov $2000, %ecx;"
 	"soak_held: dec %ecx; jnz soak_held; syscall; nop; soak_held_end:" LEAVE);
+#endif
 
 static __thread unsigned int seed;
 
@@ -100,7 +120,7 @@ static void run_thread(void *(*main)(void *))
 
 static void run_child(unsigned int how)
 {
-	pid_t pid = act(SYS_fork, 0, 0, 0);
+	pid_t pid = act(SYS_clone, SIGCHLD, 0, 0);
 
 	if (pid) {
 		while (act(SYS_wait4, pid, 0, 0) == -EINTR)
@@ -212,7 +232,7 @@ static bool is_new(uint64_t cookie)
 static void check_stack(const struct record *sample, const struct record *deferred)
 {
 	static const char * const sites[] = { soak_site0, soak_site1, soak_site2, soak_site3 };
-	uint64_t ip = sample->regs[1], number = sample->regs[2];
+	uint64_t ip = sample->regs[IP_AT], number = sample->regs[NUMBER_AT];
 	static struct stack got, want;
 	unsigned int i;
 
@@ -241,7 +261,7 @@ static void release(uint32_t tid, const struct record *deferred)
 			check_stack(sample, deferred);
 		else if (total.undelivered++ < 5)
 			ksft_print_msg("no stack for thread %u at %llx\n", tid,
-				       (unsigned long long)sample->regs[1]);
+				       (unsigned long long)sample->regs[IP_AT]);
 		free(sample);
 	}
 	held[tid].nr = 0;
@@ -277,6 +297,9 @@ static void judge(struct record *r)
 static const char * const sampled[] = {
 	"cpu-clock", "raw_syscalls/sys_enter", "page-faults", "sched/sched_switch",
 	"signal/signal_deliver",
+#ifdef __aarch64__
+	"cycles",
+#endif
 };
 
 static struct cpu {
@@ -310,7 +333,7 @@ static void start_sampling(int cpu)
 		attr.defer_callchain = 1;
 		attr.exclude_callchain_kernel = 1;
 		attr.sample_type |= PERF_SAMPLE_REGS_USER;
-		attr.sample_regs_user = 1 << PERF_REG_X86_IP | 1 << PERF_REG_X86_R9;
+		attr.sample_regs_user = SAMPLED_REGS;
 		fd = open_event(&attr, -1, cpu);
 		if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, cpus[cpu].receiver) ||
 		    ioctl(fd, PERF_EVENT_IOC_ENABLE, 0))

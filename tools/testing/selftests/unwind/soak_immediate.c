@@ -32,7 +32,16 @@
 #define THREADS		4
 #define MAX_CPUS	64
 #define MAX_TIDS	(4 * 1024 * 1024)
-#define NR_REGS		3
+
+/* What a walk starts from. The source of NMIs is the PMU, or with NULL a breakpoint. */
+#ifdef __aarch64__
+#define SAMPLED_REGS	(0xfULL << PERF_REG_ARM64_X29)
+#define NMI_SOURCE	"cycles"
+#else
+#define SAMPLED_REGS	(1 << PERF_REG_X86_BP | 1 << PERF_REG_X86_SP | 1 << PERF_REG_X86_IP)
+#define NMI_SOURCE	NULL
+#endif
+#define NR_REGS		__builtin_popcountll(SAMPLED_REGS)
 
 static __thread unsigned int seed;
 static char watched;
@@ -157,14 +166,19 @@ static bool has_stale_end(const struct record *immediate, const struct record *d
 	return is_part_of(&start, deferred);
 }
 
+/* The last registers of a sample, which are SAMPLED_REGS. */
+static const uint64_t *regs_of(const struct record *sample)
+{
+	return sample->raw + (sample->raw[0] >> 48) / 8 - NR_REGS;
+}
+
 static void compare(const struct record *immediate, const struct record *deferred)
 {
 	static struct stack got, want;
-	const uint64_t *end = immediate->raw + (immediate->raw[0] >> 48) / 8;
 	bool part = is_part_of(immediate, deferred);
 
 	total.compared++;
-	total.in_nmi += immediate->regs + 1 + NR_REGS < end;
+	total.in_nmi += immediate->regs + 1 < regs_of(immediate);
 	if (part && immediate->nr == deferred->nr) {
 		total.equal++;
 	} else if (part) {
@@ -184,7 +198,7 @@ static void compare(const struct record *immediate, const struct record *deferre
 
 static bool matches(const struct record *immediate, const struct record *deferred)
 {
-	return immediate->nr && !memcmp(immediate->regs, deferred->regs, (1 + NR_REGS) * 8);
+	return immediate->nr && !memcmp(regs_of(immediate), regs_of(deferred), NR_REGS * 8);
 }
 
 static void judge(struct record *r)
@@ -230,9 +244,9 @@ static void judge_until(uint64_t until)
 
 static void sample_on(int cpu, pid_t pid)
 {
-	/* The timer's tracepoint stands for a sample at any instruction. NULL is the breakpoint. */
+	/* The timer's tracepoint stands for a sample at any instruction. */
 	static const char * const sources[] = {
-		"raw_syscalls/sys_enter", "irq_vectors/local_timer_entry", "cpu-clock", NULL,
+		"raw_syscalls/sys_enter", NMI_SOURCE, TIMER_EVENT, "cpu-clock",
 		"sched/sched_switch", "mmap_lock/mmap_lock_released", "page-faults",
 	};
 	int first = -1;
@@ -254,11 +268,8 @@ static void sample_on(int cpu, pid_t pid)
 		attr.defer_output = !i;
 		attr.exclude_callchain_kernel = 1;
 		attr.sample_type |= PERF_SAMPLE_REGS_USER;
-		attr.sample_regs_user = 1 << PERF_REG_X86_BP | 1 << PERF_REG_X86_SP |
-					1 << PERF_REG_X86_IP;
-		/* Only the breakpoint has one more register, which tells its samples apart. */
-		if (!sources[i / 2])
-			attr.sample_regs_user |= 1 << PERF_REG_X86_CS;
+		/* Only the NMIs have one more register, which tells their samples apart. */
+		attr.sample_regs_user = SAMPLED_REGS | (i / 2 == 1);
 		fd = open_event(&attr, pid, cpu);
 		if (fd < 0 || (i && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, first)))
 			fail("cannot sample %s on CPU %d", sources[i / 2] ?: "a breakpoint", cpu);

@@ -71,7 +71,10 @@ opaque long descend_fat(unsigned int depth, step_t leaf, void *arg)
 	return depth <= 1 ? leaf(arg) : descend_fat(depth - 1, leaf, arg);
 }
 
-#ifdef __x86_64__
+#if defined(__aarch64__)
+asm(".text; .globl call_on_stack; call_on_stack: .cfi_startproc;" ASM_ENTER
+	"mov sp, x0; mov x0, x2; blr x1;" ASM_LEAVE ".cfi_endproc");
+#elif defined(__x86_64__)
 asm(".text; .globl call_on_stack; call_on_stack: .cfi_startproc;"
 	"push %rbp; .cfi_def_cfa_offset 16; .cfi_offset %rbp, -16;"
 	"mov %rsp, %rbp; .cfi_def_cfa_register %rbp;"
@@ -85,14 +88,15 @@ asm(".text; .globl call_on_stack; call_on_stack: .cfi_startproc;"
 	"leave; .cfi_def_cfa %esp, 4; .cfi_restore %ebp; ret; .cfi_endproc");
 #endif
 
-#ifdef __x86_64__
+#if defined(__aarch64__)
 asm(".text; .p2align 4; nop; .globl getppid_with_fp;"
-	"getppid_with_fp: push %rbp; mov %rdi, %rbp;"
-	"mov $" NUMBER(SYS_getppid) ", %eax; syscall; pop %rbp; ret");
+	"getppid_with_fp: mov x9, x29; mov x29, x0;" ASM_GETPPID "mov x29, x9; ret");
+#elif defined(__x86_64__)
+asm(".text; .p2align 4; nop; .globl getppid_with_fp;"
+	"getppid_with_fp: push %rbp; mov %rdi, %rbp;" ASM_GETPPID "pop %rbp; ret");
 #else
 asm(".text; .p2align 4; nop; .globl getppid_with_fp;"
-	"getppid_with_fp: push %ebp; mov 8(%esp), %ebp;"
-	"mov $" NUMBER(SYS_getppid) ", %eax; int $0x80; pop %ebp; ret");
+	"getppid_with_fp: push %ebp; mov 8(%esp), %ebp;" ASM_GETPPID "pop %ebp; ret");
 #endif
 
 opaque long noted_syscall(void *arg)

@@ -5,7 +5,8 @@
 
 #include <stdbool.h>
 #include <stdint.h>
-#include <sys/syscall.h>
+
+#include "arch.h"
 
 #define MAX_FRAMES	1400
 
@@ -43,20 +44,6 @@ void note_callers(struct stack *to);
 		enter_frame(__builtin_return_address(0))
 
 #define NOTE()		note_callers(noted)
-
-/* A system call from this very function, so that the frame above is its caller's. */
-static inline __attribute__((__always_inline__)) long raw_syscall(long nr, long a, long b, long c)
-{
-	long ret;
-
-#ifdef __x86_64__
-	asm volatile("syscall" : "=a"(ret) : "0"(nr), "D"(a), "S"(b), "d"(c)
-		     : "rcx", "r11", "memory");
-#else
-	asm volatile("int $0x80" : "=a"(ret) : "0"(nr), "b"(a), "c"(b), "d"(c) : "memory");
-#endif
-	return ret;
-}
 
 typedef long (*step_t)(void *arg);
 

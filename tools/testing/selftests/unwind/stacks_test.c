@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Stacks that are hard to read, and frame pointers that are not to be trusted. */
-#include <asm/ldt.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/userfaultfd.h>
@@ -156,7 +155,7 @@ static bool tables;
 static opaque void handler(int signal, siginfo_t *info, void *context)
 {
 	/* Only tables find the interrupted instruction. */
-	unsigned int depth = tables ? enter_frame(NULL) : callers.nr;
+	unsigned int depth = tables || SIGNAL_RECORDS ? enter_frame(NULL) : callers.nr;
 
 	{
 		FRAME();
@@ -277,7 +276,7 @@ TEST_F(stack, misaligned)
 	stops(_metadata, &self->r, (char *)&self + 1, 1, "end_bad_frame");
 }
 
-#ifdef __x86_64__
+#ifndef __i386__
 TEST_F(stack, kernel_address)
 {
 	stops(_metadata, &self->r, (void *)0xffffffff81000000, 1, "end_bad_frame");
@@ -340,7 +339,9 @@ TEST_F(stack, device_is_not_read)
 	stops(_metadata, &self->r, data, 1, "end_unreadable");
 }
 
-#ifndef __x86_64__
+#ifdef __i386__
+#include <asm/ldt.h>
+
 static opaque long getppid_on_segment(void *selector)
 {
 	FRAME();

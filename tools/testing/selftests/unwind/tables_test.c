@@ -55,7 +55,12 @@ static opaque __noreturn void never_returns(void)
 
 /* The call is its last instruction, and the next function has another rule. */
 long ends_in_a_call(void *function);
-#ifdef __x86_64__
+#if defined(__aarch64__)
+asm(".text; .globl ends_in_a_call;"
+	"ends_in_a_call: .cfi_startproc; stp x29, x30, [sp, -48]!; .cfi_def_cfa_offset 48;"
+	".cfi_offset x29, -48; .cfi_offset x30, -40; blr x0;"
+	".cfi_endproc; .cfi_startproc; ret; .cfi_endproc");
+#elif defined(__x86_64__)
 asm(".text; ends_in_a_call: .cfi_startproc; sub $40, %rsp; .cfi_def_cfa_offset 48; call *%rdi;"
 	".cfi_endproc; .cfi_startproc; ret; .cfi_endproc");
 #else
@@ -109,8 +114,8 @@ TEST_F(tables, frame_of_128_kib)
 	EXPECT_TRUE(all_whole(&self->r, 1));
 }
 
-/* Version 2 cannot say where these frames are. */
-#if SFRAME != 2
+/* Only version 3 can say where these frames are, and only for x86. */
+#if !SFRAME || (SFRAME == 3 && defined(__x86_64__))
 static opaque long realigned(void *size)
 {
 	FRAME();
@@ -131,18 +136,22 @@ TEST_F(tables, realigned_stack)
 
 long frame_in_a_register(void *unused);
 long return_in_a_register(void *unused);
-#ifdef __x86_64__
-#define GETPPID	"mov $" NUMBER(SYS_getppid) ", %eax; syscall;"
+#if defined(__aarch64__)
+asm(".text; .globl frame_in_a_register, return_in_a_register;"
+	"frame_in_a_register: .cfi_startproc; mov x10, sp; .cfi_def_cfa x10, 0;"
+	"sub sp, sp, 336;" ASM_GETPPID "mov sp, x10; .cfi_def_cfa sp, 0; ret; .cfi_endproc;"
+	"return_in_a_register: .cfi_startproc; mov x9, x30; .cfi_register x30, x9; mov x30, 0;"
+	ASM_GETPPID "ret x9; .cfi_endproc");
+#elif defined(__x86_64__)
 asm(".text; frame_in_a_register: .cfi_startproc; lea 8(%rsp), %r10; .cfi_def_cfa %r10, 0;"
-	"sub $333, %rsp;" GETPPID "lea -8(%r10), %rsp; .cfi_def_cfa %rsp, 8; ret; .cfi_endproc;"
+	"sub $333, %rsp;" ASM_GETPPID "lea -8(%r10), %rsp; .cfi_def_cfa %rsp, 8; ret; .cfi_endproc;"
 	"return_in_a_register: .cfi_startproc; pop %rdi; .cfi_def_cfa_offset 0;"
-	".cfi_register %rip, %rdi; movq $0, -8(%rsp);" GETPPID "jmp *%rdi; .cfi_endproc");
+	".cfi_register %rip, %rdi; movq $0, -8(%rsp);" ASM_GETPPID "jmp *%rdi; .cfi_endproc");
 #else
-#define GETPPID	"mov $" NUMBER(SYS_getppid) ", %eax; int $0x80;"
 asm(".text; frame_in_a_register: .cfi_startproc; lea 4(%esp), %ecx; .cfi_def_cfa %ecx, 0;"
-	"sub $333, %esp;" GETPPID "lea -4(%ecx), %esp; .cfi_def_cfa %esp, 4; ret; .cfi_endproc;"
+	"sub $333, %esp;" ASM_GETPPID "lea -4(%ecx), %esp; .cfi_def_cfa %esp, 4; ret; .cfi_endproc;"
 	"return_in_a_register: .cfi_startproc; pop %edx; .cfi_def_cfa_offset 0;"
-	".cfi_register %eip, %edx; movl $0, -4(%esp);" GETPPID "jmp *%edx; .cfi_endproc");
+	".cfi_register %eip, %edx; movl $0, -4(%esp);" ASM_GETPPID "jmp *%edx; .cfi_endproc");
 #endif
 
 TEST_F(tables, frame_address_in_a_register)
@@ -162,7 +171,7 @@ TEST_F(tables, return_address_in_a_register)
 }
 #endif
 
-#if SFRAME
+#if SFRAME && defined(__x86_64__)
 long with_an_impossible_row(void *unused);
 asm(".text; with_an_impossible_row: .cfi_startproc; push %rbp; mov %rsp, %rbp;"
 	".cfi_def_cfa_offset 0; movq $0, -8(%rsp); mov $" NUMBER(SYS_getppid) ", %eax; syscall;"
@@ -186,18 +195,10 @@ static opaque long below_jit(void *unused)
 
 TEST_F(tables, jit_code_between_native_frames)
 {
-	static const unsigned char code[] = {
-#ifdef __x86_64__
-		0x55, 0x48, 0x89, 0xe5, 0x50, 0x50, 0xff, 0xd7,	/* frame; push twice; call *%rdi */
-#else
-		0x55, 0x89, 0xe5, 0x50, 0x50, 0xff, 0x55, 0x08,	/* the same, to 8(%ebp) */
-#endif
-		0xc9, 0xc3,					/* leave; ret */
-	};
 	void *jit = mmap(NULL, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC,
 			 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	memcpy(jit, code, sizeof(code));
+	copy_code(jit, JIT_CALL, sizeof(JIT_CALL));
 	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
 	descend(10, call_unnoted, &(struct unnoted){ jit, below_jit });
 	STOP(&self->r);

@@ -139,6 +139,8 @@ static __attribute__((__constructor__)) void share_settings(void)
 			MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (settings == MAP_FAILED)
 		abort();
+	if (getpagesize() != PAGE)
+		ksft_exit_skip("needs to be built with PAGE_SIZE=%d\n", getpagesize());
 	settings->first = getpid();
 	atexit(restore_at_exit);
 }

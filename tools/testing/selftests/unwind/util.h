@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "arch.h"
+
 #define TRACEFS		"/sys/kernel/tracing"
 #define DEBUGFS		"/sys/kernel/debug"
 #define CGROUPS		"/sys/fs/cgroup"
@@ -15,16 +17,17 @@
 #define SYSCTL_IMMEDIATE "/proc/sys/kernel/unwind_user_immediate"
 #define SYSCTL_HEURISTICS "/proc/sys/kernel/unwind_user_heuristics"
 #define SYSCTL_DEPTH	"/proc/sys/kernel/perf_event_max_stack"
+
+/* The layout of the plugins depends on it, so it is fixed when the tests are built. */
+#ifndef PAGE
 #define PAGE		4096
+#endif
 
 #ifndef __printf
 #define __printf(a, b)	__attribute__((__format__(printf, a, b)))
 #endif
 #define __noreturn	__attribute__((__noreturn__))
 #define __aligned(n)	__attribute__((__aligned__(n)))
-
-#define STRING(x)	#x
-#define NUMBER(x)	STRING(x)
 
 /* Ends the test as failed, for a step that is not what it tests. */
 void fail(const char *format, ...) __printf(1, 2) __noreturn;

@@ -2,12 +2,13 @@
 #
 # The kernel's table parsers and compiler, built unchanged for the host:
 #
-#	make OUTPUT=dir
+#	make OUTPUT=dir [ARCH=arm64]
 #	readelf --debug-dump=frames-interp FILE | dir/compare eh_frame FILE
 #	objdump --sframe FILE | dir/compare sframe FILE
 #	dir/derived FILE
 #	dir/fuzz_eh_frame CORPUS; dir/fuzz_sframe CORPUS
 
+ARCH ?= x86
 OUTPUT ?= .
 CLANG ?= clang
 TOP := ../../../../..
@@ -15,17 +16,23 @@ UNWIND := $(TOP)/kernel/unwind
 INCLUDE := $(OUTPUT)/include
 
 PARSERS := $(patsubst %,$(UNWIND)/tables/%.c,cfi compile eh_frame elf image plt rows sframe)
-PARSERS += $(UNWIND)/tables/derive.c $(UNWIND)/tables/effect.c $(OUTPUT)/insn.o $(OUTPUT)/inat.o
 PARSERS += memory_image.c
+PROGRAMS := compare fuzz_eh_frame fuzz_sframe
+ifeq ($(ARCH),x86)
+PARSERS += $(UNWIND)/tables/derive.c $(UNWIND)/tables/effect.c $(OUTPUT)/insn.o $(OUTPUT)/inat.o
+PROGRAMS += derived
+else
+CFLAGS += -DWITHOUT_HEURISTICS
+endif
 X86 := $(TOP)/tools/arch/x86
 LINUX_HEADERS := $(addprefix $(TOP)/include/linux/unwind_user_,abi.h insn.h types.h)
-ASM_HEADERS := $(wildcard $(TOP)/arch/x86/include/asm/unwind_user_*.h)
+ASM_HEADERS := $(wildcard $(TOP)/arch/$(ARCH)/include/asm/unwind_user_*.h)
 EMPTY_HEADERS := bitops compiler log2 math minmax slab string unaligned unwind_user
 DEPENDENCIES := $(PARSERS) $(wildcard *.h $(UNWIND)/*.h $(UNWIND)/tables/*.h) $(INCLUDE)/made
 CFLAGS += -O2 -g -Wall -Werror -D_GNU_SOURCE -include shim.h -I$(INCLUDE) -iquote $(UNWIND)
 SANITIZE := -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 
-all: $(addprefix $(OUTPUT)/,compare derived fuzz_eh_frame fuzz_sframe)
+all: $(addprefix $(OUTPUT)/,$(PROGRAMS))
 
 # shim.h replaces the kernel's other headers, so those are empty files.
 $(INCLUDE)/made: $(LINUX_HEADERS) $(ASM_HEADERS) Makefile

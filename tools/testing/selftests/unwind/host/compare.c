@@ -38,7 +38,12 @@ static const char *register_name(unsigned int reg)
 	static const char * const compat[] = {
 		"eax", "ecx", "edx", "ebx", "esp", "ebp", "esi", "edi"
 	};
+	static char name[8];
 
+	if (abi->elf_machine == EM_AARCH64) {
+		sprintf(name, reg == abi->sp ? "sp" : "x%u", reg);
+		return name;
+	}
 	return abi->word_size == 8 ? native[reg] : compat[reg];
 }
 
@@ -65,10 +70,13 @@ static void sframe_text(char *to, u8 base, s32 offset)
 }
 
 /* As readelf, for a register's column: "c-8", "v+0", "r5", "exp", "u". */
-static void column_text(char *to, u8 base, s32 offset)
+static void column_text(char *to, const struct unwind_rule *rule, u8 base, s32 offset)
 {
-	if (base == UNWIND_BASE_NONE)
+	/* A link register that still holds the return address has no rule. */
+	if (base == UNWIND_BASE_NONE || (!abi->call_size && base == abi->link && !offset))
 		sprintf(to, "u");
+	else if (base == (rule->cfa_base | UNWIND_LOAD) && offset - rule->cfa_offset < -S16_MAX)
+		sprintf(to, "c%+d", offset - rule->cfa_offset);
 	else if ((base & ~UNWIND_LOAD) == UNWIND_BASE_CFA)
 		sprintf(to, "%c%+d", base & UNWIND_LOAD ? 'c' : 'v', offset);
 	else if (base & UNWIND_LOAD || offset)
@@ -103,12 +111,12 @@ static struct row as_text(const struct unwind_rule *rule, const struct row *want
 		else
 			sprintf(got.cfa, "%s%+d", register_name(register_of(rule->cfa_base)),
 				rule->cfa_offset);
-		column_text(got.ra, rule->ra_base, rule->ra_offset);
+		column_text(got.ra, rule, rule->ra_base, rule->ra_offset);
 		/* A rule may drop a register that it cannot express. */
 		if (rule->fp_base == UNWIND_BASE_NONE)
 			memcpy(got.fp, want->fp, sizeof(got.fp));
 		else if (!same_fp)
-			column_text(got.fp, rule->fp_base, rule->fp_offset);
+			column_text(got.fp, rule, rule->fp_base, rule->fp_offset);
 		if (rule->aux_offset == UNWIND_AUX_LOST)
 			sprintf(got.aux, "%s", is_near_slot(want->aux) ? "lost" : want->aux);
 		else if (rule->aux_offset)
@@ -255,7 +263,7 @@ static void read_eh_frame(void)
 				fp = strcmp(words[i], register_name(abi->fp)) ? fp : i;
 				aux = strcmp(words[i], register_name(abi->aux)) ? aux : i;
 			}
-		} else if (nr > 2 && strlen(words[0]) == 2 * file.image.address_size &&
+		} else if (nr > 1 && strlen(words[0]) == 2 * file.image.address_size &&
 			   strcmp(words[1], "ZERO") && strcmp(words[0], "Contents")) {
 			row.start = strtoull(words[0], NULL, 16);
 			copy_word(row.cfa, words[1]);
@@ -316,7 +324,7 @@ int main(int argc, char **argv)
 	}
 	bytes = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
 	if (bytes == MAP_FAILED || !memory_image_open(&file, bytes, status.st_size)) {
-		fprintf(stderr, "%s is not an ELF file for x86\n", argv[2]);
+		fprintf(stderr, "%s is not an ELF file for this architecture\n", argv[2]);
 		return 2;
 	}
 	abi = file.image.abi;

@@ -15,7 +15,9 @@
 #define CONFIG_UNWIND_USER		1
 #define CONFIG_UNWIND_USER_SFRAME	1
 #define CONFIG_UNWIND_USER_EH_FRAME	1
+#ifndef WITHOUT_HEURISTICS
 #define CONFIG_UNWIND_USER_HEURISTICS	1
+#endif
 #define IS_ENABLED(option)		(option)
 
 #define u8	__u8

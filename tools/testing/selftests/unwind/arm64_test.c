@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What only arm64 has: signed return addresses, tags, its stubs, SVE, and AArch32 programs. */
+#include <link.h>
+#include <stddef.h>
+#include <sys/auxv.h>
+#include <time.h>
+
+#include "reasons.h"
+#include "steps.h"
+
+BOTH_WALKS_FIXTURE(arm64, rmdir(REASONS));
+
+/* A PLT of -z pac-plt authenticates its targets, which the C library does not sign. */
+static void sign_plt_targets(void)
+{
+	const Elf64_Rela *slots = NULL;
+	size_t size = 0;
+	bool wanted = false;
+
+	for (const Elf64_Dyn *entry = _DYNAMIC; entry->d_tag; entry++) {
+		wanted |= entry->d_tag == DT_AARCH64_PAC_PLT;
+		if (entry->d_tag == DT_JMPREL)
+			slots = (void *)entry->d_un.d_ptr;
+		if (entry->d_tag == DT_PLTRELSZ)
+			size = entry->d_un.d_val;
+	}
+	for (size_t i = 0; wanted && i < size / sizeof(*slots); i++)
+		asm volatile("mov x16, %0; ldr x17, [x16]; pacia1716; str x17, [x16]"
+			     : : "r"(slots[i].r_offset) : "x16", "x17", "memory");
+}
+
+static void (*preinit)(void) __attribute__((__section__(".preinit_array"), __used__)) =
+	sign_plt_targets;
+
+#define protected(how)	opaque __attribute__((__target__("branch-protection=" how)))
+
+static protected("pac-ret+leaf") long signed_leaf(long n)
+{
+	return n + 1;
+}
+
+static protected("pac-ret+b-key") long with_key_b(long n)
+{
+	return signed_leaf(n) + 1;
+}
+
+static protected("standard") long with_key_a(void *n)
+{
+	return with_key_b((long)n) + 1;
+}
+
+TEST_F(arm64, signed_return_addresses)
+{
+	if (!(getauxval(AT_HWCAP) & HWCAP_PACA))
+		SKIP(return, "needs pointer authentication");
+	EXPECT_EQ(0, wrong_steps(&self->r, variant->immediate, with_key_a, 20));
+}
+
+/* The linker puts this out of the reach of a branch, and so adds a veneer. */
+static opaque __attribute__((__section__(".far"))) long far_away(long n)
+{
+	return n + 1;
+}
+
+static opaque long through_stubs(void *n)
+{
+	return far_away(getpgid(0)) + 1;
+}
+
+TEST_F(arm64, plt_and_veneer)
+{
+	ASSERT_LT(1 << 27, (uintptr_t)far_away - (uintptr_t)through_stubs);
+	EXPECT_EQ(0, wrong_steps(&self->r, variant->immediate, through_stubs, 20));
+}
+
+static opaque long in_the_vdso(void *unused)
+{
+	struct timespec time;
+
+	return clock_getres(CLOCK_MONOTONIC, &time) + clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+}
+
+TEST_F(arm64, vdso)
+{
+	EXPECT_EQ(0, wrong_steps(&self->r, variant->immediate, in_the_vdso, 40));
+}
+
+static opaque long on_tagged_stack(void *leaf)
+{
+	FRAME();
+	static char stack[1 << 18] __aligned(16);
+
+	enter_frame(NULL);
+	return call_on_stack((void *)((uintptr_t)(stack + sizeof(stack)) | 0x5aUL << 56), leaf, 0);
+}
+
+TEST_F(arm64, tagged_stack_pointer)
+{
+	struct walk walk = WALK(on_tagged_stack, below_plugin);
+
+	EXPECT_TRUE(whole(walk.stack));
+	EXPECT_STREQ("none", walk.reason);
+}
+
+/* A system call would discard the vectors, so an undefined instruction raises the signal. */
+long trap_with_vectors(void);
+asm(".text; .arch_extension sve; trap_with_vectors: .cfi_startproc; dup z0.b, 1; udf 0; ret;"
+	".cfi_endproc");
+
+static unsigned int vector_bytes;
+
+static opaque void handler(int signal, siginfo_t *info, void *context)
+{
+	struct _aarch64_ctx *record = (void *)((ucontext_t *)context)->uc_mcontext.__reserved;
+	unsigned int depth = enter_frame((void *)context_ip(context));
+
+	enter_frame(__builtin_return_address(0));
+	below_plugin(NULL);
+	leave_frame(&depth);
+
+	for (; record->size; record = (void *)record + record->size) {
+		if (record->magic == SVE_MAGIC)
+			vector_bytes = record->size - sizeof(struct sve_context);
+	}
+	context_ip(context) += 4;
+}
+
+static opaque long call_trap(void *unused)
+{
+	FRAME();
+
+	enter_frame(NULL);
+	return trap_with_vectors();
+}
+
+#define NEEDS_SVE()	do {				\
+	if (!(getauxval(AT_HWCAP) & HWCAP_SVE))		\
+		SKIP(return, "needs SVE");		\
+} while (0)
+
+TEST_F(arm64, signal_frame_with_vectors)
+{
+	struct walk walk;
+
+	NEEDS_SVE();
+	sigaction(SIGILL, &(struct sigaction){ .sa_sigaction = handler, .sa_flags = SA_SIGINFO },
+		  NULL);
+	walk = WALK(call_trap, NULL);
+	EXPECT_LT(0, vector_bytes);
+	EXPECT_TRUE(whole(walk.stack));
+	EXPECT_STREQ("none", walk.reason);
+}
+
+/* The CFA is sp + 16 + 24 * VG, as compilers describe a frame with three vectors. */
+#define SCALABLE(name, fp)								\
+	asm(THROUGH(name) ".cfi_startproc;" NOTE_RETURN "stp x29, x30, [sp, -16]!;"	\
+	    ".cfi_offset x29, -16; .cfi_offset x30, -8; mov x29, " fp "; addvl sp, sp, -3;"	\
+	    ".cfi_escape 0x0f, 12, 0x8f, 0, 0x11, 16, 0x22, 0x11, 24, 0x92, 46, 0, 0x1e, 0x22;"	\
+	    "blr x9; addvl sp, sp, 3; ldp x29, x30, [sp], 16; ret; .cfi_endproc")
+
+typeof(*(through_t)NULL) scalable, scalable_without_fp;
+SCALABLE(scalable, "sp");
+SCALABLE(scalable_without_fp, "3");
+
+TEST_F(arm64, scalable_frame)
+{
+	struct walk walk;
+
+	NEEDS_SVE();
+	EXPECT_TRUE(whole(WALK(call_plugin, scalable).stack));
+	walk = WALK(call_plugin, scalable_without_fp);
+	EXPECT_STRNE("none", walk.reason);
+	EXPECT_TRUE(blames(&walk, scalable_without_fp));
+	EXPECT_EQ(walk.frame + 1, walk.depth);
+}
+
+#define BASE_32		0x10000
+#define AT_32(member)	(BASE_32 + offsetof(struct program_32, member))
+
+/* It takes two APCS frames for its own, calls getppid() and exits. */
+static const struct program_32 {
+	Elf32_Ehdr	header;
+	Elf32_Phdr	segment;
+	uint32_t	code[7];
+	uint32_t	inner[3], outer[3];	/* fp, sp, lr */
+} program_32 = {
+	.header = {
+		.e_ident = { ELFMAG0, 'E', 'L', 'F', ELFCLASS32, ELFDATA2LSB, EV_CURRENT },
+		.e_type = ET_EXEC, .e_machine = EM_ARM, .e_flags = EF_ARM_EABI_VER5,
+		.e_entry = AT_32(code), .e_phoff = sizeof(Elf32_Ehdr),
+		.e_phentsize = sizeof(Elf32_Phdr), .e_phnum = 1,
+	},
+	.segment = {
+		.p_type = PT_LOAD, .p_vaddr = BASE_32, .p_flags = PF_R | PF_X,
+		.p_filesz = sizeof(program_32), .p_memsz = sizeof(program_32),
+	},
+	.code = {
+		0xe28fb020,	/* add fp, pc, #32: the end of inner */
+		0xe3a07040,	/* mov r7, #__NR_getppid */
+		0xef000000,	/* svc #0 */
+		0xe3a00000,	/* mov r0, #0 */
+		0xe3a07001,	/* mov r7, #__NR_exit */
+		0xef000000,	/* svc #0 */
+	},
+	.inner = { AT_32(outer) + 12, 0, 0x1110 },
+	.outer = { 0, 0, 0x2220 },
+};
+
+TEST_F(arm64, aarch32_gets_the_stock_walk)
+{
+	struct stack want = { 3, { AT_32(code[3]), 0x1110, 0x2220 } };
+	int fd = memfd_create("aarch32", 0);
+	pid_t pid;
+
+	ASSERT_EQ(sizeof(program_32), write(fd, &program_32, sizeof(program_32)));
+	RECORD(&self->r, { ON_ENTER(64) }, .immediate = variant->immediate);
+	pid = fork();
+	if (!pid)
+		_exit(fexecve(fd, (char *[]){ "aarch32", NULL }, environ) ? errno : 0);
+	fd = wait_for(pid);
+	STOP(&self->r);
+	if (WEXITSTATUS(fd) == ENOEXEC)
+		SKIP(return, "needs CONFIG_COMPAT, and a CPU with AArch32");
+	ASSERT_EQ(1, count_samples(&self->r, pid));
+	EXPECT_EQ(1, count_with(&self->r, pid, 0, &want));
+	EXPECT_EQ(0, self->r.nr_records);
+}
+
+TEST_HARNESS_MAIN
