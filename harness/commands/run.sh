@@ -25,6 +25,7 @@ share host "$ROOT/" readonly=on,multidevs=remap
 share out "$out"
 # Another architecture's root lacks this repository and its builds. They appear at the same paths.
 : >"$root/mounts"
+shares=0
 for directory in ${ROOT:+"$TOP" "$SOURCES"}; do
 	mkdir -p "$ROOT$directory"
 	printf '%s\n' "$directory" >>"$root/mounts"
