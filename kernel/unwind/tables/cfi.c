@@ -62,6 +62,7 @@
  * @rows: where finished rows go
  * @pc: the address at which @row starts
  * @end: the address from which no more rows are wanted
+ * @pushed: the bytes of the frame that the table leaves out of the CFA
  * @row: the current row
  * @nr_remembered: the number of @remembered
  * @remembered: the stack of DW_CFA_remember_state
@@ -72,6 +73,7 @@ struct decoder {
 	struct unwind_rows		*rows;
 	u64				pc;
 	u64				end;
+	u8				pushed;
 	struct cfi_row			row;
 	unsigned int			nr_remembered;
 	struct cfi_row			remembered[UNWIND_MAX_REMEMBERED];
@@ -358,12 +360,43 @@ static void add_plt_rows(struct decoder *d, struct unwind_image *image, u64 end,
 	}
 }
 
+/*
+ * The header of an AArch64 PLT pushes the link register and jumps to the dynamic loader.
+ * glibc's table for that function starts by placing the return address above the CFA, so
+ * its CFA is not the caller's sp. Returns the difference, or 0 for any other function.
+ */
+static u8 pushed_before_entry(const struct decoder *d, struct unwind_cursor c)
+{
+	u64 offset;
+	u8 op;
+
+	op = unwind_get_u8(&c);
+	if ((op & 0xc0) == DW_CFA_advance_loc)
+		op = unwind_get_u8(&c);
+	if (op != DW_CFA_offset_extended_sf || unwind_get_leb(&c, false) != d->cie->ra)
+		return 0;
+	offset = get_scaled(d, &c, true);
+	return !c.failed && offset == d->abi->word_size ? 2 * offset : 0;
+}
+
+static void add_pushed(struct unwind_rule *rule, u8 pushed)
+{
+	rule->cfa_offset = (u32)rule->cfa_offset + pushed;
+	if (rule->ra_base == (UNWIND_BASE_CFA | UNWIND_LOAD))
+		rule->ra_offset -= pushed;
+	if (rule->fp_base == (UNWIND_BASE_CFA | UNWIND_LOAD))
+		rule->fp_offset -= pushed;
+	rule->aux_offset = UNWIND_AUX_LOST;
+}
+
 /* The current row ends at @end, which is at most @d->end. */
 static void finish_row(struct decoder *d, struct unwind_cursor *c, u64 end)
 {
 	struct unwind_rule rule;
 
 	if (end > d->rows->start && end > d->pc && make_rule(d, &rule)) {
+		if (unlikely(d->pushed))
+			add_pushed(&rule, d->pushed);
 		if (unlikely(d->row.shape.mask))
 			add_plt_rows(d, c->image, end, &rule);
 		else
@@ -491,6 +524,7 @@ void unwind_cfi_rows(struct unwind_cie *cie, struct unwind_cursor *instructions,
 
 	d.pc = start;
 	d.end = min_t(u64, end, rows->end);
+	d.pushed = d.abi->call_size ? 0 : pushed_before_entry(&d, *instructions);
 	d.row = cie->initial;
 	d.nr_remembered = 0;
 	decode(&d, instructions);

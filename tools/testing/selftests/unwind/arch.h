@@ -8,6 +8,9 @@
 #define STRING(x)	#x
 #define NUMBER(x)	STRING(x)
 
+/* A label whose address C takes. On arm64, binutils 2.40 gives a local one a wrong GOT entry. */
+#define LABEL(name)	".globl " #name "; " #name ":"
+
 #ifdef __aarch64__
 /* The C library's functions of these names make these calls. */
 #define SYS_pause	SYS_ppoll
@@ -30,6 +33,8 @@
 			"\xbf\x03\x00\x91\xfd\x7b\xc1\xa8\xc0\x03\x5f\xd6"
 #define JIT_GETPPID	"\xfd\x7b\xbf\xa9\xfd\x03\x00\x91\xa8\x15\x80\xd2\x01\x00\x00\xd4" \
 			"\xfd\x7b\xc1\xa8\xc0\x03\x5f\xd6"
+/* The offset of the instruction after its system call. */
+#define JIT_GETPPID_IP	16
 #else
 #define PAUSE_EVENT	"syscalls/sys_enter_pause"
 #define TIMER_EVENT	"irq_vectors/local_timer_entry"
@@ -42,6 +47,7 @@
 #define ASM_GETPPID	"mov $" NUMBER(SYS_getppid) ", %eax; syscall;"
 #define JIT_CALL	"\x55\x48\x89\xe5\x50\x50\xff\xd7\xc9\xc3"
 #define JIT_GETPPID	"\x55\x48\x89\xe5\xb8\x6e\x00\x00\x00\x0f\x05\x5d\xc3"
+#define JIT_GETPPID_IP	11
 #else
 #define ASM_GETPPID	"mov $" NUMBER(SYS_getppid) ", %eax; int $0x80;"
 #define JIT_CALL	"\x55\x89\xe5\x50\x50\xff\x55\x08\xc9\xc3"

@@ -12,7 +12,7 @@ typeof(*(through_t)NULL) finds_a_number, finds_zero, finds_the_stack, leaves_the
 /* These keep a frame pointer, push @value, and have a table that is given by @cfi. */
 #ifdef __aarch64__
 #define WRONG(name, value, cfi)								\
-	asm(".text; " #name ": .cfi_startproc; stp x29, x30, [sp, -16]!; mov x29, sp;"	\
+	asm(".text;" LABEL(name) ".cfi_startproc; stp x29, x30, [sp, -16]!; mov x29, sp;"	\
 	    "str x30, [x2]; mov x9, " value "; stp x9, x9, [sp, -16]!;" cfi		\
 	    "; .cfi_offset x30, -8; mov x9, x0; mov x0, x1; blr x9;" ASM_LEAVE ".cfi_endproc")
 

@@ -194,6 +194,13 @@ TEST_F(ftrace, function_tracer)
 	EXPECT_LT(3, count_with(&self->r, getpid(), 1, noted));
 }
 
+/* Without tables, a stack ends in the C library unless that has frame pointers. */
+#ifdef __aarch64__
+#define WITHOUT_TABLES	" reason=none\n"
+#else
+#define WITHOUT_TABLES	" reason=no_frame_pointer\n"
+#endif
+
 TEST_F(ftrace, trace_pipe_continues_a_deep_stack)
 {
 	char *trace = calloc(1, 1 << 20);
@@ -210,9 +217,7 @@ TEST_F(ftrace, trace_pipe_continues_a_deep_stack)
 	parse_trace(&self->r, trace);
 	EXPECT_TRUE(all_whole(&self->r, 1));
 	EXPECT_LT(1, occurrences(trace, "user_unwind_stack"));
-	/* Without tables, the stack ends in the C library. */
-	EXPECT_EQ(occurrences(trace, "user_unwind_stack"),
-		  occurrences(trace, " reason=no_frame_pointer\n"));
+	EXPECT_EQ(occurrences(trace, "user_unwind_stack"), occurrences(trace, WITHOUT_TABLES));
 }
 
 /* Code that makes a system call and returns, in this file, or in none with -1. */
@@ -250,7 +255,8 @@ TEST_F(ftrace, frame_without_a_file)
 		code[i](NULL);
 	STOP(&self->r);
 	for (i = 0; i < ARRAY_SIZE(code); i++)
-		EXPECT_EQ(1, occurrences(self->r.trace, text("\n => %p\n", (char *)code[i] + 11)));
+		EXPECT_EQ(1, occurrences(self->r.trace,
+					 text("\n => %p\n", (char *)code[i] + JIT_GETPPID_IP)));
 }
 
 TEST_F(ftrace, path_cannot_forge_a_line)
@@ -265,7 +271,8 @@ TEST_F(ftrace, path_cannot_forge_a_line)
 	EXPECT_EQ(0, wait_for(pid));
 	unlink(path);
 	STOP(&self->r);
-	EXPECT_EQ(1, occurrences(self->r.trace, "-a\\012 => b\\134 c\\303\\244+0x200b\n"));
+	EXPECT_EQ(1, occurrences(self->r.trace, text("-a\\012 => b\\134 c\\303\\244+%#lx\n",
+						     2UL * PAGE + JIT_GETPPID_IP)));
 	EXPECT_EQ(0, occurrences(self->r.trace, "\n => b"));
 }
 
@@ -291,7 +298,7 @@ TEST_F(ftrace, paths_are_right_after_the_buffer_wraps)
 		struct sample *sample = &self->r.samples[self->r.nr_samples - 1 - i];
 
 		delivered += sample->delivered;
-		EXPECT_EQ((uintptr_t)code[(i + 1) % 2] + 11, sample->stack->ips[0]);
+		EXPECT_EQ((uintptr_t)code[(i + 1) % 2] + JIT_GETPPID_IP, sample->stack->ips[0]);
 	}
 	EXPECT_LE(10, delivered);
 }

@@ -70,6 +70,16 @@ TEST_F(immediate, miss_has_all_mapped_files_compiled)
 	EXPECT_EQ(misses + 1, counter("immediate_misses"));
 }
 
+/* On arm64, the walk needs this frame record to find sp again after a step by the frame pointer. */
+static opaque long call_plugin_with_fp(void *through)
+{
+	FRAME();
+	unsigned int slot = enter_frame(NULL);
+
+	asm volatile("" : : "r"(__builtin_frame_address(0)));
+	return ((through_t)through)(below_plugin, NULL, (void **)&callers.ips[slot]);
+}
+
 TEST_F(immediate, miss_takes_the_frame_pointer_and_waits_for_nothing)
 {
 	struct server *s = new_server("fp", HANG);
@@ -83,7 +93,7 @@ TEST_F(immediate, miss_takes_the_frame_pointer_and_waits_for_nothing)
 	SAMPLE(&self->r, { ON_ENTER(SYS_getppid) }, ONE_TASK);
 	usleep(50000);
 	sleeps = count_sleeps();
-	descend(20, call_plugin, through);
+	descend(20, call_plugin_with_fp, through);
 	EXPECT_EQ(sleeps, count_sleeps());
 	STOP(&self->r);
 	EXPECT_TRUE(all_whole_at_once(&self->r, 1));

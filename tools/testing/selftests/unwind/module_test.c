@@ -114,7 +114,8 @@ CONTEXT_TEST(nmi_before_task_work_is_queued, NESTED_STATE, WORK(0))
 
 long in_assembly(step_t leaf, void *arg);
 #ifdef __aarch64__
-asm(".text; .p2align 4; in_assembly: stp x29, x30, [sp, -16]!; mov x29, 3; mov x9, x0; mov x0, x1;"
+asm(".text; .p2align 4;" LABEL(in_assembly)
+	"stp x29, x30, [sp, -16]!; mov x29, 3; mov x9, x0; mov x0, x1;"
 	"blr x9; ldp x29, x30, [sp], 16; ret");
 #else
 asm(".text; .p2align 4; in_assembly: push %rbp; mov $3, %ebp; mov %rdi, %rax; mov %rsi, %rdi;"

@@ -11,13 +11,14 @@ extern char probed[], probed_sub[], after_call[], call_probed_end[];
 
 #ifdef __aarch64__
 /* The kernel emulates the adr, and steps the sub out of line. */
-asm(".text; probed: .cfi_startproc; adr x9, probed;"
-	"probed_sub: sub sp, sp, 32; .cfi_def_cfa_offset 32; add sp, sp, 32; .cfi_def_cfa_offset 0;"
-	"ret; .cfi_endproc;"
-	"call_probed: .cfi_startproc; stp x19, x30, [sp, -16]!; .cfi_def_cfa_offset 16;"
-	".cfi_offset x30, -8; mov x19, x0; 1: bl probed; after_call: subs x19, x19, 1; b.ne 1b;"
-	"ldp x19, x30, [sp], 16; .cfi_def_cfa_offset 0; .cfi_restore x30; ret; .cfi_endproc;"
-	"call_probed_end:");
+asm(".text;" LABEL(probed) ".cfi_startproc; adr x9, .;"
+	LABEL(probed_sub) "sub sp, sp, 32; .cfi_def_cfa_offset 32; add sp, sp, 32;"
+	".cfi_def_cfa_offset 0; ret; .cfi_endproc;"
+	LABEL(call_probed) ".cfi_startproc; stp x19, x30, [sp, -16]!; .cfi_def_cfa_offset 16;"
+	".cfi_offset x30, -8; mov x19, x0; 1: bl probed;"
+	LABEL(after_call) "subs x19, x19, 1; b.ne 1b; ldp x19, x30, [sp], 16;"
+	".cfi_def_cfa_offset 0; .cfi_restore x30; ret; .cfi_endproc;"
+	LABEL(call_probed_end));
 #else
 /* The kernel emulates the push, and steps the sub out of line. */
 asm(".text; probed: .cfi_startproc; push %rbx; .cfi_def_cfa_offset 16; .cfi_offset %rbx, -16;"

@@ -91,7 +91,7 @@ static inline void *as_jit_code(const void *code, size_t size)
 }
 
 /* These begin a through_t in assembly. Then x9 or %rax is the function to call. */
-#define THROUGH(name)	".text; .p2align 4; " #name ":"
+#define THROUGH(name)	".text; .p2align 4;" LABEL(name)
 #ifdef __aarch64__
 #define NOTE_RETURN	"str x30, [x2]; mov x9, x0; mov x0, x1;"
 #else

@@ -21,7 +21,7 @@ asm(THROUGH(wrong_entry) ".cfi_startproc;" NOTE_RETURN "push %rbp; mov $3, %ebp;
 	"push $5; call *%rax; add $16, %rsp; pop %rbp; ret; .cfi_endproc");
 #endif
 
-asm(THROUGH(no_entry) NOTE_RETURN WITH_FP("3") "no_entry_end:"
+asm(THROUGH(no_entry) NOTE_RETURN WITH_FP("3") LABEL(no_entry_end)
 	THROUGH(zero_fp) NOTE_RETURN WITH_FP("0"));
 
 TEST_F(reasons, whole_stack_is_not_reported)
@@ -71,12 +71,12 @@ TEST_F(reasons, depth)
 {
 	struct walk walk;
 
-	ASSERT_TRUE(change_setting(SYSCTL_DEPTH, 7));
+	ASSERT_TRUE(change_setting(SYSCTL_DEPTH, 12));
 	walk = WALK(below_plugin, NULL);
 	perf_tracer.close(&self->r);
 	EXPECT_STREQ("depth", walk.reason);
 	/* The kernel frames of a sample use up a part of the limit. */
-	EXPECT_EQ(variant->immediate ? 7 - self->r.samples[0].nr_kernel : 7, walk.depth);
+	EXPECT_EQ(variant->immediate ? 12 - self->r.samples[0].nr_kernel : 12, walk.depth);
 }
 
 TEST_F(reasons, file_that_is_not_compiled)

@@ -46,17 +46,18 @@ extern const char soak_held[], soak_held_end[];
 #define SAMPLED_REGS	(1ULL << PERF_REG_ARM64_X9 | 1ULL << PERF_REG_ARM64_PC)
 enum { NUMBER_AT = 1, IP_AT };
 
-#define SITE(n)	"1" #n ": bl soak_path; soak_site" #n ": b 2f;"
+#define SITE(n)	"1" #n ": bl soak_path;" LABEL(soak_site##n) "b 2f;"
 
 asm(".text; soak_path:" ENTER
 	"subs x1, x1, 1; b.mi 1f; lsl x3, x1, 1; lsr x3, x0, x3; and x3, x3, 3;"
 	"cbz x3, 10f; cmp x3, 2; b.lo 11f; b.eq 12f; b 13f;"
 	SITE(0) SITE(1) SITE(2) SITE(3)
-	"1: bl soak_act; soak_last_site: 2:" LEAVE
+	"1: bl soak_act;" LABEL(soak_last_site) "2:" LEAVE
 	/* Spin for a while with the number in x9, and then make the call. This is a leaf. */
 	"soak_act: .cfi_startproc; mov x9, x0; ldp x8, x0, [x2]; ldp x1, x2, [x2, 16];"
 	"mov x4, 0; mov x3, 2000;"
-	"soak_held: subs x3, x3, 1; b.ne soak_held; svc 0; nop; soak_held_end: ret; .cfi_endproc");
+	LABEL(soak_held) "subs x3, x3, 1; b.ne soak_held; svc 0; nop;"
+	LABEL(soak_held_end) "ret; .cfi_endproc");
 #else
 #define SAMPLED_REGS	(1 << PERF_REG_X86_IP | 1 << PERF_REG_X86_R9)
 enum { IP_AT = 1, NUMBER_AT };

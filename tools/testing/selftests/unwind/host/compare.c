@@ -27,6 +27,8 @@ struct row {
 static struct memory_image file;
 static const struct unwind_user_abi *abi;
 static bool sframe;
+/* This function is entered with its link register pushed, which its table leaves out of the CFA. */
+static bool entered_from_plt;
 static unsigned long nr_rows, nr_unsupported, nr_wrong;
 
 static const char *register_name(unsigned int reg)
@@ -69,13 +71,27 @@ static void sframe_text(char *to, u8 base, s32 offset)
 	sprintf(to, "%s%s%+d%s", load ? "(" : "", name, offset, load ? ")" : "");
 }
 
+/* A slot that is far from the CFA is compiled relative to the CFA's register. */
+static bool is_far_slot(const struct unwind_rule *rule, u8 base, s32 offset)
+{
+	return base == (rule->cfa_base | UNWIND_LOAD) && offset - rule->cfa_offset < -S16_MAX;
+}
+
+static void sframe_column(char *to, const struct unwind_rule *rule, u8 base, s32 offset)
+{
+	if (is_far_slot(rule, base, offset))
+		sprintf(to, "c%+d", offset - rule->cfa_offset);
+	else
+		sframe_text(to, base, offset);
+}
+
 /* As readelf, for a register's column: "c-8", "v+0", "r5", "exp", "u". */
 static void column_text(char *to, const struct unwind_rule *rule, u8 base, s32 offset)
 {
 	/* A link register that still holds the return address has no rule. */
 	if (base == UNWIND_BASE_NONE || (!abi->call_size && base == abi->link && !offset))
 		sprintf(to, "u");
-	else if (base == (rule->cfa_base | UNWIND_LOAD) && offset - rule->cfa_offset < -S16_MAX)
+	else if (is_far_slot(rule, base, offset))
 		sprintf(to, "c%+d", offset - rule->cfa_offset);
 	else if ((base & ~UNWIND_LOAD) == UNWIND_BASE_CFA)
 		sprintf(to, "%c%+d", base & UNWIND_LOAD ? 'c' : 'v', offset);
@@ -101,9 +117,9 @@ static struct row as_text(const struct unwind_rule *rule, const struct row *want
 		sprintf(got.ra, "u");
 	} else if (sframe) {
 		sframe_text(got.cfa, rule->cfa_base, rule->cfa_offset);
-		sframe_text(got.ra, rule->ra_base, rule->ra_offset);
+		sframe_column(got.ra, rule, rule->ra_base, rule->ra_offset);
 		if (!same_fp)
-			sframe_text(got.fp, rule->fp_base, rule->fp_offset);
+			sframe_column(got.fp, rule, rule->fp_base, rule->fp_offset);
 	} else {
 		/* The PLT's expression is compiled to ordinary rules. */
 		if (rule->cfa_base & UNWIND_LOAD || !strcmp(want->cfa, "exp"))
@@ -174,6 +190,11 @@ static void check_row(const struct row *want, u64 end)
 			nr_unsupported++;
 			return;
 		}
+		if (entered_from_plt) {
+			rule.cfa_offset -= 16;
+			rule.ra_offset += rule.ra_base & UNWIND_LOAD ? 16 : 0;
+			rule.fp_offset += rule.fp_base & UNWIND_LOAD ? 16 : 0;
+		}
 		got = as_text(&rule, want);
 		/* ld's SFrame for .plt.got is wrong. tables_test checks the right rule. */
 		if (sframe && !strcmp(want->cfa, "sp+16") && !strcmp(got.cfa, "sp+8") &&
@@ -197,8 +218,11 @@ static bool have_last;
 
 static void next_row(const struct row *row)
 {
+	if (row && !strcmp(row->cfa, "sp+0") && !strcmp(row->ra, "c+8"))
+		entered_from_plt = true;
 	if (have_last)
 		check_row(&last, row && row->start < function_end ? row->start : function_end);
+	entered_from_plt &= !!row;
 	have_last = row;
 	if (row)
 		last = *row;
