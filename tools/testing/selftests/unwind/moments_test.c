@@ -301,19 +301,43 @@ static opaque long raw_fork(void *unused)
 	return pid;
 }
 
+/* On arm64, a new task passes no sys_exit tracepoint. A kprobe stands in for that. */
+#ifdef __aarch64__
+#define IN_NEW_TASK	{ "unwind/new_task" }
+#define CLONE_EVENTS	{ ON_ENTER(SYS_clone), IN_NEW_TASK }
+#define CLONE_SAMPLES	2
+
+static void probe_new_tasks(bool on)
+{
+	append_file(TRACEFS "/kprobe_events", "-:unwind/new_task\n");
+	/* Only schedule_tail() calls this, once the task's perf events are scheduled. */
+	if (on && append_file(TRACEFS "/kprobe_events", "p:unwind/new_task calculate_sigpending"))
+		fail("cannot add a kprobe");
+}
+#else
+#define IN_NEW_TASK	{}
+#define CLONE_EVENTS	{ ON_ENTER(SYS_clone), ON_EXIT(SYS_clone) }
+#define CLONE_SAMPLES	3
+
+static void probe_new_tasks(bool on) { }
+#endif
+
 TEST_F(moment, child_has_its_own_cookie)
 {
 	unsigned int i;
 	pid_t child;
 
 	/* The parent has a request pending while it is copied. */
-	RECORD(&self->r, { ON_ENTER(SYS_clone), ON_EXIT(SYS_clone) });
+	probe_new_tasks(true);
+	RECORD(&self->r, CLONE_EVENTS);
 	child = descend(20, raw_fork, NULL);
 	wait_for(child);
 	STOP(&self->r);
-	ASSERT_TRUE(all_whole(&self->r, 3));
+	self->r.tracer->close(&self->r);
+	probe_new_tasks(false);
+	ASSERT_TRUE(all_whole(&self->r, CLONE_SAMPLES));
 	EXPECT_EQ(1, count_samples(&self->r, child));
-	for (i = 1; i < 3; i++) {
+	for (i = 1; i < CLONE_SAMPLES; i++) {
 		EXPECT_EQ(self->r.samples[i].tid == child,
 			  self->r.samples[i].cookie != self->r.samples[0].cookie);
 	}
@@ -329,10 +353,13 @@ TEST_F(moment, thread_has_its_own_cookie)
 	const char *clones = "id == " NUMBER(SYS_clone) " || id == " NUMBER(SYS_clone3);
 	pthread_t thread;
 
-	RECORD(&self->r, { { "raw_syscalls/sys_exit", clones } });
+	probe_new_tasks(true);
+	RECORD(&self->r, { { "raw_syscalls/sys_exit", clones }, IN_NEW_TASK });
 	ASSERT_EQ(0, pthread_create(&thread, NULL, do_nothing, NULL));
 	pthread_join(thread, NULL);
 	STOP(&self->r);
+	self->r.tracer->close(&self->r);
+	probe_new_tasks(false);
 	ASSERT_EQ(2, self->r.nr_samples);
 	EXPECT_NE(self->r.samples[0].tid, self->r.samples[1].tid);
 	EXPECT_NE(self->r.samples[0].cookie, self->r.samples[1].cookie);

@@ -58,6 +58,13 @@ static void on_signal(int signal)
 	getppid();
 }
 
+static uint64_t trampoline;
+
+static void note_trampoline(int signal)
+{
+	trampoline = (uintptr_t)__builtin_return_address(0);
+}
+
 static void run_child(bool exec)
 {
 	pid_t pid = fork();
@@ -134,7 +141,7 @@ static __noreturn void run_workload(unsigned int first_seed)
 }
 
 static struct {
-	unsigned long long	compared, in_nmi, equal, shorter, longer, stale, wrong, lost;
+	unsigned long long	compared, in_nmi, equal, shorter, longer, stale, link, wrong, lost;
 	unsigned int		drops;
 } total;
 
@@ -166,6 +173,28 @@ static bool has_stale_end(const struct record *immediate, const struct record *d
 	return is_part_of(&start, deferred);
 }
 
+/*
+ * After a miss, the frame record in arm64's signal frame yields the link register in place of
+ * the interrupted instruction, as it does in the stock walk. In raise(), the two are close.
+ */
+static bool has_link_register(const struct record *immediate, const struct record *deferred)
+{
+	uint64_t ips[MAX_FRAMES], interrupted = 0;
+	struct record rest = *immediate;
+
+	for (unsigned int i = 1; i < deferred->nr; i++) {
+		if (deferred->ips[i - 1] == trampoline)
+			interrupted = deferred->ips[i];
+	}
+	rest.ips = ips;
+	rest.nr = 0;
+	for (unsigned int i = 0; i < immediate->nr && i < MAX_FRAMES; i++) {
+		if (interrupted - immediate->ips[i] >= 64)
+			ips[rest.nr++] = immediate->ips[i];
+	}
+	return SIGNAL_RECORDS && is_part_of(&rest, deferred);
+}
+
 /* The last registers of a sample, which are SAMPLED_REGS. */
 static const uint64_t *regs_of(const struct record *sample)
 {
@@ -187,6 +216,8 @@ static void compare(const struct record *immediate, const struct record *deferre
 		total.longer++;
 	} else if (has_stale_end(immediate, deferred)) {
 		total.stale++;
+	} else if (has_link_register(immediate, deferred)) {
+		total.link++;
 	} else if (total.wrong++ < 5) {
 		got.nr = immediate->nr;
 		memcpy(got.ips, immediate->ips, got.nr * sizeof(*got.ips));
@@ -292,6 +323,8 @@ static int run(unsigned long long wanted, unsigned int first_seed)
 	plugins[0] = strdup(beside_program("plugin_small.so"));
 	plugins[1] = strdup(beside_program("plugin_big.so"));
 	plugins[2] = strdup(beside_program("plugin_fp.so"));
+	signal(SIGUSR1, note_trampoline);
+	raise(SIGUSR1);
 	signal(SIGUSR1, on_signal);
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 
@@ -320,8 +353,10 @@ static int run(unsigned long long wanted, unsigned int first_seed)
 		       first_seed, total.compared, total.in_nmi, total.drops);
 	ksft_print_msg("%llu equal, %llu lack frames, %llu have more, %llu end in stale frames\n",
 		       total.equal, total.shorter, total.longer, total.stale);
+	ksft_print_msg("%llu have a signal frame's link register\n", total.link);
 	ksft_print_msg("%llu otherwise wrong, %llu records lost\n", total.wrong, total.lost);
-	ksft_test_result(!total.wrong && !total.lost && total.stale <= total.shorter / 50 + 20,
+	ksft_test_result(!total.wrong && !total.lost && total.stale <= total.shorter / 50 + 20 &&
+			 total.link <= total.shorter / 5 + 20,
 			 "only the frame pointer fallback adds wrong frames, and rarely\n");
 	ksft_test_result(total.equal > total.compared / 2 && total.in_nmi,
 			 "most stacks are equal, and some are from NMIs\n");
