@@ -38,16 +38,17 @@ whole() {
 		END { print "# " leaves + 0 " in a leaf, " twice + 0 " with its caller twice"; exit twice > NR / 100 }'
 }
 
-# Three events sample each timer interrupt. The last has libdw unwind a copy of the stack.
+# as_libdw CALL-GRAPH PROGRAM: an interrupt handler's entry takes our stack, and its exit a copy of
+# the stack, which libdw unwinds.
 as_libdw() {
-	local event=irq:irq_handler_entry status=0
+	local status=0
 
-	busy "$1"
+	busy "$2"
 	"${command[@]}" >/dev/null &
-	perf record -q -N -B -o data -g -p $! sleep 3 && wait_for_tables &&
-		perf record -q -N -B -o data -m 32M -p $! --user-callchains --call-graph fp,defer \
-			-e $event/name=deferred/ -e $event/name=immediate,call-graph=fp/ \
-			-e $event/name=dwarf,call-graph=dwarf,stack-size=65528/ sleep 1 || status=1
+	perf record -q -N -B -o data -g -p $! sleep 2 && wait_for_tables &&
+		perf record -q -N -B -o data -m 32M -p $! --user-callchains --call-graph "$1" \
+			-e irq:irq_handler_entry \
+			-e irq:irq_handler_exit/call-graph=dwarf,stack-size=65528/ sleep 1 || status=1
 	kill $!
 	((!status)) && frames perf | awk "$same_frame"'
 		function agrees(line,   ours, i) {
@@ -58,23 +59,22 @@ as_libdw() {
 					return 0
 			return 1
 		}
-		{ stacks[$1, ++count[$1]] = $0 }
+		$1 ~ /exit/ && entry {
+			samples++
+			frames += NF - 1
+			if (!agrees(entry) && wrong++ < 3)
+				print $0 "\n" entry
+		}
+		{ entry = $1 ~ /entry/ ? $0 : "" }
 		END {
-			for (n = 1; n <= count["dwarf:"]; n++) {
-				$0 = stacks["dwarf:", n]
-				frames += NF - 1
-				if (agrees(stacks["deferred:", n]) && agrees(stacks["immediate:", n]))
-					continue
-				if (wrong++ < 3)
-					print $0 "\n" stacks["deferred:", n] "\n" stacks["immediate:", n]
-			}
-			print "# " n - 1 " samples, " frames " frames by libdw, " wrong + 0 " samples differ"
-			exit n < 100 || frames < 3 * n || wrong
+			print "# " samples " samples, " frames " frames by libdw, " wrong + 0 " samples differ"
+			exit samples < 100 || frames < 3 * samples || wrong
 		}'
 }
 
 for program in "${programs[@]}"; do
 	check "Debian's perf record -g: $program" whole /usr/bin/perf fp "$program"
 	check "perf record --call-graph fp,defer: $program" whole perf fp,defer "$program"
-	check "both walks agree with libdw: $program" as_libdw "$program"
+	check "the immediate walk agrees with libdw: $program" as_libdw fp "$program"
+	check "the deferred walk agrees with libdw: $program" as_libdw fp,defer "$program"
 done

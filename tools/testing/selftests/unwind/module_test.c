@@ -20,7 +20,7 @@
 #define END_MOVED	6
 
 #ifdef __aarch64__
-#define NMI_EVENT	"irq/irq_handler_entry", "name == arm-pmu"
+#define NMI_EVENT	"irq/irq_handler_entry", "name == \"arm-pmu\""
 #define IN_PAUSE	"__arm64_sys_ppoll"
 #else
 #define NMI_EVENT	"nmi/nmi_handler"
