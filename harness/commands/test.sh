@@ -8,7 +8,6 @@
 # its name says so, and else for x86-64.
 gate=(
 	'arm64 default selftests'
-	'debug debug selftests'
 	'default default selftests perf'
 	'perf default perf'
 	'lint default'
@@ -18,6 +17,7 @@ gate=(
 	'series'
 )
 slow=(
+	'debug debug selftests'
 	'parsers-system host'
 	'arm64-programs default perf'
 	'bcc default tools'
@@ -40,7 +40,7 @@ slow=(
 	'litmus'
 )
 suites=("${gate[@]}")
-[[ ${1:-} != full && ! ${ONLY:-} ]] || suites=("${gate[@]::2}" "${slow[@]}" "${gate[@]:2}")
+[[ ${1:-} != full && ! ${ONLY:-} ]] || suites=("${slow[@]}" "${gate[@]}")
 
 # for_suite NAME COMMAND...
 for_suite() { ARCH=$([[ $1 = arm64* ]] && echo arm64 || echo x86) "${@:2}"; }

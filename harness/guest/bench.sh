@@ -57,7 +57,8 @@ all 'depth 32, 16 samples in an entry' samples=16
 all 'depth 32, sample in user mode' user=1
 all 'depth 32, in a new process' spawn=1 entries=40
 all 'depth 32, 2000 threads' threads=2000
-all 'depth 32, sample in an NMI' nmi=1
+# arm64's watchpoints do not see the kernel's accesses.
+[[ $HOSTTYPE = aarch64 ]] || all 'depth 32, sample in an NMI' nmi=1
 all 'depth 32, data mapped between samples' churn=data
 all 'depth 32, code mapped between samples' churn=code
 for crowd in libraries={500,5000} mappings=50000 processes={100,10000}; do

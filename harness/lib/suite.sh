@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2034
-# The selftests that "make test" boots on each kernel. "make test-full" boots the others too.
+# The selftests of the first suite for each kernel. The suites named *-rest run the others.
 
 # The parsers suite checks the other ways of linking on the host.
 gate_default='^(kunit|soak|.*_test|.*_test_(32|pie|static|sframe3|bti|pac))$'
