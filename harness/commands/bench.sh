@@ -126,7 +126,7 @@ peers() {
 
 micro() {
 	count default
-	plot
+	[[ $ARCH != x86 ]] || plot
 	table
 }
 
@@ -154,4 +154,4 @@ for part in $parts; do
 	$part
 	echo
 done | tee "$out/tables.md"
-say "The tables and the plot are in $out"
+say "The results are in $out"

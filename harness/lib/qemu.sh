@@ -57,6 +57,7 @@ prepare_qemu() {
 	qemu=("${machine[@]}" -m 2G -kernel "$2" -serial "file:$console")
 	accel=${ACCEL:-$(best_accel "$2")}
 	cmdline+=" oops=panic ${BOOT:-}"
+	[[ $ARCH != arm64 || $accel = kvm ]] || qemu+=(-M mte=on)
 	case $accel in
 	kvm) qemu+=(-accel kvm -cpu host -smp 2) ;;
 	# One thread: patching kernel text can crash QEMU's parallel emulation, on any kernel.

@@ -10,7 +10,6 @@
 #include <linux/sysctl.h>
 #include <linux/task_work.h>
 #include <linux/unwind_immediate.h>
-#include <asm/tlb.h>
 
 #include "code.h"
 #include "deferred.h"
@@ -183,8 +182,13 @@ unsigned int unwind_immediate(struct pt_regs *regs, unsigned long *entries, unsi
 			return 0;
 		regs = task_pt_regs(current);
 	}
-	if (!user_mode(regs) || !arch_unwind_user_supported(regs) || !nmi_uaccess_okay())
+	if (!user_mode(regs) || !arch_unwind_user_supported(regs))
 		return 0;
+	/* The architecture's own walker might read another task's stack. */
+	if (unlikely(!arch_unwind_user_mm_is_loaded())) {
+		entries[0] = instruction_pointer(regs);
+		return 1;
+	}
 
 	/* Pairs with unwind_cache_fill(), which we can only interrupt. */
 	if (unlikely(atomic_long_read(&info->state) & UNWIND_CACHED)) {

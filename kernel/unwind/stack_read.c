@@ -8,6 +8,7 @@
  * memory, with page faults disabled, and leaves absent pages to page_peek().
  */
 #include <linux/uaccess.h>
+#include <asm/unwind_user.h>
 
 #include "walk.h"
 
@@ -59,6 +60,7 @@ static bool read_through_page(struct unwind_walk *w, unsigned long addr, unsigne
 
 static bool read_present(struct unwind_walk *w, unsigned long addr, unsigned long *word)
 {
+	bool tags;
 	int err;
 
 	if (!w->atomic && addr - w->vmas->stack_start >= w->vmas->stack_size &&
@@ -66,10 +68,12 @@ static bool read_present(struct unwind_walk *w, unsigned long addr, unsigned lon
 		return false;
 
 	pagefault_disable();
+	tags = arch_unwind_user_ignore_tags();
 	if (w->regs->word_size == 8)
 		err = get_user(*word, (u64 __user *)addr);
 	else
 		err = get_user(*word, (u32 __user *)addr);
+	arch_unwind_user_restore_tags(tags);
 	pagefault_enable();
 	return !err;
 }

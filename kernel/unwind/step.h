@@ -24,10 +24,12 @@
  * struct unwind_window - the part of the stack that a fast path may read
  * @base: the lowest CFA. All slots of a simple rule are then still in the mapping.
  * @words: the number of words from @base to the end of the mapping, plus one
+ * @tags: what arch_unwind_user_ignore_tags() returned
  */
 struct unwind_window {
 	unsigned long	base;
 	unsigned long	words;
+	bool		tags;
 };
 
 /* Begin user access to the cached stack mapping. Returns false if no fast path can run. */
@@ -43,14 +45,17 @@ static __always_inline bool unwind_window_open(struct unwind_window *win,
 	win->base = start + UNWIND_SIMPLE_REACH;
 	win->words = (size - UNWIND_SIMPLE_REACH) / abi->word_size + 1;
 	pagefault_disable();
-	if (user_read_access_begin((void __user *)start, size))
-		return true;
-	pagefault_enable();
-	return false;
+	if (!user_read_access_begin((void __user *)start, size)) {
+		pagefault_enable();
+		return false;
+	}
+	win->tags = arch_unwind_user_ignore_tags();
+	return true;
 }
 
-static __always_inline void unwind_window_close(void)
+static __always_inline void unwind_window_close(const struct unwind_window *win)
 {
+	arch_unwind_user_restore_tags(win->tags);
 	user_read_access_end();
 	pagefault_enable();
 }

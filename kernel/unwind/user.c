@@ -3,7 +3,6 @@
 #include <linux/export.h>
 #include <linux/mm.h>
 #include <linux/unwind_user.h>
-#include <asm/tlb.h>
 
 #include "reason.h"
 #include "regs.h"
@@ -35,7 +34,7 @@ int unwind_user(struct unwind_stacktrace *trace, unsigned int max_entries)
 		return -EINVAL;
 
 	unwind_regs_save(&regs, user);
-	if (atomic && !nmi_uaccess_okay())
+	if (atomic && !arch_unwind_user_mm_is_loaded())
 		max_entries = 1;
 	unwind_walk_start(&w, current, current->mm, &regs, &vmas, atomic);
 	end = unwind_walk_run(&w, trace->entries, min(max_entries, UNWIND_USER_MAX_ENTRIES));

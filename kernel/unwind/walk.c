@@ -41,7 +41,7 @@ static __always_inline void follow_fp(struct unwind_walk *w, const struct unwind
 		if (!++left)
 			break;
 	}
-	unwind_window_close();
+	unwind_window_close(&win);
 
 	w->nr = w->max + left;
 	w->frame.ip = full[left - 1];

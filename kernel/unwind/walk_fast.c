@@ -147,7 +147,7 @@ static __always_inline const struct unwind_rule *follow_tables(struct unwind_wal
 		if (!take_step(w, abi, &c, found))
 			break;
 	}
-	unwind_window_close();
+	unwind_window_close(&c.win);
 
 	if (w->nr != w->max + c.left)
 		w->frame.aux_at = UNWIND_AUX_LOST;

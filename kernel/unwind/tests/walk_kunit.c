@@ -254,7 +254,7 @@ static void steps_with_a_link_register(struct kunit *test)
 	end = UNWIND_END_UNREADABLE;
 	if (unwind_window_open(&win, &f->walk, &abi)) {
 		end = unwind_step(&f->walk, &abi, regs, &rule, &win);
-		unwind_window_close();
+		unwind_window_close(&win);
 	}
 	KUNIT_ASSERT_EQ(test, end, UNWIND_CONTINUE);
 	KUNIT_EXPECT_EQ(test, regs->ip, CODE + 2);

@@ -4,13 +4,17 @@
 #define __ASM_UNWIND_USER_H
 
 #include <linux/mm_types.h>
+#include <linux/pgtable.h>
 #include <linux/sched.h>
 #include <linux/string.h>
 #include <linux/uaccess.h>
 #include <linux/unwind_user_types.h>
 #include <linux/uprobes.h>
 #include <asm/compiler.h>
+#include <asm/cpufeature.h>
+#include <asm/mmu.h>
 #include <asm/ptrace.h>
+#include <asm/sysreg.h>
 #include <asm/unistd.h>
 #include <asm/unwind_user_abi.h>
 #include <asm/vdso.h>
@@ -85,6 +89,48 @@ static inline unsigned int arch_unwind_user_word_size(struct pt_regs *regs)
 static inline int arch_unwind_user_trampoline_depth(struct pt_regs *regs, unsigned long offset)
 {
 	return offset ? -1 : 0;
+}
+
+/**
+ * arch_unwind_user_mm_is_loaded - would a user access reach current->mm?
+ *
+ * Return: false in a context switch or an exec, while TTBR0 is another address space's.
+ */
+static inline bool arch_unwind_user_mm_is_loaded(void)
+{
+	/* Each access then loads TTBR0 from the task. */
+	if (system_uses_ttbr0_pan())
+		return true;
+	return (read_sysreg(ttbr0_el1) & ~(TTBR_ASID_MASK | TTBR_CNP_BIT)) ==
+	       phys_to_ttbr(virt_to_phys(current->mm->pgd));
+}
+
+#define ARM64_UNWIND_SYS_TCO	sys_reg(3, 3, 4, 2, 7)
+
+/**
+ * arch_unwind_user_ignore_tags - let loads from user space ignore memory tags
+ *
+ * The walker loads through untagged addresses, and a stack may be in tagged memory.
+ * The caller must not sleep before arch_unwind_user_restore_tags().
+ *
+ * Return: true if tags were checked until now.
+ */
+static __always_inline bool arch_unwind_user_ignore_tags(void)
+{
+	if (!system_supports_mte() || read_sysreg_s(ARM64_UNWIND_SYS_TCO))
+		return false;
+	asm volatile(SET_PSTATE_TCO(1) : : : "memory");
+	return true;
+}
+
+/**
+ * arch_unwind_user_restore_tags - undo arch_unwind_user_ignore_tags()
+ * @checked: what that returned
+ */
+static __always_inline void arch_unwind_user_restore_tags(bool checked)
+{
+	if (checked)
+		asm volatile(SET_PSTATE_TCO(0) : : : "memory");
 }
 
 #define ARM64_UNWIND_LOAD(to)	\

@@ -14,6 +14,7 @@
 #include <asm/ptrace.h>
 #include <asm/sections.h>
 #include <asm/sigcontext.h>
+#include <asm/tlbflush.h>
 #include <asm/unistd.h>
 #include <asm/unwind_user_abi.h>
 #include <asm/vdso.h>
@@ -28,6 +29,20 @@ static inline bool arch_unwind_user_supported(struct pt_regs *regs)
 {
 	return user_64bit_mode(regs) || (regs->cs == __USER32_CS && regs->ss == __USER_DS);
 }
+
+/* Would a user access reach current->mm? It would not in the middle of a context switch. */
+static inline bool arch_unwind_user_mm_is_loaded(void)
+{
+	return nmi_uaccess_okay();
+}
+
+/* Memory has no tags that a load could fail to match. */
+static __always_inline bool arch_unwind_user_ignore_tags(void)
+{
+	return false;
+}
+
+static __always_inline void arch_unwind_user_restore_tags(bool checked) { }
 
 /* Labels in entry_64.S that delimit the SYSRET and IRET paths to user mode. */
 extern char syscall_return_via_sysret[];

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What only arm64 has: signed return addresses, tags, its stubs, SVE, and AArch32 programs. */
 #include <link.h>
+#include <sched.h>
 #include <stddef.h>
 #include <sys/auxv.h>
+#include <sys/prctl.h>
 #include <time.h>
 
 #include "reasons.h"
@@ -85,13 +87,23 @@ TEST_F(arm64, vdso)
 	EXPECT_EQ(0, wrong_steps(&self->r, variant->immediate, in_the_vdso, 40));
 }
 
+/* Where the kernel has MTE, the memory gets the tag too, and every load is checked. */
 static opaque long on_tagged_stack(void *leaf)
 {
 	FRAME();
-	static char stack[1 << 18] __aligned(16);
+	bool mte = getauxval(AT_HWCAP2) & HWCAP2_MTE;
+	size_t size = 1 << 18;
+	char *stack = mmap(NULL, size, PROT_READ | PROT_WRITE | (mte ? PROT_MTE : 0),
+			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
+	stack += 0x5aUL << 56;
+	for (size_t at = 0; mte && at < size; at += 16)
+		asm volatile(".arch armv8.5-a+memtag; stg %0, [%0]" : : "r"(stack + at) : "memory");
+	if (mte && prctl(PR_SET_TAGGED_ADDR_CTRL, PR_TAGGED_ADDR_ENABLE | PR_MTE_TCF_SYNC, 0, 0, 0))
+		fail("cannot have tags checked");
+	printf("# memory tags are %s\n", mte ? "checked" : "not supported");
 	enter_frame(NULL);
-	return call_on_stack((void *)((uintptr_t)(stack + sizeof(stack)) | 0x5aUL << 56), leaf, 0);
+	return call_on_stack(stack + size, leaf, 0);
 }
 
 TEST_F(arm64, tagged_stack_pointer)
@@ -100,6 +112,41 @@ TEST_F(arm64, tagged_stack_pointer)
 
 	EXPECT_TRUE(whole(walk.stack));
 	EXPECT_STREQ("none", walk.reason);
+}
+
+static opaque long yield_for_ever(void *unused)
+{
+	while (!sched_yield())
+		;
+	return 0;
+}
+
+/* The probe fires when the next task's page tables are loaded, but current is still this one. */
+TEST_F(arm64, context_switch)
+{
+	unsigned int mine = 0;
+	pid_t other;
+
+	pin_to_cpu(0);
+	other = fork();
+	if (!other)
+		_exit(descend(60, yield_for_ever, NULL));
+	ASSERT_EQ(0, append_file(TRACEFS "/kprobe_events", "p:unwind/switch fpsimd_thread_switch"));
+	RECORD(&self->r, { { "unwind/switch", text("common_pid == %d", getpid()) } }, ONE_CPU,
+	       .pages = 256, .immediate = variant->immediate);
+	SYSCALL_AT(20, SYS_nanosleep, (long)&(struct timespec){ 0, 10000000 });
+	STOP(&self->r);
+	perf_tracer.close(&self->r);
+	append_file(TRACEFS "/kprobe_events", "-:unwind/switch");
+	kill(other, SIGKILL);
+	wait_for(other);
+
+	for (unsigned int i = 0; i < self->r.nr_samples; i++) {
+		const struct stack *stack = self->r.samples[i].stack;
+
+		mine += variant->immediate ? stack->nr == 1 : has_frames(stack, 1, noted);
+	}
+	EXPECT_LT(0, mine);
 }
 
 /* A system call would discard the vectors, so an undefined instruction raises the signal. */

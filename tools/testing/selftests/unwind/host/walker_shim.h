@@ -61,6 +61,8 @@ struct rhash_head { };
 #define mm_exec_seq_read(mm)		0
 #define mm_exec_seq_unchanged(mm, seq)	true
 #define arch_unwind_user_strip(ra)	(ra)
+#define arch_unwind_user_ignore_tags()	false
+#define arch_unwind_user_restore_tags	NOTHING
 
 static inline bool user_read_access_begin(const void *start, size_t size)
 {
