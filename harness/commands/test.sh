@@ -14,6 +14,7 @@ gate=(
 	'commands default perf'
 	'parsers selftests host'
 	'workloads default perf'
+	'arm64-lint default'
 	'series'
 )
 slow=(

@@ -122,12 +122,12 @@ kmake() {
 
 # perf_make DIRECTORY ARGS...: perf's make, which leaves its output there.
 perf_make() {
-	local cross=()
+	local tools=()
 
-	[[ ! $ROOT ]] || cross=(CC="ccache ${CROSS_COMPILE}gcc" PKG_CONFIG="${CROSS_COMPILE}pkg-config"
+	[[ ! $ROOT ]] || tools=(CC="ccache ${CROSS_COMPILE}gcc" PKG_CONFIG="${CROSS_COMPILE}pkg-config"
 		PYTHON_CONFIG="$ROOT/usr/bin/${CROSS_COMPILE}python3-config")
 	mkdir -p "$1"
 	PYTHONDONTWRITEBYTECODE=1 PATH=/usr/lib/ccache:$PATH \
 		make -C "$TREE/tools/perf" -f Makefile.perf -j"$JOBS" O="$1/" \
-		PYTHON=/usr/bin/python3 WERROR=0 NO_SHELLCHECK=1 "${cross[@]}" "${@:2}"
+		PYTHON=/usr/bin/python3 WERROR=0 NO_SHELLCHECK=1 "${tools[@]}" "${@:2}"
 }

@@ -2,11 +2,11 @@
 # SPDX-License-Identifier: GPL-2.0
 # The linters, on all that is new, and on the lines that the patches add to other files.
 . "$(dirname "$0")/../lib/common.sh"
+. "$HARNESS/lib/lint.sh"
 . "$HARNESS/lib/tap.sh"
 
 "$HARNESS/commands/series.sh" 2>/dev/null
 cd "$TREE"
-mapfile -t source < <(new_files | grep -E '\.[ch]$' | grep -vE '^tools/(testing|perf/tests)/')
 
 # The sign-off is for whoever posts the series. MAINTAINERS has patterns for the new files,
 # and the stubs must return ENOSYS as those of later kernels do.
@@ -49,21 +49,6 @@ scripts() {
 }
 check shellcheck scripts
 
-# With the default kernel's configuration, but objects of their own.
-type_check() {
-	local objects
-
-	mkdir -p "$BUILD/obj/lint" && cp -p "$BUILD/obj/default/.config" "$BUILD/obj/lint" &&
-		kmake lint olddefconfig prepare >/dev/null || return
-	mapfile -t objects < <(printf '%s\n' "${source[@]}" | grep -vE '^tools/|test_|kunit' |
-		sed -n 's/\.c$/.o/p')
-	kmake lint -s W=1 C=2 "${objects[@]}" >"$BUILD/log/type-check.log" 2>&1 ||
-		{ cat "$BUILD/log/type-check.log"; return 1; }
-	# Headers that Linux already had are not ours to mend. They also hide from sparse that
-	# folio_walk_start() and pte_offset_map_lock() take a lock.
-	! grep -F -f <(printf '%s:\n' "${source[@]}") "$BUILD/log/type-check.log" |
-		grep -v 'mm/page_peek.c:.*unexpected unlock' | grep -E 'warning|error'
-}
 check "sparse and W=1" type_check
 
 # Only the new pages, with the kernel's own extension for kernel-doc.

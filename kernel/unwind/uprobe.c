@@ -38,7 +38,7 @@ static int find_return(struct task_struct *task, void *arg)
 	for (ri = probed_returns(task); ri; ri = ri->next) {
 		unsigned long sp = unwind_untag(ri->stack);
 
-		/* The frame pointer underestimates the CFA if the frame record is not at the top. */
+		/* The frame pointer underestimates the CFA if the record is not at the top. */
 		if (sp == wanted->sp || (sp > wanted->sp && !wanted->address))
 			wanted->address = ri->orig_ret_vaddr;
 		if (sp == wanted->sp)

@@ -8,9 +8,9 @@
  * the call chain has exactly that value there.
  */
 #include <linux/perf_event.h>
+#include <linux/perf_regs.h>
 #include <linux/sched/task_stack.h>
 #include <linux/unwind_immediate.h>
-#include <asm/perf_regs.h>
 #include <asm/unwind_user.h>
 
 /**

@@ -3,6 +3,7 @@
 #ifndef __ASM_UNWIND_USER_H
 #define __ASM_UNWIND_USER_H
 
+#include <linux/cpufeature.h>
 #include <linux/mm_types.h>
 #include <linux/pgtable.h>
 #include <linux/sched.h>
@@ -11,7 +12,6 @@
 #include <linux/unwind_user_types.h>
 #include <linux/uprobes.h>
 #include <asm/compiler.h>
-#include <asm/cpufeature.h>
 #include <asm/mmu.h>
 #include <asm/ptrace.h>
 #include <asm/sysreg.h>

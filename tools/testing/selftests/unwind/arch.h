@@ -3,6 +3,7 @@
 #ifndef ARCH_H
 #define ARCH_H
 
+#include <sys/cdefs.h>
 #include <sys/syscall.h>
 
 #define STRING(x)	#x
@@ -55,7 +56,7 @@
 #endif
 
 /* A system call from this very function, so that the frame above is its caller's. */
-static inline __attribute__((__always_inline__)) long raw_syscall(long nr, long a, long b, long c)
+static __always_inline long raw_syscall(long nr, long a, long b, long c)
 {
 	long ret;
 

@@ -16,10 +16,11 @@ BOTH_WALKS_FIXTURE(arm64, rmdir(REASONS));
 static void sign_plt_targets(void)
 {
 	const Elf64_Rela *slots = NULL;
+	const Elf64_Dyn *entry;
 	size_t size = 0;
 	bool wanted = false;
 
-	for (const Elf64_Dyn *entry = _DYNAMIC; entry->d_tag; entry++) {
+	for (entry = _DYNAMIC; entry->d_tag; entry++) {
 		wanted |= entry->d_tag == DT_AARCH64_PAC_PLT;
 		if (entry->d_tag == DT_JMPREL)
 			slots = (void *)entry->d_un.d_ptr;
@@ -34,19 +35,19 @@ static void sign_plt_targets(void)
 static void (*preinit)(void) __attribute__((__section__(".preinit_array"), __used__)) =
 	sign_plt_targets;
 
-#define protected(how)	opaque __attribute__((__target__("branch-protection=" how)))
+#define protected(how)	__attribute__((__target__("branch-protection=" how)))
 
-static protected("pac-ret+leaf") long signed_leaf(long n)
+static opaque protected("pac-ret+leaf") long signed_leaf(long n)
 {
 	return n + 1;
 }
 
-static protected("pac-ret+b-key") long with_key_b(long n)
+static opaque protected("pac-ret+b-key") long with_key_b(long n)
 {
 	return signed_leaf(n) + 1;
 }
 
-static protected("standard") long with_key_a(void *n)
+static opaque protected("standard") long with_key_a(void *n)
 {
 	return with_key_b((long)n) + 1;
 }
@@ -180,16 +181,12 @@ static opaque long call_trap(void *unused)
 	return trap_with_vectors();
 }
 
-#define NEEDS_SVE()	do {				\
-	if (!(getauxval(AT_HWCAP) & HWCAP_SVE))		\
-		SKIP(return, "needs SVE");		\
-} while (0)
-
 TEST_F(arm64, signal_frame_with_vectors)
 {
 	struct walk walk;
 
-	NEEDS_SVE();
+	if (!(getauxval(AT_HWCAP) & HWCAP_SVE))
+		SKIP(return, "needs SVE");
 	sigaction(SIGILL, &(struct sigaction){ .sa_sigaction = handler, .sa_flags = SA_SIGINFO },
 		  NULL);
 	walk = WALK(call_trap, NULL);
@@ -213,7 +210,8 @@ TEST_F(arm64, scalable_frame)
 {
 	struct walk walk;
 
-	NEEDS_SVE();
+	if (!(getauxval(AT_HWCAP) & HWCAP_SVE))
+		SKIP(return, "needs SVE");
 	EXPECT_TRUE(whole(WALK(call_plugin, scalable).stack));
 	walk = WALK(call_plugin, scalable_without_fp);
 	EXPECT_STRNE("none", walk.reason);

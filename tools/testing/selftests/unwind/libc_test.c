@@ -109,7 +109,7 @@ TEST_F(libc, signal_handler)
 	EXPECT_TRUE(all_whole(&self->r, 1));
 }
 
-#ifndef __i386__
+#ifdef __LP64__
 static void *do_nothing(void *unused)
 {
 	return NULL;

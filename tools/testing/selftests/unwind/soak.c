@@ -10,6 +10,7 @@
 #include <asm/perf_regs.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/const.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -43,7 +44,7 @@ extern const char soak_held[], soak_held_end[];
 #define LEAVE	ASM_LEAVE ".cfi_endproc;"
 
 #ifdef __aarch64__
-#define SAMPLED_REGS	(1ULL << PERF_REG_ARM64_X9 | 1ULL << PERF_REG_ARM64_PC)
+#define SAMPLED_REGS	(_BITULL(PERF_REG_ARM64_X9) | _BITULL(PERF_REG_ARM64_PC))
 enum { NUMBER_AT = 1, IP_AT };
 
 #define SITE(n)	"1" #n ": bl soak_path;" LABEL(soak_site##n) "b 2f;"
@@ -59,7 +60,7 @@ asm(".text; soak_path:" ENTER
 	LABEL(soak_held) "subs x3, x3, 1; b.ne soak_held; svc 0; nop;"
 	LABEL(soak_held_end) "ret; .cfi_endproc");
 #else
-#define SAMPLED_REGS	(1 << PERF_REG_X86_IP | 1 << PERF_REG_X86_R9)
+#define SAMPLED_REGS	(_BITULL(PERF_REG_X86_IP) | _BITULL(PERF_REG_X86_R9))
 enum { IP_AT = 1, NUMBER_AT };
 
 #define SITE(n)	"1" #n ": call soak_path; soak_site" #n ": jmp 2f;"

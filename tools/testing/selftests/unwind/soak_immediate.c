@@ -35,10 +35,10 @@
 
 /* What a walk starts from. The source of NMIs is the PMU, or with NULL a breakpoint. */
 #ifdef __aarch64__
-#define SAMPLED_REGS	(0xfULL << PERF_REG_ARM64_X29)
+#define SAMPLED_REGS	(0xfULL << PERF_REG_ARM64_X29)	/* and x30, sp and pc */
 #define NMI_SOURCE	"cycles"
 #else
-#define SAMPLED_REGS	(1 << PERF_REG_X86_BP | 1 << PERF_REG_X86_SP | 1 << PERF_REG_X86_IP)
+#define SAMPLED_REGS	(7 << PERF_REG_X86_BP)	/* and sp and ip */
 #define NMI_SOURCE	NULL
 #endif
 #define NR_REGS		__builtin_popcountll(SAMPLED_REGS)

@@ -276,7 +276,7 @@ TEST_F(stack, misaligned)
 	stops(_metadata, &self->r, (char *)&self + 1, 1, "end_bad_frame");
 }
 
-#ifndef __i386__
+#ifdef __LP64__
 TEST_F(stack, kernel_address)
 {
 	stops(_metadata, &self->r, (void *)0xffffffff81000000, 1, "end_bad_frame");
@@ -339,7 +339,7 @@ TEST_F(stack, device_is_not_read)
 	stops(_metadata, &self->r, data, 1, "end_unreadable");
 }
 
-#ifdef __i386__
+#ifndef __LP64__
 #include <asm/ldt.h>
 
 static opaque long getppid_on_segment(void *selector)
