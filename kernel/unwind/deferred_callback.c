@@ -205,10 +205,12 @@ static void deliver(struct unwind_task_info *info, unsigned long clear)
 		new = (old & ~(pending | clear)) | UNWIND_SERVED(pending) | UNWIND_DELIVERING;
 
 		if (pending & cancellable) {
-			guard(srcu)(&callback_srcu);
+			int idx = srcu_read_lock(&callback_srcu);
+
 			taken = atomic_long_try_cmpxchg(&info->state, &old, new);
 			if (taken)
 				run_callbacks(info, pending & cancellable);
+			srcu_read_unlock(&callback_srcu, idx);
 		} else {
 			taken = atomic_long_try_cmpxchg(&info->state, &old, new);
 		}
