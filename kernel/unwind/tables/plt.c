@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Rules for the stubs that have no unwind entry: those of linkers, and signal trampolines. */
+#include <linux/minmax.h>
 #include <linux/string.h>
+#include <linux/unaligned.h>
 #include <asm/unwind_user_plt.h>
 
 #include "plt.h"
@@ -18,9 +20,13 @@ static bool read_slot(struct unwind_cursor *code, u64 address, u8 *window, unsig
 	unsigned int i;
 
 	memmove(window, window + fresh, WINDOW - fresh);
-	for (i = WINDOW - fresh; i < WINDOW; i++) {
+	for (i = WINDOW - fresh; i < WINDOW; i += 4) {
+		u32 word = 0;
+
 		code->pos = address - MARGIN + i;
-		window[i] = unwind_cursor_holds(code, code->pos) ? unwind_get_u8(code) : 0;
+		if (unwind_cursor_holds(code, code->pos))
+			word = unwind_get_uint(code, min_t(u64, 4, code->end - code->pos));
+		put_unaligned_le32(word, window + i);
 	}
 	return !code->failed && unwind_spend(code->image, fresh / 2);
 }

@@ -27,6 +27,16 @@ static inline u32 arm64_stub_insn(const u8 *code, int i)
 	return get_unaligned_le32(code + 4 * i);
 }
 
+/*
+ * Read-only data shares a segment with the code, so most words that are examined are no
+ * instructions. Each one of a stub names x16 or x17 first, or has the top bits of the
+ * indirect branches and the system instructions.
+ */
+static inline bool arm64_stub_may_have(u32 insn)
+{
+	return (insn & 0x1e) == 0x10 || insn >> 28 == 0xd;
+}
+
 /* The procedure call standard leaves x16 and x17 to the linker. A stub writes no others. */
 static inline bool arm64_stub_starts(u32 insn)
 {
@@ -75,6 +85,8 @@ static inline int arch_unwind_user_plt_depth(const u8 *slot, unsigned int at)
 	const u8 *code = slot + (at & ~3U);
 	int first = 0, last;
 
+	if (!arm64_stub_may_have(arm64_stub_insn(code, 0)))
+		return -1;
 	if (arm64_stub_is_sigreturn(code))
 		return UNWIND_STUB_SIGRETURN;
 

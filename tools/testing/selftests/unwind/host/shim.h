@@ -54,6 +54,11 @@
 #define min_t(type, a, b)	({ type _a = (a), _b = (b); _a < _b ? _a : _b; })
 #define max_t(type, a, b)	({ type _c = (a), _d = (b); _c > _d ? _c : _d; })
 
+static inline void put_unaligned_le32(u32 value, void *p)
+{
+	memcpy(p, &value, sizeof(value));
+}
+
 static inline u32 get_unaligned_le32(const void *p)
 {
 	u32 value;
