@@ -175,7 +175,8 @@ TEST_F(perf, full_buffer_never_gives_another_stack)
 
 	RECORD(&self->r, { ON_ENTER(SYS_getppid) }, ONE_TASK, .pages = 1);
 	for (i = 0; i < ARRAY_SIZE(after); i++) {
-		SYSCALL_AT(i % 2 ? 100 : 3, SYS_getppid);
+		/* The depth grows, so that the buffer does not always fill at a sample. */
+		SYSCALL_AT(i % 2 ? 100 + i / 20 : 3, SYS_getppid);
 		after[i] = now();
 		if (i % 20 == 19)
 			perf_collect(&self->r);
