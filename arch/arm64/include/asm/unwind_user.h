@@ -6,7 +6,7 @@
 #include <linux/cpufeature.h>
 #include <linux/mm_types.h>
 #include <linux/pgtable.h>
-#include <linux/sched.h>
+#include <linux/sched/signal.h>
 #include <linux/string.h>
 #include <linux/uaccess.h>
 #include <linux/unwind_user_types.h>
@@ -190,6 +190,13 @@ static __always_inline unsigned long arch_unwind_user_strip(unsigned long ra)
 	return ptrauth_strip_user_insn_pac(ra);
 }
 
+/* Is this a new thread on its first return? The child of a fork goes on in its parent's frames. */
+static inline bool arm64_unwind_is_new_thread(struct pt_regs *regs)
+{
+	return (regs->syscallno == __NR_clone || regs->syscallno == __NR_clone3) &&
+	       !regs->regs[0] && !thread_group_leader(current);
+}
+
 /**
  * arch_unwind_user_save - save what a walk needs besides ip, sp and fp
  * @to: the copy
@@ -204,7 +211,8 @@ static inline void arch_unwind_user_save(struct unwind_user_regs *to, struct pt_
 	/* Only a system call that does not return can be the last instruction of a function. */
 	to->in_syscall = regs->syscallno == __NR_rt_sigreturn || regs->syscallno == __NR_exit;
 	to->clone_rewind = 0;
-	memcpy(to->gpr, regs->regs, sizeof(regs->regs));
+	memcpy(to->gpr, regs->regs, 30 * sizeof(*regs->regs));
+	to->gpr[30] = unlikely(arm64_unwind_is_new_thread(regs)) ? 0 : regs->regs[30];
 }
 
 /**

@@ -364,6 +364,11 @@ TEST_F(moment, thread_has_its_own_cookie)
 	EXPECT_NE(self->r.samples[0].tid, self->r.samples[1].tid);
 	EXPECT_NE(self->r.samples[0].cookie, self->r.samples[1].cookie);
 	EXPECT_TRUE(self->r.samples[0].delivered && self->r.samples[1].delivered);
+#ifdef __aarch64__
+	/* The new thread has its creator's link register, but no caller. */
+	if (variant->tables)
+		EXPECT_EQ(1, self->r.samples[self->r.samples[0].tid == gettid()].stack->nr);
+#endif
 }
 
 /* A thread's first walk allocates. */
