@@ -11,6 +11,7 @@
 #include <asm/perf_regs.h>
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/hw_breakpoint.h>
 #include <pthread.h>
 #include <sched.h>
@@ -30,6 +31,8 @@
 #include "util.h"
 
 #define THREADS		4
+/* The samples between two runs of the shrinker. A slow kernel needs long to compile again. */
+#define DROP_PERIOD	15000
 #define MAX_CPUS	64
 #define MAX_TIDS	(4 * 1024 * 1024)
 
@@ -37,9 +40,11 @@
 #ifdef __aarch64__
 #define SAMPLED_REGS	(0xfULL << PERF_REG_ARM64_X29)	/* and x30, sp and pc */
 #define NMI_SOURCE	"cycles"
+#define SKIPS_FRAMES	true
 #else
 #define SAMPLED_REGS	(7 << PERF_REG_X86_BP)	/* and sp and ip */
 #define NMI_SOURCE	NULL
+#define SKIPS_FRAMES	false
 #endif
 #define NR_REGS		__builtin_popcountll(SAMPLED_REGS)
 
@@ -162,6 +167,36 @@ static bool is_part_of(const struct record *part, const struct record *all)
 	return true;
 }
 
+/* How many frames of @r come before @ip, from frame @from on? UINT_MAX if it is not there. */
+static unsigned int distance_to(const struct record *r, unsigned int from, uint64_t ip)
+{
+	for (unsigned int i = from; i < r->nr; i++) {
+		if (r->ips[i] == ip)
+			return i - from;
+	}
+	return UINT_MAX;
+}
+
+/*
+ * On arm64, a walk that lacks a table skips frames and goes on. A deferred walk does so
+ * after a timeout, so each stack may lack frames of the other, but not in the same place.
+ */
+static bool differ_by_gaps(const struct record *a, const struct record *b)
+{
+	for (unsigned int i = 0, j = 0; i < a->nr && j < b->nr; i++, j++) {
+		unsigned int in_a = distance_to(a, i, b->ips[j]);
+		unsigned int in_b = distance_to(b, j, a->ips[i]);
+
+		if (in_a == UINT_MAX && in_b == UINT_MAX)
+			return false;
+		if (in_a < in_b)
+			i += in_a;
+		else
+			j += in_b;
+	}
+	return true;
+}
+
 /* After a miss, a frame pointer that holds data can add up to two frames before it fails. */
 static bool has_stale_end(const struct record *immediate, const struct record *deferred)
 {
@@ -192,7 +227,7 @@ static bool has_link_register(const struct record *immediate, const struct recor
 		if (interrupted - immediate->ips[i] >= 64)
 			ips[rest.nr++] = immediate->ips[i];
 	}
-	return SIGNAL_RECORDS && is_part_of(&rest, deferred);
+	return SIGNAL_RECORDS && differ_by_gaps(&rest, deferred);
 }
 
 /* The last registers of a sample, which are SAMPLED_REGS. */
@@ -212,7 +247,8 @@ static void compare(const struct record *immediate, const struct record *deferre
 		total.equal++;
 	} else if (part) {
 		total.shorter++;
-	} else if (is_part_of(deferred, immediate)) {
+	} else if (is_part_of(deferred, immediate) ||
+		   (SKIPS_FRAMES && differ_by_gaps(immediate, deferred))) {
 		total.longer++;
 	} else if (has_stale_end(immediate, deferred)) {
 		total.stale++;
@@ -313,7 +349,7 @@ static void sample_on(int cpu, pid_t pid)
 
 static int run(unsigned long long wanted, unsigned int first_seed)
 {
-	unsigned int round = 0;
+	unsigned long long next_drop = DROP_PERIOD / 2;
 	pid_t pid;
 
 	nr_cpus = sysconf(_SC_NPROCESSORS_ONLN);
@@ -340,8 +376,10 @@ static int run(unsigned long long wanted, unsigned int first_seed)
 	while (total.compared < wanted) {
 		usleep(200000);
 		judge_until(now() - 1000000000);
-		if (++round % 20 == 10)
+		if (total.compared >= next_drop) {
 			total.drops += !write_file("/proc/sys/vm/drop_caches", "2");
+			next_drop += DROP_PERIOD;
+		}
 		if (waitpid(pid, NULL, WNOHANG))
 			fail("the workload has ended");
 	}
