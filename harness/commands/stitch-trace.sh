@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # stitch-trace.sh FILE: print a copy of ftrace's "trace" with each user stack under its event.
-# Functions are named from this machine's files, if their build IDs are the traced ones.
+# Functions are named from the files under $ROOT, if their build IDs are the traced ones.
 set -euo pipefail
 
 trace=$1
@@ -19,9 +19,10 @@ frames() {
 
 # name PATH BUILD-ID: for each offset on standard input, "PATH+OFFSET<tab>FUNCTION".
 name() {
-	local file symbols=/usr/lib/debug/.build-id/${2:1:2}/${2:3}.debug
+	local file symbols=${ROOT:-}/usr/lib/debug/.build-id/${2:1:2}/${2:3}.debug
 
 	file=$(printf %b "${1//\\/\\0}")
+	[[ ! -f ${ROOT:-}$file ]] || file=${ROOT:-}$file
 	[[ -f $file && $2 = -$(readelf -n "$file" | awk '/Build ID/ { print $3 }') ]] || return 0
 	[[ -f $symbols ]] || symbols=$file
 	{

@@ -11,5 +11,5 @@ rm -f "$trace"
 status=0
 "$HARNESS/commands/run.sh" "harness/guest/trace.sh $(printf '%q ' "$EVENT" "${CMD:-sleep 0.1}")" ||
 	status=$?
-[[ ! -s $trace ]] || "$HARNESS/commands/stitch-trace.sh" "$trace"
+[[ ! -s $trace ]] || ROOT=$ROOT "$HARNESS/commands/stitch-trace.sh" "$trace"
 exit $status

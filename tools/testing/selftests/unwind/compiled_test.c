@@ -197,17 +197,18 @@ TEST_F(compiled, many_segments)
 {
 	struct plugin p = load("big");
 	Elf64_Ehdr *ehdr = (void *)p.bytes;
-	Elf64_Phdr *phdrs = (void *)(p.bytes + 16 * PAGE);
+	size_t filler = 2 * PAGE + 65536;
+	Elf64_Phdr *phdrs = (void *)(p.bytes + filler);
 	int fd, i;
 
 	for (i = 0; i < 100; i++) {
 		phdrs[i] = (Elf64_Phdr) {
-			.p_type = PT_LOAD, .p_flags = PF_R, .p_offset = 20 * PAGE,
+			.p_type = PT_LOAD, .p_flags = PF_R, .p_offset = filler + PAGE,
 			.p_vaddr = (1000 + i) * PAGE, .p_filesz = PAGE, .p_memsz = PAGE,
 		};
 	}
 	memcpy(phdrs + i, p.bytes + ehdr->e_phoff, ehdr->e_phnum * sizeof(*phdrs));
-	ehdr->e_phoff = 16 * PAGE;
+	ehdr->e_phoff = filler;
 	ehdr->e_phnum += i;
 	EXPECT_COMPILED(map_memfd(&p, p.size, &fd));
 }

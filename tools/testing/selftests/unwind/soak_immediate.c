@@ -63,11 +63,14 @@ static void on_signal(int signal)
 	getppid();
 }
 
-static uint64_t trampoline;
+/* On arm64, the address at which raise() takes its signal. */
+static uint64_t interrupted;
 
-static void note_trampoline(int signal)
+static void note_interrupted(int signal, siginfo_t *info, void *context)
 {
-	trampoline = (uintptr_t)__builtin_return_address(0);
+#ifdef __aarch64__
+	interrupted = ((ucontext_t *)context)->uc_mcontext.pc;
+#endif
 }
 
 static void run_child(bool exec)
@@ -208,26 +211,28 @@ static bool has_stale_end(const struct record *immediate, const struct record *d
 	return is_part_of(&start, deferred);
 }
 
+/* Copy the frames of @r to @ips, but for those at or just before the interrupted instruction. */
+static struct record without_raise(const struct record *r, uint64_t *ips)
+{
+	struct record rest = { .ips = ips };
+
+	for (unsigned int i = 0; i < r->nr && i < MAX_FRAMES; i++) {
+		if (interrupted - r->ips[i] >= 64)
+			ips[rest.nr++] = r->ips[i];
+	}
+	return rest;
+}
+
 /*
- * After a miss, the frame record in arm64's signal frame yields the link register in place of
- * the interrupted instruction, as it does in the stock walk. In raise(), the two are close.
+ * If either walk lacks a table, the frame record in arm64's signal frame yields the link register
+ * in place of the interrupted instruction, as in the stock walk. In raise(), the two are close.
  */
 static bool has_link_register(const struct record *immediate, const struct record *deferred)
 {
-	uint64_t ips[MAX_FRAMES], interrupted = 0;
-	struct record rest = *immediate;
+	uint64_t ips[2][MAX_FRAMES];
+	struct record a = without_raise(immediate, ips[0]), b = without_raise(deferred, ips[1]);
 
-	for (unsigned int i = 1; i < deferred->nr; i++) {
-		if (deferred->ips[i - 1] == trampoline)
-			interrupted = deferred->ips[i];
-	}
-	rest.ips = ips;
-	rest.nr = 0;
-	for (unsigned int i = 0; i < immediate->nr && i < MAX_FRAMES; i++) {
-		if (interrupted - immediate->ips[i] >= 64)
-			ips[rest.nr++] = immediate->ips[i];
-	}
-	return SIGNAL_RECORDS && differ_by_gaps(&rest, deferred);
+	return SIGNAL_RECORDS && differ_by_gaps(&a, &b);
 }
 
 /* The last registers of a sample, which are SAMPLED_REGS. */
@@ -349,6 +354,7 @@ static void sample_on(int cpu, pid_t pid)
 
 static int run(unsigned long long wanted, unsigned int first_seed)
 {
+	struct sigaction noting = { .sa_sigaction = note_interrupted, .sa_flags = SA_SIGINFO };
 	unsigned long long next_drop = DROP_PERIOD / 2;
 	pid_t pid;
 
@@ -359,7 +365,7 @@ static int run(unsigned long long wanted, unsigned int first_seed)
 	plugins[0] = strdup(beside_program("plugin_small.so"));
 	plugins[1] = strdup(beside_program("plugin_big.so"));
 	plugins[2] = strdup(beside_program("plugin_fp.so"));
-	signal(SIGUSR1, note_trampoline);
+	sigaction(SIGUSR1, &noting, NULL);
 	raise(SIGUSR1);
 	signal(SIGUSR1, on_signal);
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
