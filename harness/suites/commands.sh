@@ -26,22 +26,25 @@ check "run: a time-out" refuses 'timed out after 8 seconds' user_make run CMD='s
 check "run: an unknown architecture" refuses 'ARCH=mips is neither' user_make run CMD=true ARCH=mips
 check "run: no command" refuses 'needs CMD' user_make run
 
+# The kinds of record in the last profile. The host may be unable to run the guest's perf.
+records() { user_make run CMD='perf report -f -i $OUT/perf.data --stats'; }
+
 profile() {
 	local output
 
 	output=$(user_make profile) && grep -qw Py_BytesMain <<<"$output" &&
 		grep -E '^(9.|100)\..% of [0-9]{3,} user stacks are whole' <<<"$output" &&
 		grep -q '<title>__libc_start_main' "$BUILD/out/commands/flamegraph.svg" &&
-		"$BUILD/bin/perf" report -f -i "$BUILD/out/commands/perf.data" --stats |
-		grep CALLCHAIN_DEFERRED
+		records | grep CALLCHAIN_DEFERRED
 }
 check "profile: a call graph, the share of whole stacks, a flame graph and a deferred recording" \
 	profile
 
 profile_immediate() {
-	user_make profile MODE=immediate | grep -w Py_BytesMain >/dev/null &&
-		! "$BUILD/bin/perf" report -f -i "$BUILD/out/commands/perf.data" --stats |
-		grep CALLCHAIN_DEFERRED
+	local kinds
+
+	user_make profile MODE=immediate | grep -w Py_BytesMain >/dev/null && kinds=$(records) &&
+		[[ $kinds = *SAMPLE* && $kinds != *CALLCHAIN_DEFERRED* ]]
 }
 check "profile: MODE=immediate gives whole stacks with plain -g" profile_immediate
 check "profile: an unknown mode" refuses 'MODE=lbr is none of' user_make profile MODE=lbr
