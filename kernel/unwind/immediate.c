@@ -184,17 +184,18 @@ unsigned int unwind_immediate(struct pt_regs *regs, unsigned long *entries, unsi
 	}
 	if (!user_mode(regs) || !arch_unwind_user_supported(regs))
 		return 0;
-	/* The architecture's own walker might read another task's stack. */
-	if (unlikely(!arch_unwind_user_mm_is_loaded())) {
-		entries[0] = instruction_pointer(regs);
-		return 1;
-	}
 
 	/* Pairs with unwind_cache_fill(), which we can only interrupt. */
 	if (unlikely(atomic_long_read(&info->state) & UNWIND_CACHED)) {
 		nr = copy_cached(regs, entries, max);
 		if (nr)
 			return nr;
+	}
+
+	/* The architecture's own walker might read another task's stack. */
+	if (unlikely(!arch_unwind_user_mm_is_loaded())) {
+		entries[0] = instruction_pointer(regs);
+		return 1;
 	}
 
 	/* These pair with unwind_cache_alloc_vmas() and unwind_vma_cache_set_busy(). */

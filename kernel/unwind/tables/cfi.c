@@ -295,22 +295,17 @@ static s8 aux_offset(struct cfi_value aux)
 	return UNWIND_AUX_LOST;
 }
 
-/* A slot at the bottom of a large frame is too far from the CFA, but close to its register. */
-static struct cfi_value within_reach(struct cfi_value slot, const struct cfi_row *row)
-{
-	if (likely(slot.offset == (s16)slot.offset) || row->shape.mask ||
-	    slot.base != (UNWIND_BASE_CFA | UNWIND_LOAD))
-		return slot;
-	return loaded(make_value(row->cfa.base, (s64)row->cfa.offset + slot.offset));
-}
-
 static bool make_rule(const struct decoder *d, struct unwind_rule *rule)
 {
 	const struct cfi_row *row = &d->row;
-	struct cfi_value ra = within_reach(row->columns[CFI_RA], row);
-	struct cfi_value fp = within_reach(row->columns[CFI_FP], row);
+	struct cfi_value ra = row->columns[CFI_RA], fp = row->columns[CFI_FP];
 	const struct cfi_value *sp = &row->columns[CFI_SP], *cfa = &row->cfa;
 	u8 flags = d->cie->signal ? UNWIND_RULE_SIGNAL : 0;
+
+	if (!row->shape.mask) {
+		unwind_bring_within_reach(&ra.base, &ra.offset, cfa->base, cfa->offset);
+		unwind_bring_within_reach(&fp.base, &fp.offset, cfa->base, cfa->offset);
+	}
 
 	/* An unchanged return address is still in the link register, if there is one. */
 	if (ra.base == BASE_SAME)

@@ -44,6 +44,16 @@ struct unwind_rows {
 void unwind_rows_init(struct unwind_rows *rows, unsigned int size);
 void unwind_rows_add(struct unwind_rows *rows, u64 start, u64 end, const struct unwind_rule *rule);
 
+/* A slot at the bottom of a large frame is too far from the CFA, but close to its register. */
+static inline void unwind_bring_within_reach(u8 *base, s32 *offset, u8 cfa_base, s32 cfa_offset)
+{
+	if (likely(*offset == (s16)*offset) || *base != (UNWIND_BASE_CFA | UNWIND_LOAD) ||
+	    cfa_base & UNWIND_LOAD)
+		return;
+	*base = cfa_base | UNWIND_LOAD;
+	*offset = (u32)*offset + cfa_offset;
+}
+
 /* Make a row start at position @pos, if none does. The new row has no rule. */
 static inline void unwind_rows_split(struct unwind_rows *rows, unsigned int pos)
 {

@@ -174,16 +174,6 @@ static void read_saved(struct unwind_cursor *c, unsigned int size, u8 *base, s32
 	*offset = unwind_get_int(c, size);
 }
 
-/* A slot at the bottom of a large frame is too far from the CFA, but close to its register. */
-static void bring_within_reach(const struct unwind_rule *rule, u8 *base, s32 *offset)
-{
-	if (*offset == (s16)*offset || *base != (UNWIND_BASE_CFA | UNWIND_LOAD) ||
-	    rule->cfa_base & UNWIND_LOAD)
-		return;
-	*base = rule->cfa_base | UNWIND_LOAD;
-	*offset = (u32)*offset + rule->cfa_offset;
-}
-
 /* Turn the row at @row, after its start address, into a rule, and move @row past it. */
 static bool read_rule(struct unwind_cursor *row, const struct section *s,
 		      const struct function *f, struct unwind_rule *rule)
@@ -226,8 +216,8 @@ static bool read_rule(struct unwind_cursor *row, const struct section *s,
 			read_saved(&c, size, &rule->ra_base, &ra_offset);
 		read_saved(&c, size, &rule->fp_base, &fp_offset);
 	}
-	bring_within_reach(rule, &rule->ra_base, &ra_offset);
-	bring_within_reach(rule, &rule->fp_base, &fp_offset);
+	unwind_bring_within_reach(&rule->ra_base, &ra_offset, rule->cfa_base, rule->cfa_offset);
+	unwind_bring_within_reach(&rule->fp_base, &fp_offset, rule->cfa_base, rule->cfa_offset);
 	rule->ra_offset = ra_offset;
 	rule->fp_offset = fp_offset;
 	rule->aux_offset = UNWIND_AUX_LOST;
