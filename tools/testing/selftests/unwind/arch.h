@@ -21,6 +21,7 @@
 
 /* A signal frame has a frame record, which holds the link register of the interrupted code. */
 #define SIGNAL_RECORDS	1
+#define context_ip(context)	(((ucontext_t *)(context))->uc_mcontext.pc)
 
 /* For functions in assembly. The first two come with their unwind information. */
 #define ASM_ENTER	"stp x29, x30, [sp, -16]!; .cfi_def_cfa_offset 16; .cfi_offset x29, -16;" \
@@ -42,6 +43,7 @@
 #define SIGNAL_RECORDS	0
 
 #ifdef __x86_64__
+#define context_ip(context)	(((ucontext_t *)(context))->uc_mcontext.gregs[REG_RIP])
 #define ASM_ENTER	"push %rbp; .cfi_def_cfa_offset 16; .cfi_offset %rbp, -16;" \
 			"mov %rsp, %rbp; .cfi_def_cfa_register %rbp;"
 #define ASM_LEAVE	"leave; .cfi_def_cfa %rsp, 8; ret;"
@@ -50,6 +52,7 @@
 #define JIT_GETPPID	"\x55\x48\x89\xe5\xb8\x6e\x00\x00\x00\x0f\x05\x5d\xc3"
 #define JIT_GETPPID_IP	11
 #else
+#define context_ip(context)	(((ucontext_t *)(context))->uc_mcontext.gregs[REG_EIP])
 #define ASM_GETPPID	"mov $" NUMBER(SYS_getppid) ", %eax; int $0x80;"
 #define JIT_CALL	"\x55\x89\xe5\x50\x50\xff\x55\x08\xc9\xc3"
 #endif

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What only arm64 has: signed return addresses, tags, its stubs, SVE, and AArch32 programs. */
+#include <asm/perf_regs.h>
 #include <link.h>
+#include <linux/random.h>
 #include <sched.h>
 #include <stddef.h>
 #include <sys/auxv.h>
@@ -88,6 +90,31 @@ TEST_F(arm64, vdso)
 	EXPECT_EQ(0, wrong_steps(&self->r, variant->immediate, in_the_vdso, 40));
 }
 
+static long (*vdso_getrandom)(void *to, size_t size, unsigned int flags, void *state, size_t room);
+static struct vgetrandom_opaque_params getrandom_params;
+static void *getrandom_state;
+
+/* A whole block makes it call its cipher, which is a leaf in assembly. */
+static opaque long get_random_block(void *unused)
+{
+	char block[128];
+
+	return vdso_getrandom(block, sizeof(block), 0, getrandom_state,
+			      getrandom_params.size_of_opaque_state) + 1;
+}
+
+TEST_F(arm64, assembly_in_the_vdso)
+{
+	vdso_getrandom = dlsym(dlopen("linux-vdso.so.1", RTLD_NOW), "__kernel_getrandom");
+	ASSERT_NE(NULL, vdso_getrandom);
+	ASSERT_EQ(0, vdso_getrandom(NULL, 0, 0, &getrandom_params, -1));
+	getrandom_state = mmap(NULL, PAGE, getrandom_params.mmap_prot, getrandom_params.mmap_flags,
+			       -1, 0);
+	/* This waits until the kernel has entropy, without which the vDSO makes the system call. */
+	get_random_block(NULL);
+	EXPECT_EQ(0, wrong_steps(&self->r, variant->immediate, get_random_block, 500));
+}
+
 /* Where the kernel has MTE, the memory gets the tag too, and every load is checked. */
 static opaque long on_tagged_stack(void *leaf)
 {
@@ -115,39 +142,93 @@ TEST_F(arm64, tagged_stack_pointer)
 	EXPECT_STREQ("none", walk.reason);
 }
 
-static opaque long yield_for_ever(void *unused)
+static int ping[2], pong[2];
+
+static opaque long echo(void *unused)
 {
-	while (!sched_yield())
+	char byte;
+
+	while (read(ping[0], &byte, 1) == 1 && write(pong[1], &byte, 1) == 1)
 		;
 	return 0;
 }
 
-/* The probe fires when the next task's page tables are loaded, but current is still this one. */
+/*
+ * The probe fires when the next task's page tables are loaded, but current is still this one.
+ * A kernel thread borrows ours, so the two tasks take many turns.
+ */
 TEST_F(arm64, context_switch)
 {
 	unsigned int mine = 0;
 	pid_t other;
+	char byte;
 
+	ASSERT_EQ(0, pipe(ping) || pipe(pong));
 	pin_to_cpu(0);
 	other = fork();
 	if (!other)
-		_exit(descend(60, yield_for_ever, NULL));
-	ASSERT_EQ(0, append_file(TRACEFS "/kprobe_events", "p:unwind/switch fpsimd_thread_switch"));
+		_exit(descend(60, echo, NULL));
+	add_kprobe("switch", "fpsimd_thread_switch");
 	RECORD(&self->r, { { "unwind/switch", text("common_pid == %d", getpid()) } }, ONE_CPU,
 	       .pages = 256, .immediate = variant->immediate);
-	SYSCALL_AT(20, SYS_nanosleep, (long)&(struct timespec){ 0, 10000000 });
+	/* Waking the other task must not preempt this one, which is to block in the read. */
+	ASSERT_EQ(0, sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
+	for (int turn = 0; turn < 100; turn++) {
+		ASSERT_EQ(1, write(ping[1], "", 1));
+		SYSCALL_AT(20, SYS_read, pong[0], (long)&byte, 1);
+	}
 	STOP(&self->r);
 	perf_tracer.close(&self->r);
-	append_file(TRACEFS "/kprobe_events", "-:unwind/switch");
+	remove_kprobes("switch");
 	kill(other, SIGKILL);
 	wait_for(other);
 
 	for (unsigned int i = 0; i < self->r.nr_samples; i++) {
 		const struct stack *stack = self->r.samples[i].stack;
 
-		mine += variant->immediate ? stack->nr == 1 : has_frames(stack, 1, noted);
+		mine += has_frames(stack, 1, noted) || (variant->immediate && stack->nr == 1);
 	}
-	EXPECT_LT(0, mine);
+	EXPECT_LE(50, mine);
+}
+
+/* A leaf that returns its link register. */
+uintptr_t getppid_in_leaf(void);
+asm(".text; getppid_in_leaf: .cfi_startproc;" ASM_GETPPID "mov x0, x30; ret; .cfi_endproc");
+
+/* How far below x30 is the second frame, for an event that samples the registers @regs? */
+static long caller_below_x30(bool immediate, uint64_t regs)
+{
+	struct perf_event_attr attr = event_attr("syscalls/sys_enter_getppid");
+	struct records records = {};
+	const struct record *last;
+	struct ring ring;
+	uintptr_t x30;
+	int fd;
+
+	attr.disabled = 0;
+	attr.defer_callchain = !immediate;
+	attr.defer_output = !immediate;
+	attr.sample_type |= PERF_SAMPLE_REGS_USER;
+	attr.sample_regs_user = regs;
+	fd = open_event(&attr, 0, -1);
+	ring_map(&ring, fd, 8);
+	x30 = getppid_in_leaf();
+	ring_read(&ring, &records);
+	ring_unmap(&ring);
+	close(fd);
+	last = records.nr ? records.all[records.nr - 1] : NULL;
+	if (!last || last->nr < 3 || last->ips[2] == x30)
+		fail("there is no stack, or it has the caller twice");
+	return x30 - last->ips[1];
+}
+
+/* perf inserts x30 - 1 for an event that samples only x30, unless that is there. */
+TEST_F(arm64, caller_as_perf_would_insert_it)
+{
+	const uint64_t lr = 1ULL << PERF_REG_ARM64_LR;
+
+	EXPECT_EQ(variant->immediate, caller_below_x30(variant->immediate, lr));
+	EXPECT_EQ(0, caller_below_x30(variant->immediate, lr | 1ULL << PERF_REG_ARM64_SP));
 }
 
 /* A system call would discard the vectors, so an undefined instruction raises the signal. */

@@ -227,12 +227,12 @@ TEST_F(bpf, program_on_the_walker)
 	struct program p = { BPF_FUNC_get_stack, 0, BPF_PROG_TYPE_KPROBE };
 	static struct recording deferred = { &perf_tracer };
 
-	ASSERT_EQ(0, append_file(TRACEFS "/kprobe_events", "p:unwind/walker unwind_walk_run\n"));
+	add_kprobe("walker", "unwind_walk_run");
 	RECORD(&deferred, { ON_ENTER(SYS_getppid) }, ONE_TASK);
 	EXPECT_TRUE(whole(run(&self->r, p, "unwind/walker", below_plugin, NULL)));
 	STOP(&deferred);
 	EXPECT_TRUE(all_whole(&deferred, 1));
-	EXPECT_EQ(0, append_file(TRACEFS "/kprobe_events", "-:unwind/walker\n"));
+	EXPECT_EQ(0, remove_kprobes("walker"));
 }
 
 TEST_HARNESS_MAIN

@@ -350,10 +350,8 @@ TEST_F(immediate, tracers_on_the_walker)
 	through_t through = new_plugin("big", "so");
 	long long walks = counter("immediate_walks");
 
-	for (unsigned int i = 0; i < ARRAY_SIZE(functions); i++) {
-		ASSERT_EQ(0, append_file(TRACEFS "/kprobe_events",
-					 text("p:unwind/walker %s\n", functions[i])));
-	}
+	for (unsigned int i = 0; i < ARRAY_SIZE(functions); i++)
+		add_kprobe("walker", functions[i]);
 	instance_make(&traced);
 	instance_set(&traced, "options/userstacktrace", "1");
 	instance_set(&traced, "events/unwind/walker/enable", "1");
@@ -366,7 +364,7 @@ TEST_F(immediate, tracers_on_the_walker)
 	STOP(&self->r);
 	perf_tracer.close(&self->r);
 	ftrace_tracer.close(&traced);
-	EXPECT_EQ(0, append_file(TRACEFS "/kprobe_events", "-:unwind/walker\n"));
+	EXPECT_EQ(0, remove_kprobes("walker"));
 
 	EXPECT_LE(1, count_with(&self->r, 0, 1, noted));
 	EXPECT_LT(walks + 2, counter("immediate_walks"));

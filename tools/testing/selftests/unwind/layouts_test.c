@@ -2,7 +2,10 @@
 /* Tables of unusual forms, and code that is not where its file was mapped. */
 #include "reasons.h"
 
+/* This size is there whatever the default is. */
 #define HUGE_PAGE	(2UL << 20)
+#define HUGE_PAGES	"/sys/kernel/mm/hugepages/hugepages-2048kB/nr_hugepages"
+#define MAP_HUGE_PAGE	(MAP_HUGETLB | 21 << MAP_HUGE_SHIFT)
 
 BOTH_WALKS_FIXTURE(layouts, rmdir(REASONS));
 
@@ -96,9 +99,9 @@ TEST_F(layouts, text_on_a_huge_page)
 {
 	void *through;
 
-	if (!change_setting("/proc/sys/vm/nr_hugepages", 2))
+	if (!change_setting(HUGE_PAGES, 2))
 		SKIP(return, "needs CONFIG_HUGETLBFS");
-	through = move_text(map_aligned(HUGE_PAGE, MAP_HUGETLB), -1);
+	through = move_text(map_aligned(HUGE_PAGE, MAP_HUGE_PAGE), -1);
 	WARM_UP(call_plugin, through);
 	EXPECT_CERTAIN(call_plugin, through);
 }

@@ -64,13 +64,13 @@ TEST_F(moment, each_entry_has_its_own_stack)
 /* There are no tracepoints for page faults here. */
 static const char *fault_event(const char *mode)
 {
-	append_file(TRACEFS "/kprobe_events", "p:unwind/fault handle_mm_fault address=$arg2\n");
+	add_kprobe("fault", "handle_mm_fault address=$arg2");
 	return "unwind/fault";
 }
 
 static __attribute__((__destructor__)) void remove_fault_event(void)
 {
-	append_file(TRACEFS "/kprobe_events", "-:unwind/fault\n");
+	remove_kprobes("fault");
 }
 #else
 #define fault_event(mode)	"exceptions/page_fault_" mode
@@ -309,10 +309,11 @@ static opaque long raw_fork(void *unused)
 
 static void probe_new_tasks(bool on)
 {
-	append_file(TRACEFS "/kprobe_events", "-:unwind/new_task\n");
 	/* Only schedule_tail() calls this, once the task's perf events are scheduled. */
-	if (on && append_file(TRACEFS "/kprobe_events", "p:unwind/new_task calculate_sigpending"))
-		fail("cannot add a kprobe");
+	if (on)
+		add_kprobe("new_task", "calculate_sigpending");
+	else
+		remove_kprobes("new_task");
 }
 #else
 #define IN_NEW_TASK	{}

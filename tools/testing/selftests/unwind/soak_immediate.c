@@ -63,14 +63,12 @@ static void on_signal(int signal)
 	getppid();
 }
 
-/* On arm64, the address at which raise() takes its signal. */
+/* The address at which raise() takes its signal. */
 static uint64_t interrupted;
 
 static void note_interrupted(int signal, siginfo_t *info, void *context)
 {
-#ifdef __aarch64__
-	interrupted = ((ucontext_t *)context)->uc_mcontext.pc;
-#endif
+	interrupted = context_ip(context);
 }
 
 static void run_child(bool exec)

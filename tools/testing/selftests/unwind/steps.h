@@ -44,7 +44,6 @@ static struct step *next_step(void)
 
 #ifdef __aarch64__
 #define STEP_EVENT		"signal/signal_generate"
-#define context_ip(context)	(((ucontext_t *)(context))->uc_mcontext.pc)
 
 static void on_step(pid_t pid)
 {
@@ -82,20 +81,17 @@ static bool cannot_be_known(const struct step *step)
 }
 #else
 #ifdef __x86_64__
-#define REG_IP	REG_RIP
 #define REG_SP	REG_RSP
 #else
-#define REG_IP	REG_EIP
 #define REG_SP	REG_ESP
 #endif
 
 #define STEP_EVENT		"signal/signal_deliver"
-#define context_ip(context)	(((ucontext_t *)(context))->uc_mcontext.gregs[REG_IP])
 
 static void on_step(int signal, siginfo_t *info, void *context)
 {
 	greg_t *regs = ((ucontext_t *)context)->uc_mcontext.gregs;
-	uintptr_t ip = regs[REG_IP], *sp = (uintptr_t *)regs[REG_SP];
+	uintptr_t ip = context_ip(context), *sp = (uintptr_t *)regs[REG_SP];
 	static uintptr_t *slots[MAX_CALLS], *last_sp;
 	struct step *step = next_step();
 

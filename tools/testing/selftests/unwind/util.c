@@ -293,6 +293,19 @@ void add_probe(char kind, const char *name, void *function)
 		fail("cannot add a uprobe");
 }
 
+void add_kprobe(const char *name, const char *where)
+{
+	int err = append_file(TRACEFS "/kprobe_events", text("p:unwind/%s %s\n", name, where));
+
+	if (err && err != -EEXIST)
+		fail("cannot add a kprobe on %s", where);
+}
+
+int remove_kprobes(const char *name)
+{
+	return append_file(TRACEFS "/kprobe_events", text("-:unwind/%s\n", name));
+}
+
 int load_module(const char *directory, const char *name, const char *parameters)
 {
 	const char *build = getenv("KBUILD_OUTPUT");

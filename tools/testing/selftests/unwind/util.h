@@ -70,6 +70,10 @@ bool page_is_present(const void *addr);
 /* Add the uprobe or uretprobe unwind/@name. @kind is 'p' or 'r'. */
 void add_probe(char kind, const char *name, void *function);
 
+/* Add a kprobe to the event unwind/@name, and remove the event. @where may include arguments. */
+void add_kprobe(const char *name, const char *where);
+int remove_kprobes(const char *name);
+
 /* Load a module from the build directory KBUILD_OUTPUT, or else from where it is installed. */
 int load_module(const char *directory, const char *name, const char *parameters);
 
