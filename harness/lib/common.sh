@@ -115,9 +115,9 @@ kmake() {
 	mainline) source=$BUILD/mainline/linux ;;
 	esac
 	KBUILD_BUILD_TIMESTAMP=2025-01-01 KBUILD_BUILD_VERSION=1 \
-		KBUILD_BUILD_USER=builder KBUILD_BUILD_HOST=builder \
-		make -C "$source" O="$BUILD/obj/$flavour" CC="ccache ${KERNEL_CC:-${CROSS_COMPILE}gcc}" \
-		-j"$JOBS" "$@"
+		KBUILD_BUILD_USER=builder KBUILD_BUILD_HOST=builder PATH=$PATH:$HARNESS/build \
+		make -C "$source" O="$BUILD/obj/$flavour" -j"$JOBS" \
+		CC="cached-cc.sh ${KERNEL_CC:-${CROSS_COMPILE}gcc}" "$@"
 }
 
 # perf_make DIRECTORY ARGS...: perf's make, which leaves its output there.

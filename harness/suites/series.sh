@@ -116,3 +116,13 @@ check "CONFIG with a stray line is refused" \
 	refuses 'no option: 2:SMP=y' bad_config 'CONFIG_64BIT=y\nSMP=y\n'
 check "CONFIG of another architecture is refused" \
 	refuses 'not for x86-64' bad_config 'CONFIG_ARM64=y\r\n'
+
+embeds() {
+	cd "$work" && echo '.incbin "embedded"' >embed.S || return
+	for text in first second; do
+		echo $text >embedded &&
+			"$HARNESS/build/cached-cc.sh" gcc -Wp,-MMD,embed.d -c -o embed.o embed.S &&
+			grep -q $text embed.o || return
+	done
+}
+check "a file that an object embeds is not taken from the compiler's cache" embeds
