@@ -170,15 +170,16 @@ TEST_F(perf, record_fits_its_16_bit_size)
 /* A deep stack is lost where a sample, or a shallow stack, still fits. */
 TEST_F(perf, full_buffer_never_gives_another_stack)
 {
+	enum { BATCH = PAGE / 200 };	/* enough calls to fill the buffer twice */
 	unsigned int i, call = 0, delivered = 0;
-	uint64_t after[200];
+	uint64_t after[10 * BATCH];
 
 	RECORD(&self->r, { ON_ENTER(SYS_getppid) }, ONE_TASK, .pages = 1);
 	for (i = 0; i < ARRAY_SIZE(after); i++) {
 		/* The depth grows, so that the buffer does not always fill at a sample. */
-		SYSCALL_AT(i % 2 ? 100 + i / 20 : 3, SYS_getppid);
+		SYSCALL_AT(i % 2 ? 100 + i / BATCH : 3, SYS_getppid);
 		after[i] = now();
-		if (i % 20 == 19)
+		if (i % BATCH == BATCH - 1)
 			perf_collect(&self->r);
 	}
 	STOP(&self->r);

@@ -65,7 +65,7 @@ opaque long descend(unsigned int depth, step_t leaf, void *arg)
 opaque long descend_fat(unsigned int depth, step_t leaf, void *arg)
 {
 	FRAME();
-	char padding[5000];
+	char padding[PAGE + 900];
 
 	asm volatile("" : : "r"(padding) : "memory");
 	return depth <= 1 ? leaf(arg) : descend_fat(depth - 1, leaf, arg);
