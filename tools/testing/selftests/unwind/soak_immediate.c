@@ -400,8 +400,9 @@ static int run(unsigned long long wanted, unsigned int first_seed)
 	ksft_test_result(!total.wrong && !total.lost && total.stale <= total.shorter / 50 + 20 &&
 			 total.link <= total.shorter / 5 + 20,
 			 "only the frame pointer fallback adds wrong frames, and rarely\n");
-	ksft_test_result(total.equal > total.compared / 2 && total.in_nmi,
-			 "most stacks are equal, and some are from NMIs\n");
+	ksft_test_result(total.equal > total.compared / 2 && total.in_nmi &&
+			 total.longer <= total.compared / 100,
+			 "most stacks are equal, few deferred ones are short, some are from NMIs\n");
 	ksft_finished();
 }
 
