@@ -10,7 +10,7 @@
 packages=(
 	base-files base-passwd bash dash coreutils diffutils findutils grep sed mawk gzip tar
 	util-linux mount procps busybox-static kmod e2fsprogs libc-bin binutils
-	python3 perl sqlite3 xz-utils linux-perf trace-cmd
+	python3 perl sqlite3 xz-utils linux-perf trace-cmd bpftrace
 	libc6-dev libdw-dev libtraceevent-dev libzstd-dev libslang2-dev libpython3-dev libssl-dev
 )
 suite=$(host_suite)

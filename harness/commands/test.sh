@@ -25,6 +25,7 @@ slow=(
 	'distro-perf default tools'
 	'runtimes default perf runtimes'
 	'arm64-debug debug selftests'
+	'arm64-tracers default'
 	'arm64-rest default selftests perf'
 	'arm64-64k 64k selftests-64k'
 	'tracers default'

@@ -22,12 +22,15 @@ start_bpftrace() {
 
 stop_tracer() { kill -INT "$tracer" && wait "$tracer"; }
 
-in_map() {
+# stacks_of MAP PROGRAM: print them for judge.
+stacks_of() {
 	awk -v start="@$1[$2, " '
 		$0 == start { inside = 1; frames = ""; next }
 		inside && /^\]: / { print $2 frames; inside = 0 }
-		inside { frames = frames " " $1 }' maps | judge 1000
+		inside { frames = frames " " $1 }' maps
 }
+
+in_map() { stacks_of "$@" | judge 1000; }
 
 start_bpftrace profile:profile:hz:199
 run_each busy
@@ -45,7 +48,7 @@ echo 1 >$tracefs/options/userstacktrace
 echo 'hist:keys=common_pid.execname,common_userstacktrace:vals=count' >$event/trigger
 echo 1 >$event/enable
 start_bpftrace tracepoint:tracepoint:syscalls:sys_enter_write kprobe:kprobe:ksys_write \
-	uprobe:uprobe:/usr/lib/x86_64-linux-gnu/libc.so.6:write
+	"uprobe:uprobe:/usr/lib/$HOSTTYPE-linux-gnu/libc.so.6:write"
 run_each writing
 echo 0 >$event/enable
 cp $event/hist $tracefs/trace .
@@ -71,10 +74,22 @@ in_trace() {
 		/^ => / { frames = frames " " short($2) }' hist trace | judge 1000
 }
 
+# A walk by frame pointers loses the caller at the entry of write(), though its stack ends well.
+same_callers() {
+	awk '{ count = $1; $1 = $2 = "" }
+		FILENAME == ARGV[1] { in_system_call[$0]; next }
+		{ all += count; same += count * ($0 in in_system_call) }
+		END {
+			printf "# %d samples, %d with other callers\n", all, all - same
+			exit all < 1000 || same < 0.99 * all
+		}' <(stacks_of tracepoint "$1") <(stacks_of uprobe "$1")
+}
+
 for program in "${programs[@]}"; do
 	for kind in tracepoint kprobe uprobe; do
 		check "bpftrace, $kind: $program" in_map $kind "$program"
 	done
+	check "the uprobe has the callers of the tracepoint: $program" same_callers "$program"
 	check "a histogram by user stack: $program" in_histogram "$program"
 	check "userstacktrace: $program" in_trace "$program"
 done
