@@ -37,9 +37,7 @@ subject() {
 		chains=('main.leaf main.inner main.outer main.main runtime.main')
 		;;
 	cgo)
-		# On a second CPU, the scheduler runs with a frame pointer into the stack of a goroutine
-		# that has moved on.
-		command=(taskset 1 "$dir/cgo")
+		command=("$dir/cgo")
 		chains=('spin c_outer _cgo_.*_c_outer runtime.asmcgocall.* ... main.goOuter main.main'
 			'main.goLeaf main.callback _cgoexp_.* ... crosscall2 callback c_outer ... main.goOuter')
 		;;
