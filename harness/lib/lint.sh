@@ -8,7 +8,7 @@ mapfile -t source < <(new_files | grep -E '\.[ch]$' | grep -vE '^tools/(testing|
 type_check() {
 	local objects others='^arch/arm64/'
 
-	[[ $ARCH = x86 ]] || others='^arch/x86/|heuristics|derive|effect'
+	[[ $ARCH = x86 ]] || others='^arch/x86/|heuristics|derive/'
 
 	mkdir -p "$BUILD/obj/lint" && cp -p "$BUILD/obj/default/.config" "$BUILD/obj/lint" &&
 		kmake lint olddefconfig prepare >/dev/null || return

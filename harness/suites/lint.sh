@@ -31,7 +31,7 @@ checkpatch() {
 		-e "/^tools.*($with_macros):.*:($in_macros):/d" \
 		-e "/^arch.*SPACING: spaces preferred around that '%'/d" \
 		-e '/^tools.unwind.unwind-why:.*EXECUTE_PERMISSIONS/d' \
-		-e '/^kernel.unwind.walk.h:.*PARENTHESIS_ALIGNMENT/d' \
+		-e '/^kernel.unwind.walk.walk.h:.*PARENTHESIS_ALIGNMENT/d' \
 		-e '/CAMELCASE: .*<(PRINT_ATTRf|_Generic)>/d' \
 		-e '/^tools.perf.tests.shell[^ ]* WARNING:SPDX_LICENSE_TAG/d'
 }

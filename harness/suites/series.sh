@@ -79,13 +79,13 @@ saves() {
 	local tree=$copy/build/linux
 
 	copy_make tree || return
-	echo '/* hook */' | tee -a "$tree/kernel/sys.c" "$tree/kernel/unwind/walk.c"
+	echo '/* hook */' | tee -a "$tree/kernel/sys.c" "$tree/kernel/unwind/walk/walk.c"
 	sed -i '/walk_kunit/i # early' "$tree/kernel/unwind/Makefile"
 	refuses 'has edits' copy_make tree && refuses 'say with PATCH' copy_make save &&
 		copy_make save PATCH=unwind-walker && rm -r "$tree" "$tree.stamp" &&
 		copy_make tree || return
 	grep -x '+# early' "$copy/patches/unwind-walker.patch" && grep hook "$tree/kernel/sys.c" &&
-		grep hook "$copy/kernel/unwind/walk.c" && ! grep hook "$work/linux/kernel/sys.c"
+		grep hook "$copy/kernel/unwind/walk/walk.c" && ! grep hook "$work/linux/kernel/sys.c"
 }
 check "an edit is never overwritten, and make save folds it into its patch" saves
 

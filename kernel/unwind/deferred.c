@@ -12,7 +12,7 @@
 #include <linux/task_work.h>
 
 #include "deferred.h"
-#include "regs.h"
+#include "walk/regs.h"
 #include "stats.h"
 
 /*
@@ -276,10 +276,10 @@ int unwind_deferred_fill(bool may_wait)
 	if (ret || before & UNWIND_DELIVERING)
 		return ret;
 
-	info->deadline = may_wait ? unwind_wait_begin() : jiffies;
+	info->deadline = may_wait ? unwind_wait_begin(info->backoff_until) : jiffies;
 	unwind_cache_fill(info, before, UNWIND_USER_MAX_ENTRIES);
 	if (may_wait)
-		unwind_wait_end(info->deadline);
+		unwind_wait_end(info->deadline, &info->backoff_until);
 	return 0;
 }
 

@@ -17,11 +17,10 @@
 #ifndef _UNWIND_DEFERRED_H
 #define _UNWIND_DEFERRED_H
 
-#include <linux/jiffies.h>
 #include <linux/unwind_deferred.h>
 #include <linux/unwind_task.h>
 
-#include "limits.h"
+#include "wait.h"
 
 /*      UNWIND_QUEUED		BIT(0) */
 #define UNWIND_OPEN		BIT(1)
@@ -34,24 +33,6 @@
 #define UNWIND_FIRST_BIT	8
 #define UNWIND_PENDING		GENMASK(UNWIND_FIRST_BIT + UNWIND_MAX_WORKS - 1, UNWIND_FIRST_BIT)
 #define UNWIND_SERVED(pending)	((pending) << UNWIND_MAX_WORKS)
-
-/* The deadline for the current task's next walk. In back-off it allows no wait. */
-static inline unsigned long unwind_wait_begin(void)
-{
-	unsigned long now = jiffies;
-
-	return time_before(now, current->unwind_info.backoff_until) ? now :
-								      now + UNWIND_WALK_TIMEOUT;
-}
-
-/* Back off if @deadline has passed, unless it was set during a back-off. */
-static inline void unwind_wait_end(unsigned long deadline)
-{
-	struct unwind_task_info *info = &current->unwind_info;
-
-	if (time_after_eq(jiffies, deadline) && time_after_eq(deadline, info->backoff_until))
-		info->backoff_until = jiffies + UNWIND_WALK_BACKOFF;
-}
 
 /* deferred.c */
 int unwind_deferred_fill(bool may_wait);

@@ -4,7 +4,7 @@
 #include <linux/slab.h>
 
 #include "deferred.h"
-#include "reason.h"
+#include "walk/reason.h"
 
 /* Change to a buffer of @capacity entries, and keep the first @nr. */
 static bool resize(struct unwind_task_info *info, unsigned int capacity, unsigned int nr)

@@ -188,7 +188,7 @@ static void deliver(struct unwind_task_info *info, unsigned long clear)
 	unsigned long pending, cancellable = ~READ_ONCE(pinned);
 	bool taken;
 
-	info->deadline = unwind_wait_begin();
+	info->deadline = unwind_wait_begin(info->backoff_until);
 	/*
 	 * A tracer of this code can add a request until the pending ones are
 	 * claimed. The exchange then fails, but at most once for each work.
@@ -216,7 +216,7 @@ static void deliver(struct unwind_task_info *info, unsigned long clear)
 		}
 	} while (!taken);
 	run_callbacks(info, pending & ~cancellable);
-	unwind_wait_end(info->deadline);
+	unwind_wait_end(info->deadline, &info->backoff_until);
 
 	/* Orders the callbacks before the flag. Pairs with unwind_deferred_pending(). */
 	atomic_long_fetch_andnot_release(UNWIND_DELIVERING, &info->state);

@@ -10,7 +10,7 @@
 #include <linux/sched/mm.h>
 
 #include "deferred.h"
-#include "reason.h"
+#include "walk/reason.h"
 
 /**
  * unwind_deferred_pending - get the cookie that a task has not yet delivered to a work

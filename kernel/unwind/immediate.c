@@ -11,12 +11,12 @@
 #include <linux/task_work.h>
 #include <linux/unwind_immediate.h>
 
-#include "code.h"
+#include "walk/code.h"
 #include "deferred.h"
-#include "origin.h"
-#include "reason.h"
-#include "regs.h"
-#include "tables/queue.h"
+#include "walk/mapping.h"
+#include "walk/reason.h"
+#include "walk/regs.h"
+#include "store/queue.h"
 
 /* Stands for the address of a miss if the thread lacks only its VMA cache. */
 #define NO_MISS		ULONG_MAX

@@ -5,11 +5,12 @@
 #include <linux/fs.h>
 #include <linux/hugetlb.h>
 #include <linux/mm.h>
+#include <linux/page_peek.h>
 #include <linux/shmem_fs.h>
 #include <linux/unwind_locate.h>
 
-#include "tables/file_read.h"
-#include "vma.h"
+#include "store/file_read.h"
+#include "wait.h"
 
 /* Fill in all but the path. Returns the file, with a reference, or NULL. */
 static struct file *describe(unsigned long addr, struct unwind_location *loc,

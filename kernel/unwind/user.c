@@ -4,8 +4,8 @@
 #include <linux/mm.h>
 #include <linux/unwind_user.h>
 
-#include "reason.h"
-#include "regs.h"
+#include "walk/reason.h"
+#include "walk/regs.h"
 
 /**
  * unwind_user - walk the current task's user stack now, without the cache

@@ -4,7 +4,7 @@
 #include <linux/mman.h>
 #include <asm/unwind_user.h>
 
-#include "../step.h"
+#include "../walk/step.h"
 
 #define STACK_SIZE	(4 * PAGE_SIZE)
 #define MAX_FRAMES	32

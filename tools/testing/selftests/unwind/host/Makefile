@@ -15,11 +15,11 @@ TOP := ../../../../..
 UNWIND := $(TOP)/kernel/unwind
 INCLUDE := $(OUTPUT)/include
 
-PARSERS := $(patsubst %,$(UNWIND)/tables/%.c,cfi compile eh_frame elf image plt rows sframe)
+PARSERS := $(patsubst %,$(UNWIND)/compile/%.c,cfi compile eh_frame elf image plt rows sframe)
 PARSERS += memory_image.c
 PROGRAMS := compare fuzz_eh_frame fuzz_sframe
 ifeq ($(ARCH),x86)
-PARSERS += $(UNWIND)/tables/derive.c $(UNWIND)/tables/effect.c $(OUTPUT)/insn.o $(OUTPUT)/inat.o
+PARSERS += $(UNWIND)/compile/derive/derive.c $(UNWIND)/compile/derive/effect.c $(OUTPUT)/insn.o $(OUTPUT)/inat.o
 PROGRAMS += derived
 else
 CFLAGS += -DWITHOUT_HEURISTICS
@@ -28,7 +28,7 @@ X86 := $(TOP)/tools/arch/x86
 LINUX_HEADERS := $(addprefix $(TOP)/include/linux/unwind_user_,abi.h insn.h types.h)
 ASM_HEADERS := $(wildcard $(TOP)/arch/$(ARCH)/include/asm/unwind_user_*.h)
 EMPTY_HEADERS := bitops compiler log2 math minmax slab string unaligned unwind_user
-DEPENDENCIES := $(PARSERS) $(wildcard *.h $(UNWIND)/*.h $(UNWIND)/tables/*.h) $(INCLUDE)/made
+DEPENDENCIES := $(PARSERS) $(wildcard *.h $(UNWIND)/*.h $(UNWIND)/compile/*.h) $(INCLUDE)/made
 CFLAGS += -O2 -g -Wall -Werror -D_GNU_SOURCE -include shim.h -I$(INCLUDE) -iquote $(UNWIND)
 SANITIZE := -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 

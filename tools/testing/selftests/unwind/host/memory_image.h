@@ -2,8 +2,8 @@
 #ifndef MEMORY_IMAGE_H
 #define MEMORY_IMAGE_H
 
-#include "tables/compile.h"
-#include "tables/elf.h"
+#include "compile/compile.h"
+#include "compile/elf.h"
 
 /*
  * A file in memory, and the chunks that have been compiled from it. The parsers

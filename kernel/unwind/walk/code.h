@@ -5,7 +5,7 @@
 
 #include <linux/nospec.h>
 
-#include "tables/table.h"
+#include "../store/table.h"
 #include "walk.h"
 
 extern int sysctl_unwind_user_tables;

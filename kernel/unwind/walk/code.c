@@ -9,9 +9,9 @@
 #include <linux/file.h>
 
 #include "code.h"
-#include "origin.h"
-#include "tables/file_read.h"
-#include "tables/load.h"
+#include "mapping.h"
+#include "../store/file_read.h"
+#include "../store/load.h"
 
 struct unwind_rule unwind_fallback_rules[2] __ro_after_init;
 

@@ -2,21 +2,7 @@
 /* Looking up a VMA without waiting, and deciding when to wait. */
 #include <linux/sched/signal.h>
 
-#include "vma.h"
-
-/**
- * unwind_may_wait - may the current task start to wait for a lock or a page?
- * @deadline: when its time for waiting is up, in jiffies
- *
- * Return: false after @deadline, and if the task has been killed. In do_exit()
- * SIGKILL is no longer pending, so a killable wait could not be interrupted there.
- */
-bool unwind_may_wait(unsigned long deadline)
-{
-	/* group_exit_code was set under siglock before this task took the signal. */
-	return time_before(jiffies, deadline) && !fatal_signal_pending(current) &&
-	       !(current->flags & PF_SIGNALED && current->signal->group_exit_code == SIGKILL);
-}
+#include "cache.h"
 
 /**
  * unwind_vma_peek - vma_peek(), but try a lock if that has no answer

@@ -14,8 +14,8 @@
 #include <linux/string_helpers.h>
 
 #include "../stats.h"
-#include "compile.h"
-#include "elf.h"
+#include "../compile/compile.h"
+#include "../compile/elf.h"
 #include "load.h"
 #include "table.h"
 

@@ -6,7 +6,7 @@
 #include <linux/minmax.h>
 #include <linux/tracepoint-defs.h>
 
-#include "stats.h"
+#include "../stats.h"
 #include "walk.h"
 
 DECLARE_TRACEPOINT(user_unwind_reason);

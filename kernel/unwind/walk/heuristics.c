@@ -11,8 +11,8 @@
 #include <asm/unwind_user_insn.h>
 
 #include "code.h"
-#include "stats.h"
-#include "tables/effect.h"
+#include "../stats.h"
+#include "../compile/derive/effect.h"
 
 static int sysctl_unwind_user_heuristics __read_mostly = 1;
 

@@ -2,8 +2,8 @@
 #ifndef _UNWIND_ORIGIN_H
 #define _UNWIND_ORIGIN_H
 
-#include "tables/source.h"
-#include "vma.h"
+#include "../store/source.h"
+#include "cache.h"
 
 /**
  * struct unwind_origin - an executable mapping, and where its code came from

@@ -9,6 +9,7 @@
 #include <linux/file.h>
 #include <linux/hash.h>
 #include <linux/memcontrol.h>
+#include <linux/page_peek.h>
 #include <linux/pagemap.h>
 #include <linux/sched/mm.h>
 #include <linux/secretmem.h>
@@ -19,7 +20,7 @@
 #include <linux/workqueue.h>
 
 #include "../stats.h"
-#include "../vma.h"
+#include "../wait.h"
 #include "file_read.h"
 
 /**

@@ -4,7 +4,7 @@
 
 #include <linux/uidgid.h>
 
-#include "image.h"
+#include "../compile/image.h"
 
 struct file;
 struct folio;

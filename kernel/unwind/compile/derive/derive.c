@@ -15,7 +15,7 @@
 #include <asm/unwind_user_insn.h>
 
 #include "effect.h"
-#include "formats.h"
+#include "../formats.h"
 
 #define NO_NODE		U16_MAX
 

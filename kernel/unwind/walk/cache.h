@@ -7,7 +7,7 @@
 #include <linux/page_peek.h>
 #include <linux/vma_peek.h>
 
-#include "limits.h"
+#include "../wait.h"
 
 struct unwind_table;
 
@@ -112,7 +112,6 @@ static inline void unwind_vma_cache_check(struct unwind_vma_cache *vmas, struct 
 	unwind_vma_cache_drop_code(vmas);
 }
 
-bool unwind_may_wait(unsigned long deadline);
 int unwind_vma_peek(struct mm_struct *mm, unsigned long addr, bool atomic, struct vma_peek *peek);
 
 #endif /* _UNWIND_VMA_H */

@@ -5,8 +5,8 @@
 
 #include <linux/sched.h>
 
-#include "rule.h"
-#include "vma.h"
+#include "../rule.h"
+#include "cache.h"
 
 /* Returned in place of a reason to end the walk, if there is none. */
 #define UNWIND_CONTINUE		UNWIND_NR_ENDS

@@ -7,7 +7,7 @@
 #include <linux/rhashtable-types.h>
 
 #include "charge.h"
-#include "chunk.h"
+#include "../compile/chunk.h"
 
 struct unwind_fde_range;
 

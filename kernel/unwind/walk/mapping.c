@@ -12,8 +12,8 @@
 #include <linux/sched/coredump.h>
 #include <asm/unwind_user.h>
 
-#include "origin.h"
-#include "tables/file_read.h"
+#include "mapping.h"
+#include "../store/file_read.h"
 
 /* The user who is charged for tables. */
 static kuid_t user_of(struct task_struct *task)

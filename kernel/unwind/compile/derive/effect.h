@@ -5,7 +5,7 @@
 
 #include <linux/unwind_user_insn.h>
 
-#include "../rule.h"
+#include "../../rule.h"
 
 /* Rules are derived for the native ABI only. A 32-bit callee may pop its arguments. */
 static inline const struct unwind_user_abi *unwind_derive_abi(void)
