@@ -32,8 +32,15 @@
 /* How long after its deadline a walk still parses tables that are in the page cache. */
 #define UNWIND_PARSE_GRACE		(HZ / 10)
 
-/* The code mappings in a VMA cache. Few stacks pass through more files. */
-#define UNWIND_VMA_CACHE_SIZE		8
+/*
+ * The code mappings that a thread caches at first, and at most. Few stacks pass through
+ * more files than the first number.
+ */
+#define UNWIND_MIN_CACHED_CODE		8U
+#define UNWIND_MAX_CACHED_CODE		256U
+
+/* The walks after which a cache with more than the least mappings forgets them all. */
+#define UNWIND_CACHE_LIFETIME		256
 
 /* The rules that a thread caches by address. The outer frames of most samples are the same. */
 #define UNWIND_CACHED_RULES		128
@@ -44,8 +51,17 @@
  */
 #define UNWIND_SIMPLE_REACH		512
 
-/* How far above sp a frame pointer is still tried, once the rule from a table has failed. */
-#define UNWIND_RETRY_REACH		(64 * 1024)
+/* How far above sp a frame pointer is taken to be on the same stack. */
+#define UNWIND_FRAME_REACH		(64 * 1024)
+
+/* How far before an address the instruction that sets up the frame pointer is searched for. */
+#define UNWIND_PROLOGUE_REACH		4096
+
+/* The frames past its depth limit that a walk follows, to check a guess within the limit. */
+#define UNWIND_LOOKAHEAD		32
+
+/* The rows that are searched to tell whether two addresses are in the same function. */
+#define UNWIND_MAX_FUNCTION_ROWS	256
 
 /* The depth from which walks are timed, for perf's throttling. Shallower ones are too short. */
 #define UNWIND_TIMED_DEPTH		64

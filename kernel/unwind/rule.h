@@ -24,12 +24,14 @@ enum unwind_base {
 	UNWIND_LOAD = 0x80,
 };
 
-#define UNWIND_RULE_SIGNAL	0x01	/* a signal frame: the next frame was interrupted */
-#define UNWIND_RULE_FALLBACK	0x02	/* no table has a rule, so follow the frame pointer */
+#define UNWIND_RULE_SIGNAL	0x01	/* a signal frame, which has the next frame's registers */
+#define UNWIND_RULE_FALLBACK	0x02	/* no table has a rule, and none is derived */
 #define UNWIND_RULE_SIMPLE	0x04	/* see unwind_rule_is_simple() */
 #define UNWIND_RULE_DERIVED	0x08	/* no table has a rule; this is from the instructions */
 #define UNWIND_RULE_INDEXED	0x10	/* CFA = *(base + offset + operand * word) + addend */
 #define UNWIND_RULE_RELOAD	0x20	/* CFA = *(*(base + offset) + operand) + addend */
+#define UNWIND_RULE_START	0x40	/* derived for the first byte of a function */
+#define UNWIND_RULE_EXACT	0x80	/* the next frame's address is not behind a call */
 
 #define UNWIND_RULE_UNLISTED	(UNWIND_RULE_FALLBACK | UNWIND_RULE_DERIVED)
 
@@ -43,7 +45,8 @@ enum unwind_base {
  * @ra_offset: with @ra_base, the return address
  * @fp_offset: with @fp_base, the caller's frame pointer
  * @cfa_addend: added to the CFA after it is loaded
- * @aux_offset: where the caller's unwind_user_abi::aux is saved, relative to the CFA
+ * @aux_offset: where the caller's unwind_user_abi::aux is saved, relative to the slot of
+ *	the return address. If that is in a register, it is relative to the CFA.
  * @cfa_operand: a base with UNWIND_RULE_INDEXED, and a number with UNWIND_RULE_RELOAD
  * @cfa_base: an &enum unwind_base
  * @ra_base: an &enum unwind_base. UNWIND_BASE_NONE marks the outermost frame. A

@@ -122,15 +122,16 @@ static struct unwind_rule with_flags(struct unwind_rule rule, const struct unwin
  * @image: an open file. Rows are left out once its budget is spent.
  * @nr: the number of the chunk
  * @range: what unwind_eh_frame_scan() found for the chunk, or NULL
+ * @derive: derive rules from the instructions where no table has any
  *
  * Return: The size that unwind_write_chunk() needs, or 0 if there is no memory.
  */
 size_t unwind_compile_chunk(struct unwind_compiler *comp, struct unwind_image *image,
-			    unsigned int nr, const struct unwind_fde_range *range)
+			    unsigned int nr, const struct unwind_fde_range *range, bool derive)
 {
 	struct unwind_rows rows = {
 		.starts = comp->starts, .rule_at = comp->rule_at, .rules = comp->rules,
-		.hash = comp->hash, .max_rules = UNWIND_MAX_CHUNK_RULES, .derive = true,
+		.hash = comp->hash, .max_rules = UNWIND_MAX_CHUNK_RULES, .derive = derive,
 	};
 	unsigned int pos, nr_rows = 0, last = UINT_MAX, shift = __ffs64(UNWIND_MAX_BLOCK_SIZE);
 

@@ -165,7 +165,7 @@ static bool compile(struct miss *m, struct unwind_rule *rule)
 	if (!comp)
 		return false;
 
-	size = unwind_compile_chunk(comp, &m->reader.image, nr, m->range);
+	size = unwind_compile_chunk(comp, &m->reader.image, nr, m->range, true);
 	if (size && !m->reader.failed) {
 		size = unwind_chunk_alloc_size(size);
 		chunk = alloc_chunk(size);

@@ -81,7 +81,7 @@ struct unwind_vma_cache {
 	bool			busy;
 	bool			rules_valid;
 	struct unwind_cached_rule *rules;
-	struct unwind_code	codes[UNWIND_VMA_CACHE_SIZE];
+	struct unwind_code	codes[UNWIND_MIN_CACHED_CODE];
 };
 
 static __always_inline void unwind_vma_cache_drop_code(struct unwind_vma_cache *vmas)

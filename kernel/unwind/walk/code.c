@@ -26,10 +26,10 @@ static const struct unwind_code *cache_mapping(struct unwind_vma_cache *vmas,
 	if (key && !table)
 		return NULL;
 
-	if (vmas->nr_codes < UNWIND_VMA_CACHE_SIZE) {
+	if (vmas->nr_codes < UNWIND_MIN_CACHED_CODE) {
 		i = vmas->nr_codes++;
 	} else {
-		i = vmas->oldest++ % UNWIND_VMA_CACHE_SIZE;
+		i = vmas->oldest++ % UNWIND_MIN_CACHED_CODE;
 		/* Walks no longer check whether the file of that mapping has changed. */
 		vmas->rules_valid = false;
 	}

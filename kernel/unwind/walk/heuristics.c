@@ -8,6 +8,7 @@
  * then reach the outermost frame, or unwind_tables_advance() repeats it without heuristics.
  */
 #include <linux/sysctl.h>
+#include <asm/unwind_user.h>
 #include <asm/unwind_user_insn.h>
 
 #include "code.h"

@@ -89,7 +89,7 @@ static enum unwind_user_reason why_short(struct unwind_walk *w, enum unwind_user
 
 	/* A frame pointer that is far from sp is data, so its page need not be a stack's. */
 	if (end == UNWIND_END_UNREADABLE &&
-	    (has_entry || w->frame.fp - w->frame.sp < UNWIND_RETRY_REACH))
+	    (has_entry || w->frame.fp - w->frame.sp < UNWIND_FRAME_REACH))
 		return UNWIND_REASON_STACK_ABSENT;
 	/* An earlier step by the frame pointer is more likely to be wrong than a table. */
 	return has_entry && w->fallback_nr ? blame(w, w->fallback_nr, cause) : reason;

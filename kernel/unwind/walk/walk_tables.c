@@ -76,7 +76,7 @@ static enum unwind_user_end table_step(struct unwind_walk *w, const struct unwin
 	end = unwind_walk_step(w, rule);
 	/* A frame pointer outside this frame is data, or is left over from another stack. */
 	if (end == UNWIND_CONTINUE || end == UNWIND_END_LOOP ||
-	    w->frame.fp - w->frame.sp > UNWIND_RETRY_REACH)
+	    w->frame.fp - w->frame.sp > UNWIND_FRAME_REACH)
 		return end;
 	return retry_by_fp(w, w->nr, w->frame.fp) ? UNWIND_CONTINUE : end;
 }

@@ -10,6 +10,7 @@
 #include <asm/asm.h>
 #include <asm/cpu_entry_area.h>
 #include <asm/ibt.h>
+#include <asm/insn.h>
 #include <asm/proto.h>
 #include <asm/ptrace.h>
 #include <asm/sections.h>
@@ -201,6 +202,40 @@ static __always_inline unsigned long arch_unwind_user_peek(const void __user *sl
 static __always_inline unsigned long arch_unwind_user_strip(unsigned long ra)
 {
 	return ra;
+}
+
+/* The longest call instruction, without its prefixes. */
+#define ARCH_UNWIND_USER_MAX_CALL	7
+
+/**
+ * arch_unwind_user_ends_in_call - do some bytes end with a call instruction?
+ * @code: the ARCH_UNWIND_USER_MAX_CALL bytes before an address, in either ABI
+ *
+ * Return: true if they can be decoded so that they do.
+ */
+static inline bool arch_unwind_user_ends_in_call(const u8 *code)
+{
+	const u8 *end = code + ARCH_UNWIND_USER_MAX_CALL;
+
+	if (end[-5] == 0xe8)
+		return true;
+	for (; end - code >= 2; code++) {
+		u8 mod = X86_MODRM_MOD(code[1]), base = X86_MODRM_RM(code[1]);
+		int size = 2;
+
+		if (code[0] != 0xff || X86_MODRM_REG(code[1]) != 2)
+			continue;
+		/* Register 4 stands for a SIB byte, and 5 without a displacement for an address. */
+		if (mod != 3 && base == 4 && end - code > size++)
+			base = X86_SIB_BASE(code[2]);
+		if (mod == 1)
+			size += 1;
+		else if (mod == 2 || (!mod && base == 5))
+			size += 4;
+		if (size == end - code)
+			return true;
+	}
+	return false;
 }
 
 static inline bool x86_unwind_no_return_32(long nr)

@@ -12,9 +12,6 @@
 /* Compilers align functions to this, with nops. */
 #define ARCH_UNWIND_USER_FUNCTION_ALIGN	16
 
-/* The longest call instruction, without its prefixes. */
-#define ARCH_UNWIND_USER_MAX_CALL	7
-
 /* Registers as instructions number them. */
 enum { X86_UNWIND_SP = 4, X86_UNWIND_BP, X86_UNWIND_NO_REG = -1 };
 
@@ -189,36 +186,6 @@ static inline void arch_unwind_user_decode(const u8 *code, unsigned int size,
 		to->direct = true;
 		to->target = (s64)insn.length + insn.immediate.value;
 	}
-}
-
-/**
- * arch_unwind_user_ends_in_call - do some bytes end with a call instruction?
- * @code: the ARCH_UNWIND_USER_MAX_CALL bytes before an address, in either ABI
- *
- * Return: true if they can be decoded so that they do.
- */
-static inline bool arch_unwind_user_ends_in_call(const u8 *code)
-{
-	const u8 *end = code + ARCH_UNWIND_USER_MAX_CALL;
-
-	if (end[-5] == 0xe8)
-		return true;
-	for (; end - code >= 2; code++) {
-		u8 mod = X86_MODRM_MOD(code[1]), base = X86_MODRM_RM(code[1]);
-		int size = 2;
-
-		if (code[0] != 0xff || X86_MODRM_REG(code[1]) != 2)
-			continue;
-		if (mod != 3 && base == X86_UNWIND_SP && end - code > size++)
-			base = X86_SIB_BASE(code[2]);
-		if (mod == 1)
-			size += 1;
-		else if (mod == 2 || (!mod && base == X86_UNWIND_BP))
-			size += 4;
-		if (size == end - code)
-			return true;
-	}
-	return false;
 }
 
 #endif /* _ASM_X86_UNWIND_USER_INSN_H */

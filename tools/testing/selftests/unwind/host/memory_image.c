@@ -63,7 +63,7 @@ struct unwind_chunk *memory_image_chunk(struct memory_image *m, u64 offset)
 	if (nr >= m->nr_chunks)
 		return NULL;
 	if (!m->chunks[nr]) {
-		size = unwind_compile_chunk(&compiler, &m->image, nr, start_parse(m, offset));
+		size = unwind_compile_chunk(&compiler, &m->image, nr, start_parse(m, offset), true);
 		/* The exact size, so that AddressSanitizer sees a lookup that overruns. */
 		m->chunks[nr] = malloc(size);
 		unwind_write_chunk(&compiler, m->chunks[nr]);
