@@ -7,19 +7,7 @@
 
 #ifdef CONFIG_UNWIND_USER
 
-struct unwind_vma_cache;
-
-/**
- * struct unwind_miss - what an immediate walk leaves to be done in process context
- * @work: the task work that does it
- * @addr: the code address that had no compiled rule; 0 while @work is not queued
- * @next: when @work may be queued again, in jiffies
- */
-struct unwind_miss {
-	struct callback_head	work;
-	unsigned long		addr;
-	unsigned long		next;
-};
+struct unwind_cache;
 
 /**
  * struct unwind_task_info - a task's deferred unwinding state
@@ -30,10 +18,9 @@ struct unwind_miss {
  * @buffer: holds the entries of @cache, from the first walk until exec or exit
  * @capacity: the number of entries in @buffer
  * @hurried: the walk for @cache was told not to wait, so another may find more
- * @vmas: the mappings that earlier walks looked up; kept until exec or exit
+ * @lookups: what earlier walks have looked up, or NULL; kept until exec or exit
  * @deadline: when the walk for @cookie and its callbacks must stop waiting, in jiffies
  * @backoff_until: walks do not wait at all until then, because one has timed out
- * @miss: the state of the immediate walk
  * @regs: the user registers at the first request for @cookie
  *
  * Only the task, and interrupts on top of it, write these. The exception is
@@ -47,12 +34,9 @@ struct unwind_task_info {
 	unsigned long			*buffer;
 	unsigned int			capacity;
 	bool				hurried;
-	struct unwind_vma_cache		*vmas;
+	struct unwind_cache		*lookups;
 	unsigned long			deadline;
 	unsigned long			backoff_until;
-#ifdef CONFIG_UNWIND_USER_IMMEDIATE
-	struct unwind_miss		miss;
-#endif
 	struct unwind_user_regs		regs;
 };
 

@@ -3,11 +3,13 @@
 #ifndef _LINUX_UNWIND_IMMEDIATE_H
 #define _LINUX_UNWIND_IMMEDIATE_H
 
+#include <linux/errno.h>
 #include <linux/types.h>
 
 struct perf_callchain_entry;
 struct perf_event;
 struct pt_regs;
+struct task_struct;
 
 /* An architecture's last word on a call chain, for an event that samples user registers. */
 void perf_callchain_adjust(struct perf_event *event, struct perf_callchain_entry *entry);
@@ -15,24 +17,30 @@ void perf_callchain_adjust(struct perf_event *event, struct perf_callchain_entry
 #ifdef CONFIG_UNWIND_USER_IMMEDIATE
 
 bool unwind_immediate_enabled(void);
-unsigned int unwind_immediate(struct pt_regs *regs, unsigned long *entries, unsigned int max);
-unsigned int unwind_immediate_save(unsigned long *entries, unsigned int size);
-void unwind_immediate_prepare(bool may_wait);
+int unwind_immediate(struct pt_regs *regs, unsigned long *entries, unsigned int max);
+int unwind_immediate_save(unsigned long *entries, unsigned int size);
+void unwind_immediate_prepare(unsigned int depth, bool may_wait);
+
+void unwind_immediate_init_task(struct task_struct *task);
+void unwind_immediate_leave_program(void);
+void unwind_immediate_enter_program(void);
 
 #else
 
-static inline unsigned int unwind_immediate(struct pt_regs *regs, unsigned long *entries,
-					    unsigned int max)
+static inline int unwind_immediate(struct pt_regs *regs, unsigned long *entries, unsigned int max)
 {
-	return 0;
+	return -EOPNOTSUPP;
 }
 
-static inline unsigned int unwind_immediate_save(unsigned long *entries, unsigned int size)
+static inline int unwind_immediate_save(unsigned long *entries, unsigned int size)
 {
-	return 0;
+	return -EOPNOTSUPP;
 }
 
-static inline void unwind_immediate_prepare(bool may_wait) { }
+static inline void unwind_immediate_prepare(unsigned int depth, bool may_wait) { }
+static inline void unwind_immediate_init_task(struct task_struct *task) { }
+static inline void unwind_immediate_leave_program(void) { }
+static inline void unwind_immediate_enter_program(void) { }
 
 #endif /* CONFIG_UNWIND_USER_IMMEDIATE */
 

@@ -9,9 +9,9 @@
 
 /**
  * enum unwind_user_end - why a walk ended
- * @UNWIND_END_OUTERMOST: the last frame has no caller
+ * @UNWIND_END_OUTERMOST: the last frame is known to have no caller
  * @UNWIND_END_DEPTH: the buffer is full
- * @UNWIND_END_BAD_FRAME: an address is misaligned or outside user space
+ * @UNWIND_END_BAD_FRAME: the next frame is not known, or cannot be a caller
  * @UNWIND_END_LOOP: the frames form a cycle
  * @UNWIND_END_UNREADABLE: the next frame is in memory that may not be read, or
  *	whose reading could block the task or fault in a new page
@@ -33,7 +33,7 @@ enum unwind_user_end {
 
 /**
  * enum unwind_user_reason - why a stack may be short or wrong
- * @UNWIND_REASON_NONE: it is whole
+ * @UNWIND_REASON_NONE: it reaches the outermost frame
  * @UNWIND_REASON_HEURISTIC: it reaches the outermost frame, but a heuristic found a
  *	frame, or the frame pointer stood in for the unwind entry of a file
  * @UNWIND_REASON_DEPTH: it has as many frames as the tracer wants

@@ -335,7 +335,7 @@ void perf_unwind_stop(struct list_head *stopping)
 
 	if (list_empty(stopping))
 		return;
-	deadline = unwind_wait_begin();
+	deadline = unwind_wait_begin(current->unwind_info.backoff_until);
 	list_for_each_entry(s, stopping, node)
 		deliver_all(s->event, deadline);
 
@@ -350,5 +350,5 @@ void perf_unwind_stop(struct list_head *stopping)
 		put_event(s->event);
 		kfree(s);
 	}
-	unwind_wait_end(deadline);
+	unwind_wait_end(deadline, &current->unwind_info.backoff_until);
 }

@@ -227,7 +227,7 @@ int unwind_deferred_peek(struct unwind_work *work, struct unwind_stacktrace *tra
 		return -EINPROGRESS;
 	if (!(state & UNWIND_CACHED))
 		return -EBUSY;
-	/* Pairs with unwind_cache_fill(), which we can only interrupt. */
+	/* Pairs with unwind_deferred_fill_cache(), which we can only interrupt. */
 	barrier();
 	*trace = info->cache;
 	return 0;
@@ -257,33 +257,6 @@ bool unwind_deferred_can_sample(struct pt_regs *regs)
 EXPORT_SYMBOL_GPL(unwind_deferred_can_sample);
 
 /**
- * unwind_deferred_fill - open a cookie if there is none, and cache its stack
- * @may_wait: the walk may wait for swap and files
- *
- * Context: Process context; it may sleep.
- * Return: As unwind_user_faultable().
- */
-int unwind_deferred_fill(bool may_wait)
-{
-	struct unwind_task_info *info = &current->unwind_info;
-	unsigned long before;
-	int ret;
-
-	might_sleep();
-	preempt_disable();
-	ret = open_cookie(info, 0, UNWIND_OPEN, &before);
-	preempt_enable();
-	if (ret || before & UNWIND_DELIVERING)
-		return ret;
-
-	info->deadline = may_wait ? unwind_wait_begin(info->backoff_until) : jiffies;
-	unwind_cache_fill(info, before, UNWIND_USER_MAX_ENTRIES);
-	if (may_wait)
-		unwind_wait_end(info->deadline, &info->backoff_until);
-	return 0;
-}
-
-/**
  * unwind_user_faultable - get the current task's user stack now
  * @trace: where to describe the stack
  *
@@ -297,12 +270,25 @@ int unwind_deferred_fill(bool may_wait)
  */
 int unwind_user_faultable(struct unwind_stacktrace *trace)
 {
-	int ret = unwind_deferred_fill(true);
+	struct unwind_task_info *info = &current->unwind_info;
+	unsigned long before;
+	int ret;
 
-	if (ret)
+	might_sleep();
+	preempt_disable();
+	ret = open_cookie(info, 0, UNWIND_OPEN, &before);
+	preempt_enable();
+	if (ret) {
 		trace->nr = 0;
-	else
-		*trace = current->unwind_info.cache;
-	return ret;
+		return ret;
+	}
+
+	if (!(before & UNWIND_DELIVERING)) {
+		info->deadline = unwind_wait_begin(info->backoff_until);
+		unwind_deferred_fill_cache(info, before, UNWIND_USER_MAX_ENTRIES);
+		unwind_wait_end(info->deadline, &info->backoff_until);
+	}
+	*trace = info->cache;
+	return 0;
 }
 EXPORT_SYMBOL_GPL(unwind_user_faultable);

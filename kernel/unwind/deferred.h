@@ -34,12 +34,9 @@
 #define UNWIND_PENDING		GENMASK(UNWIND_FIRST_BIT + UNWIND_MAX_WORKS - 1, UNWIND_FIRST_BIT)
 #define UNWIND_SERVED(pending)	((pending) << UNWIND_MAX_WORKS)
 
-/* deferred.c */
-int unwind_deferred_fill(bool may_wait);
-
 /* deferred_cache.c */
-bool unwind_cache_alloc_vmas(struct unwind_task_info *info);
-void unwind_cache_fill(struct unwind_task_info *info, unsigned long state, unsigned int depth);
-void unwind_cache_free(struct unwind_task_info *info);
+void unwind_deferred_fill_cache(struct unwind_task_info *info, unsigned long state,
+				unsigned int depth);
+void unwind_deferred_free_cache(struct unwind_task_info *info);
 
 #endif /* _UNWIND_DEFERRED_H */

@@ -4,7 +4,7 @@
 #include <linux/slab.h>
 
 #include "deferred.h"
-#include "walk/reason.h"
+#include "walk/report.h"
 
 /* Change to a buffer of @capacity entries, and keep the first @nr. */
 static bool resize(struct unwind_task_info *info, unsigned int capacity, unsigned int nr)
@@ -21,32 +21,10 @@ static bool resize(struct unwind_task_info *info, unsigned int capacity, unsigne
 	return true;
 }
 
-/**
- * unwind_cache_alloc_vmas - give the current task a VMA cache, unless it has one
- * @info: its state
- *
- * Return: false if there is no memory.
- */
-bool unwind_cache_alloc_vmas(struct unwind_task_info *info)
-{
-	struct unwind_vma_cache *vmas;
-
-	if (info->vmas)
-		return true;
-	vmas = kzalloc(sizeof(*vmas), UNWIND_GFP);
-	if (!vmas)
-		return false;
-	if (IS_ENABLED(CONFIG_UNWIND_USER_TABLES))
-		vmas->rules = kmalloc_array(UNWIND_CACHED_RULES, sizeof(*vmas->rules), UNWIND_GFP);
-	/* Pairs with a walk in an interrupt. */
-	barrier();
-	WRITE_ONCE(info->vmas, vmas);
-	return true;
-}
-
 static bool allocate(struct unwind_task_info *info)
 {
-	return unwind_cache_alloc_vmas(info) && resize(info, UNWIND_MIN_CAPACITY, 0);
+	info->lookups = info->lookups ?: unwind_cache_alloc();
+	return info->lookups && resize(info, UNWIND_MIN_CAPACITY, 0);
 }
 
 static void walk_into_cache(struct unwind_task_info *info, unsigned int depth)
@@ -54,8 +32,9 @@ static void walk_into_cache(struct unwind_task_info *info, unsigned int depth)
 	struct unwind_walk w __uninitialized;
 	enum unwind_user_end end;
 
-	unwind_vma_cache_set_busy(info->vmas, true);
-	unwind_walk_start(&w, current, current->mm, &info->regs, info->vmas, false);
+	if (unlikely(info->lookups->too_small))
+		unwind_cache_grow(info->lookups);
+	unwind_walk_start(&w, current, current->mm, &info->regs, info->lookups, UNWIND_SLEEPING);
 	w.deadline = info->deadline;
 	for (;;) {
 		end = unwind_walk_run(&w, info->buffer, min(depth, info->capacity));
@@ -66,8 +45,7 @@ static void walk_into_cache(struct unwind_task_info *info, unsigned int depth)
 			break;
 		}
 	}
-	unwind_walk_finish(&w, end, &info->cache);
-	unwind_vma_cache_set_busy(info->vmas, false);
+	unwind_walk_describe(&w, unwind_walk_finish(&w, end), &info->cache);
 	if (unlikely(info->capacity > UNWIND_MIN_CAPACITY && w.nr < UNWIND_MIN_CAPACITY))
 		resize(info, UNWIND_MIN_CAPACITY, w.nr);
 	info->cache.entries = info->buffer;
@@ -117,7 +95,7 @@ static void cache_ip_only(struct unwind_task_info *info, enum unwind_user_end en
 }
 
 /**
- * unwind_cache_fill - walk the open cookie's stack, unless it is cached
+ * unwind_deferred_fill_cache - walk the open cookie's stack, unless it is cached
  * @info: the current task's state. The caller keeps its cookie from being retired,
  *	and has set its deadline.
  * @state: the value of @info->state
@@ -125,7 +103,8 @@ static void cache_ip_only(struct unwind_task_info *info, enum unwind_user_end en
  *
  * On return UNWIND_CACHED is set, and the cache has at least the innermost frame.
  */
-void unwind_cache_fill(struct unwind_task_info *info, unsigned long state, unsigned int depth)
+void unwind_deferred_fill_cache(struct unwind_task_info *info, unsigned long state,
+				unsigned int depth)
 {
 	/* The barriers in this function pair with the one in unwind_deferred_peek(). */
 	if (state & UNWIND_CACHED) {
@@ -150,17 +129,13 @@ void unwind_cache_fill(struct unwind_task_info *info, unsigned long state, unsig
 }
 
 /**
- * unwind_cache_free - free the memory that a task's walks have allocated
+ * unwind_deferred_free_cache - free the memory that a task's walks have allocated
  * @info: the current task's state, with no cookie open
  */
-void unwind_cache_free(struct unwind_task_info *info)
+void unwind_deferred_free_cache(struct unwind_task_info *info)
 {
-	/* Pairs with a walk in an interrupt. */
-	struct unwind_vma_cache *vmas = xchg(&info->vmas, NULL);
-
-	if (vmas)
-		kfree(vmas->rules);
-	kfree(vmas);
+	unwind_cache_destroy(info->lookups);
+	info->lookups = NULL;
 	kfree(info->buffer);
 	info->buffer = NULL;
 	info->capacity = 0;

@@ -199,7 +199,7 @@ static void deliver(struct unwind_task_info *info, unsigned long clear)
 		/* Walk outside SRCU, so that a cancel does not wait for I/O. */
 		pending = old & UNWIND_PENDING;
 		if (pending) {
-			unwind_cache_fill(info, old, wanted_depth(pending));
+			unwind_deferred_fill_cache(info, old, wanted_depth(pending));
 			old |= UNWIND_CACHED;
 		}
 		new = (old & ~(pending | clear)) | UNWIND_SERVED(pending) | UNWIND_DELIVERING;
@@ -252,7 +252,7 @@ void unwind_task_leave_program(void)
 	if (atomic_long_fetch_or(UNWIND_BLOCKED, &info->state) & UNWIND_PENDING)
 		deliver(info, 0);
 	atomic_long_and(UNWIND_BLOCKED | UNWIND_QUEUED, &info->state);
-	unwind_cache_free(info);
+	unwind_deferred_free_cache(info);
 }
 
 /**

@@ -10,7 +10,7 @@
 #include <linux/sched/mm.h>
 
 #include "deferred.h"
-#include "walk/reason.h"
+#include "walk/report.h"
 
 /**
  * unwind_deferred_pending - get the cookie that a task has not yet delivered to a work
@@ -66,8 +66,8 @@ int unwind_deferred_remote(struct unwind_work *work, struct task_struct *task, u
 			   unsigned long deadline)
 {
 	struct mm_struct *mm = get_task_mm(task);
-	struct unwind_vma_cache vmas = {};
 	struct unwind_user_regs regs;
+	struct unwind_cache cache;
 	enum unwind_user_end end;
 	struct unwind_walk w;
 
@@ -80,13 +80,15 @@ int unwind_deferred_remote(struct unwind_work *work, struct task_struct *task, u
 		return -ESRCH;
 	}
 
-	unwind_walk_start(&w, task, mm, &regs, &vmas, false);
+	unwind_cache_init(&cache);
+	unwind_walk_start(&w, task, mm, &regs, &cache,
+			  task == current ? UNWIND_SLEEPING : UNWIND_REMOTE);
 	w.deadline = deadline;
-	end = unwind_walk_run(&w, trace->entries, max_entries);
+	end = unwind_walk_finish(&w, unwind_walk_run(&w, trace->entries, max_entries));
 	if (atomic_long_read(&task->unwind_info.state) & UNWIND_STALE)
 		unwind_trace_ip_only(trace, UNWIND_END_MOVED);
 	else
-		unwind_walk_finish(&w, end, trace);
+		unwind_walk_describe(&w, end, trace);
 	mmput(mm);
 
 	return unwind_deferred_pending(work, task) == cookie ? 0 : -ESRCH;

@@ -3,25 +3,22 @@
  * The immediate walk, which runs while a sample is taken.
  *
  * It reads compiled tables and present pages only, takes no lock and allocates
- * nothing. What it lacks, it leaves to a task work: the thread's VMA cache, and
- * the compiling of its files.
+ * nothing. What it lacks, it leaves to a task work: the thread's cache, and the
+ * compiling of its files.
  */
 #include <linux/sched/mm.h>
-#include <linux/sysctl.h>
+#include <linux/slab.h>
 #include <linux/task_work.h>
 #include <linux/unwind_immediate.h>
+#include <linux/unwind_user.h>
 
-#include "walk/code.h"
-#include "deferred.h"
-#include "walk/mapping.h"
-#include "walk/reason.h"
-#include "walk/regs.h"
 #include "store/queue.h"
+#include "walk/mapping.h"
+#include "walk/regs.h"
+#include "walk/report.h"
 
-/* Stands for the address of a miss if the thread lacks only its VMA cache. */
+/* Stands for the address of a miss if the thread lacks only a cache, or a larger one. */
 #define NO_MISS		ULONG_MAX
-
-static int sysctl_unwind_user_immediate __read_mostly = 1;
 
 /**
  * unwind_immediate_enabled - do the sysctls allow the immediate walk?
@@ -31,34 +28,66 @@ static int sysctl_unwind_user_immediate __read_mostly = 1;
  */
 bool unwind_immediate_enabled(void)
 {
-	/* Pairs with proc_dointvec_minmax(). */
-	return READ_ONCE(sysctl_unwind_user_immediate) && READ_ONCE(sysctl_unwind_user_tables);
+	return READ_ONCE(sysctl_unwind_user_immediate) && unwind_tables_enabled();
 }
 
-static void queue(const struct unwind_origin *origin, unsigned long missed)
+/* The barriers pair with a walk in an interrupt, which reads the flag and then the cache. */
+static __always_inline void set_busy(struct unwind_cache *cache, bool busy)
 {
-	unwind_queue_file(&origin->src, origin->start - origin->bias, origin->end - origin->bias,
-			  (missed ?: origin->start) - origin->bias, missed);
+	barrier();
+	WRITE_ONCE(cache->busy, busy);
+	barrier();
+}
+
+/* Give the current task a cache that is large enough. Returns false if there is no memory. */
+static bool provide_cache(struct unwind_immediate_info *info)
+{
+	struct unwind_cache *cache = info->cache;
+	bool enough;
+
+	if (!cache) {
+		cache = unwind_cache_alloc();
+		/* A sleepable tracer of the allocator may have been faster. */
+		if (cmpxchg(&info->cache, NULL, cache))
+			unwind_cache_destroy(cache);
+		return info->cache;
+	}
+	set_busy(cache, true);
+	enough = !cache->too_small || unwind_cache_grow(cache);
+	set_busy(cache, false);
+	return enough;
+}
+
+/* Returns false if there is nothing to compile at @addr. */
+static bool queue(unsigned long addr, bool missed)
+{
+	struct unwind_mapping map;
+
+	if (unwind_mapping_find(current, current->mm, addr, UNWIND_PIN_FILE, &map) ||
+	    !unwind_source_key(&map.src))
+		return false;
+	unwind_queue_file(&map.src, map.start - map.bias, map.end - map.bias, addr - map.bias,
+			  missed);
+	return true;
 }
 
 /* Queue the other files once for each set of mappings, so that later samples do not miss. */
-static void queue_mapped_files(struct unwind_vma_cache *vmas, struct mm_struct *mm)
+static void queue_mapped_files(struct unwind_cache *cache, struct mm_struct *mm)
 {
 	unsigned long seq = mm_exec_seq_read(mm) + 1;
 	unsigned int left = UNWIND_MISS_MAX_VMAS;
-	struct unwind_origin origin;
 	struct vm_area_struct *vma;
 	struct vma_iterator vmi;
 
-	if (vmas->queued_seq == seq || !mmap_read_trylock(mm))
+	if (cache->queued_seq == seq || !mmap_read_trylock(mm))
 		return;
-	vmas->queued_seq = seq;
+	cache->queued_seq = seq;
 	vma_iter_init(&vmi, mm, 0);
 	for_each_vma(vmi, vma) {
 		if (!left--)
 			break;
-		if (vma->vm_flags & VM_EXEC && unwind_origin_of(current, vma, &origin))
-			queue(&origin, 0);
+		if (vma->vm_flags & VM_EXEC)
+			queue(vma->vm_start, false);
 	}
 	mmap_read_unlock(mm);
 }
@@ -66,30 +95,23 @@ static void queue_mapped_files(struct unwind_vma_cache *vmas, struct mm_struct *
 /* This waits for no file and no lock of the mm. After an exec, the address is a useless hint. */
 static void handle_miss(struct callback_head *work)
 {
-	struct unwind_task_info *info = container_of(work, struct unwind_task_info, miss.work);
-	unsigned long addr = info->miss.addr;
-	struct mm_struct *mm = current->mm;
-	struct unwind_origin origin;
+	struct unwind_immediate_info *info = &current->unwind_immediate;
+	unsigned long addr = info->missed;
+	/* In exec and exit the cache has been freed, and must stay so. */
+	bool ready = !info->old_mm && provide_cache(info);
 
-	/* In exec and exit the VMA cache has been freed, and must stay so. */
-	if (!(atomic_long_read(&info->state) & UNWIND_BLOCKED)) {
-		unwind_cache_alloc_vmas(info);
-		if (addr != NO_MISS && unwind_origin_get(current, mm, addr, false, &origin)) {
-			queue(&origin, addr);
-			if (info->vmas)
-				queue_mapped_files(info->vmas, mm);
-		}
-	}
+	if (ready && addr != NO_MISS && queue(addr, true))
+		queue_mapped_files(info->cache, current->mm);
 
 	/*
 	 * A tracer of this function may miss too. The interval lets the task go on, but
 	 * a thread's first real miss need not wait for it. The barrier and the stores
 	 * pair with note_miss() in an interrupt.
 	 */
-	if (addr != NO_MISS || !info->vmas)
-		WRITE_ONCE(info->miss.next, jiffies + UNWIND_MISS_INTERVAL);
+	if (addr != NO_MISS || !ready)
+		WRITE_ONCE(info->next_work, jiffies + UNWIND_MISS_INTERVAL);
 	barrier();
-	WRITE_ONCE(info->miss.addr, 0);
+	WRITE_ONCE(info->missed, 0);
 }
 
 /*
@@ -98,18 +120,18 @@ static void handle_miss(struct callback_head *work)
  */
 static noinline void note_miss(unsigned long addr)
 {
-	struct unwind_miss *miss = &current->unwind_info.miss;
+	struct unwind_immediate_info *info = &current->unwind_immediate;
 
 	if (addr != NO_MISS)
 		unwind_count(UNWIND_STAT_IMMEDIATE_MISSES);
 	/* These pair with handle_miss(), and with a nested call. */
-	if (time_before(jiffies, READ_ONCE(miss->next)) || cmpxchg_local(&miss->addr, 0, addr))
+	if (time_before(jiffies, READ_ONCE(info->next_work)) ||
+	    cmpxchg_local(&info->missed, 0, addr))
 		return;
-	init_task_work(&miss->work, handle_miss);
-	task_work_add(current, &miss->work, TWA_CURRENT);
+	task_work_add(current, &info->work, TWA_CURRENT);
 }
 
-static __always_inline unsigned int walk(struct pt_regs *user, struct unwind_vma_cache *vmas,
+static __always_inline unsigned int walk(struct pt_regs *user, struct unwind_cache *cache,
 					 unsigned long *entries, unsigned int max)
 {
 	struct unwind_user_regs regs __uninitialized;
@@ -117,42 +139,29 @@ static __always_inline unsigned int walk(struct pt_regs *user, struct unwind_vma
 	enum unwind_user_end end;
 
 	unwind_regs_save(&regs, user);
-	unwind_walk_start(&w, current, current->mm, &regs, vmas, true);
+	unwind_walk_start(&w, current, current->mm, &regs, cache, UNWIND_ATOMIC);
 	end = unwind_walk_run(&w, entries, min(max, UNWIND_USER_MAX_ENTRIES));
+	end = unwind_walk_finish(&w, end);
 	if (tracepoint_enabled(user_unwind_reason))
 		unwind_walk_explain(&w, end);
 	unwind_count(UNWIND_STAT_IMMEDIATE_WALKS);
-	if (unlikely(w.missed))
-		note_miss(w.missed);
+	if (unlikely(w.missed || cache->too_small))
+		note_miss(w.missed ?: NO_MISS);
 	return w.nr;
 }
 
-/* The thread has no VMA cache yet, or we have interrupted a walk that is using it. */
+/* The thread has no cache yet, or we have interrupted a walk that is using it. */
 static noinline unsigned int walk_without_cache(struct pt_regs *user, unsigned long *entries,
 						unsigned int max)
 {
-	struct unwind_vma_cache vmas = {};
-	unsigned int nr = walk(user, &vmas, entries, max);
+	struct unwind_cache cache __uninitialized;
+	unsigned int nr;
 
-	if (!current->unwind_info.vmas)
+	unwind_cache_init(&cache);
+	nr = walk(user, &cache, entries, max);
+	if (!current->unwind_immediate.cache)
 		note_miss(NO_MISS);
 	return nr;
-}
-
-/* Copy the stack of the open cookie, if that is the one for @user. It lacks no absent page. */
-static noinline unsigned int copy_cached(struct pt_regs *user, unsigned long *entries,
-					 unsigned int max)
-{
-	const struct unwind_task_info *info = &current->unwind_info;
-	const struct unwind_stacktrace *cache = &info->cache;
-
-	if (!unwind_regs_match(&info->regs, user) || cache->end == UNWIND_END_MOVED ||
-	    cache->end == UNWIND_END_NO_MEMORY ||
-	    (cache->end == UNWIND_END_DEPTH && cache->nr < max))
-		return 0;
-	max = min(max, cache->nr);
-	memcpy(entries, cache->entries, max * sizeof(*entries));
-	return max;
 }
 
 /**
@@ -162,35 +171,32 @@ static noinline unsigned int copy_cached(struct pt_regs *user, unsigned long *en
  * @entries: where to store the frames, innermost first
  * @max: how many fit
  *
- * A frame whose rule is not compiled is taken by its frame pointer, and the
+ * From a frame whose rule is not compiled on, the walk follows frame pointers. The
  * files of the process are then compiled in the background.
  *
  * Context: Any in which RCU is watching, NMI included.
- * Return: The number of frames, or 0 if the caller must use its own walker.
+ * Return: The number of frames, which is 0 once exec or exit has taken the task's stack
+ * away; or -EOPNOTSUPP if the caller must use its own walker.
  */
-unsigned int unwind_immediate(struct pt_regs *regs, unsigned long *entries, unsigned int max)
+int unwind_immediate(struct pt_regs *regs, unsigned long *entries, unsigned int max)
 {
-	struct unwind_task_info *info = &current->unwind_info;
-	struct unwind_vma_cache *vmas;
+	struct unwind_immediate_info *info = &current->unwind_immediate;
+	/* These reads pair with the task itself, which we may have interrupted. */
+	const struct mm_struct *old_mm = READ_ONCE(info->old_mm);
+	struct unwind_cache *cache = READ_ONCE(info->cache);
 	unsigned int nr;
 
-	if (!unwind_immediate_enabled() || !max || !current->mm ||
-	    current->flags & (PF_KTHREAD | PF_USER_WORKER))
+	if (!unwind_immediate_enabled() || current->flags & (PF_KTHREAD | PF_USER_WORKER))
+		return -EOPNOTSUPP;
+	if (!max || !current->mm || (unlikely(old_mm) && old_mm != current->mm))
 		return 0;
 	if (!user_mode(regs)) {
 		if (in_nmi() && !arch_unwind_user_regs_saved(regs))
-			return 0;
+			return -EOPNOTSUPP;
 		regs = task_pt_regs(current);
 	}
 	if (!user_mode(regs) || !arch_unwind_user_supported(regs))
-		return 0;
-
-	/* Pairs with unwind_cache_fill(), which we can only interrupt. */
-	if (unlikely(atomic_long_read(&info->state) & UNWIND_CACHED)) {
-		nr = copy_cached(regs, entries, max);
-		if (nr)
-			return nr;
-	}
+		return -EOPNOTSUPP;
 
 	/* The architecture's own walker might read another task's stack. */
 	if (unlikely(!arch_unwind_user_mm_is_loaded())) {
@@ -198,13 +204,11 @@ unsigned int unwind_immediate(struct pt_regs *regs, unsigned long *entries, unsi
 		return 1;
 	}
 
-	/* These pair with unwind_cache_alloc_vmas() and unwind_vma_cache_set_busy(). */
-	vmas = READ_ONCE(info->vmas);
-	if (unlikely(!vmas || READ_ONCE(vmas->busy)))
+	if (unlikely(!cache || READ_ONCE(cache->busy)))
 		return walk_without_cache(regs, entries, max);
-	unwind_vma_cache_set_busy(vmas, true);
-	nr = walk(regs, vmas, entries, max);
-	unwind_vma_cache_set_busy(vmas, false);
+	set_busy(cache, true);
+	nr = walk(regs, cache, entries, max);
+	set_busy(cache, false);
 	return nr;
 }
 
@@ -216,55 +220,106 @@ unsigned int unwind_immediate(struct pt_regs *regs, unsigned long *entries, unsi
  * Context: Any.
  * Return: As unwind_immediate().
  */
-unsigned int unwind_immediate_save(unsigned long *entries, unsigned int size)
+int unwind_immediate_save(unsigned long *entries, unsigned int size)
 {
-	unsigned int nr = 0;
+	int nr;
 
-	if (rcu_is_watching())
-		nr = unwind_immediate(task_pt_regs(current), entries, size);
-	/* The walker may have taken frames back. */
-	if (nr)
+	if (!rcu_is_watching())
+		return -EOPNOTSUPP;
+	nr = unwind_immediate(task_pt_regs(current), entries, size);
+	/* The walker may have cut the stack. */
+	if (nr > 0)
 		memset(entries + nr, 0, (size - nr) * sizeof(*entries));
 	return nr;
 }
 
+/* Walk in order to have absent pages mapped and tables compiled. The frames are not kept. */
+static void walk_sleeping(struct unwind_cache *cache, struct pt_regs *user, unsigned int depth,
+			  unsigned long deadline)
+{
+	unsigned long *entries = kmalloc_array(depth, sizeof(*entries), UNWIND_GFP);
+	struct unwind_user_regs regs;
+	struct unwind_walk w;
+
+	if (!entries)
+		return;
+	unwind_regs_save(&regs, user);
+	unwind_walk_start(&w, current, current->mm, &regs, cache, UNWIND_SLEEPING);
+	w.deadline = deadline;
+	w.compile_budget = INT_MAX;
+	unwind_walk_finish(&w, unwind_walk_run(&w, entries, depth));
+	kfree(entries);
+}
+
+/*
+ * BPF's verifier lets a sleepable program call its helpers from a timer's callback, and from
+ * a global function under rcu_read_lock(). Without CONFIG_PREEMPT_COUNT there is no telling.
+ */
+static bool may_sleep(void)
+{
+	return preemptible() && !rcu_preempt_depth() && !in_interrupt() && !pagefault_disabled();
+}
+
 /**
- * unwind_immediate_prepare - do the walk that may sleep, for unwind_immediate() to return
+ * unwind_immediate_prepare - map the pages and compile the tables that unwind_immediate() needs
+ * @depth: the number of frames to prepare
  * @may_wait: the task is not in the middle of any I/O, so it may wait for swap and files
  *
- * Context: Process context; it may sleep. It never waits for mmap_lock, so the
- * caller may hold that.
+ * Context: Any. It does nothing unless it is sure that it may sleep. It never waits for
+ * mmap_lock, so the caller may hold that.
  */
-void unwind_immediate_prepare(bool may_wait)
+void unwind_immediate_prepare(unsigned int depth, bool may_wait)
 {
-	const struct unwind_vma_cache *vmas = current->unwind_info.vmas;
+	struct unwind_immediate_info *info = &current->unwind_immediate;
+	struct pt_regs *user = unwind_user_pt_regs();
+	unsigned long deadline;
 	unsigned int flags;
 
 	/* The caller may be a tracer of a walk, or of the reclaim that its allocations cause. */
-	if (!unwind_immediate_enabled() || (vmas && vmas->busy) || current->flags & PF_MEMALLOC)
+	if (!unwind_immediate_enabled() || !may_sleep() || !user || !depth || info->old_mm ||
+	    (info->cache && info->cache->busy) || current->flags & PF_MEMALLOC)
 		return;
+
 	flags = memalloc_flags_save(may_wait ? 0 : PF_MEMALLOC_NOIO);
-	unwind_deferred_fill(may_wait);
+	if (provide_cache(info)) {
+		deadline = may_wait ? unwind_wait_begin(info->backoff_until) : jiffies;
+		set_busy(info->cache, true);
+		walk_sleeping(info->cache, user, min(depth, UNWIND_USER_MAX_ENTRIES), deadline);
+		set_busy(info->cache, false);
+		if (may_wait)
+			unwind_wait_end(deadline, &info->backoff_until);
+	}
 	memalloc_flags_restore(flags);
 }
 
-#ifdef CONFIG_SYSCTL
-static struct ctl_table immediate_sysctls[] = {
-	{
-		.procname	= "unwind_user_immediate",
-		.data		= &sysctl_unwind_user_immediate,
-		.maxlen		= sizeof(sysctl_unwind_user_immediate),
-		.mode		= 0644,
-		.proc_handler	= proc_dointvec_minmax,
-		.extra1		= SYSCTL_ZERO,
-		.extra2		= SYSCTL_ONE,
-	},
-};
-
-static int __init unwind_immediate_init(void)
+/**
+ * unwind_immediate_init_task - initialize the state of a new task
+ * @task: a copy of its parent, which has not run yet
+ */
+void unwind_immediate_init_task(struct task_struct *task)
 {
-	register_sysctl_init("kernel", immediate_sysctls);
-	return 0;
+	task->unwind_immediate = (struct unwind_immediate_info) {};
+	init_task_work(&task->unwind_immediate.work, handle_miss);
 }
-subsys_initcall(unwind_immediate_init);
-#endif
+
+/**
+ * unwind_immediate_leave_program - note that exec or exit is about to take the stack away
+ */
+void unwind_immediate_leave_program(void)
+{
+	struct unwind_immediate_info *info = &current->unwind_immediate;
+
+	/* An exec that fails late is followed by an exit. These pair with unwind_immediate(). */
+	if (!info->old_mm)
+		WRITE_ONCE(info->old_mm, current->mm);
+	unwind_cache_destroy(xchg(&info->cache, NULL));
+}
+
+/**
+ * unwind_immediate_enter_program - note that exec has set the registers of the new program
+ */
+void unwind_immediate_enter_program(void)
+{
+	/* Pairs with unwind_immediate(). */
+	WRITE_ONCE(current->unwind_immediate.old_mm, NULL);
+}

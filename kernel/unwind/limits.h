@@ -37,7 +37,7 @@
  * more files than the first number.
  */
 #define UNWIND_MIN_CACHED_CODE		8U
-#define UNWIND_MAX_CACHED_CODE		256U
+#define UNWIND_MAX_CACHED_CODE		128U
 
 /* The walks after which a cache with more than the least mappings forgets them all. */
 #define UNWIND_CACHE_LIFETIME		256
@@ -55,7 +55,7 @@
 #define UNWIND_FRAME_REACH		(64 * 1024)
 
 /* How far before an address the instruction that sets up the frame pointer is searched for. */
-#define UNWIND_PROLOGUE_REACH		4096
+#define UNWIND_PROLOGUE_REACH		1024UL
 
 /* The frames past its depth limit that a walk follows, to check a guess within the limit. */
 #define UNWIND_LOOKAHEAD		32

@@ -69,6 +69,25 @@ struct unwind_rule {
 	u8	flags;
 };
 
+/**
+ * enum unwind_answer - what is known about a code address
+ * @UNWIND_NOT_ASKED: it has not been looked up
+ * @UNWIND_HAS_RULE: a table has a rule for it
+ * @UNWIND_NOT_KNOWN_YET: its rule is not compiled, its file was not read in time, or its
+ *	VMA is being changed
+ * @UNWIND_NO_ENTRY: the tables of its file have no rule. One may have been derived.
+ * @UNWIND_NO_TABLE: it is in code without a table that may be used, such as generated code
+ * @UNWIND_NOT_CODE: it is in no executable mapping
+ */
+enum unwind_answer {
+	UNWIND_NOT_ASKED,
+	UNWIND_HAS_RULE,
+	UNWIND_NOT_KNOWN_YET,
+	UNWIND_NO_ENTRY,
+	UNWIND_NO_TABLE,
+	UNWIND_NOT_CODE,
+};
+
 /* The rule for a function whose frame pointer points at a frame record. */
 static __always_inline struct unwind_rule unwind_rule_fp(const struct unwind_user_abi *abi)
 {
@@ -118,14 +137,17 @@ static inline bool unwind_slot_is_near(u8 base, int offset, const struct unwind_
 
 /*
  * Compilers give nearly every frame a simple rule, which the fast path can
- * apply. Its CFA is sp or fp plus an offset. The return address is saved just
- * below the CFA, and so is the frame pointer unless it is unchanged.
+ * apply. Its CFA is some words above sp, or fp plus an offset. The return address
+ * is saved just below the CFA, and so is the frame pointer unless it is unchanged.
  */
 static inline bool unwind_rule_is_simple(const struct unwind_rule *rule,
 					 const struct unwind_user_abi *abi)
 {
-	if (rule->flags & (UNWIND_RULE_SIGNAL | UNWIND_RULE_DERIVED) ||
-	    (rule->cfa_base != UNWIND_BASE_SP && rule->cfa_base != UNWIND_BASE_FP))
+	if (rule->flags & (UNWIND_RULE_SIGNAL | UNWIND_RULE_EXACT | UNWIND_RULE_DERIVED))
+		return false;
+	if (rule->cfa_base != UNWIND_BASE_FP &&
+	    (rule->cfa_base != UNWIND_BASE_SP || rule->cfa_offset <= 0 ||
+	     rule->cfa_offset & (abi->word_size - 1)))
 		return false;
 	if (!unwind_slot_is_near(rule->ra_base, rule->ra_offset, abi) ||
 	    (abi->call_size && rule->ra_offset != -abi->call_size))
@@ -134,21 +156,19 @@ static inline bool unwind_rule_is_simple(const struct unwind_rule *rule,
 	       unwind_slot_is_near(rule->fp_base, rule->fp_offset, abi);
 }
 
-/*
- * Copy a simple rule for the fast path, with constants where all such rules agree,
- * so that the step folds. There, an fp_offset of 0 means that fp is unchanged.
- */
-static __always_inline struct unwind_rule unwind_rule_simple(const struct unwind_rule *rule,
-							     const struct unwind_user_abi *abi)
+/* Does @rule do the same as unwind_rule_fp()? */
+static __always_inline bool unwind_rule_is_record(const struct unwind_rule *rule,
+						  const struct unwind_user_abi *abi)
 {
-	return (struct unwind_rule) {
-		.cfa_base = rule->cfa_base == UNWIND_BASE_FP ? UNWIND_BASE_FP : UNWIND_BASE_SP,
-		.cfa_offset = rule->cfa_offset,
-		.ra_base = UNWIND_BASE_CFA | UNWIND_LOAD,
-		.ra_offset = abi->call_size ? -abi->call_size : rule->ra_offset,
-		.fp_base = UNWIND_BASE_CFA | UNWIND_LOAD,
-		.fp_offset = rule->fp_offset,
-	};
+	return rule->cfa_base == UNWIND_BASE_FP && rule->cfa_offset == abi->record_cfa &&
+	       rule->fp_base == (UNWIND_BASE_CFA | UNWIND_LOAD) &&
+	       rule->fp_offset == -abi->record_cfa;
+}
+
+/* The answer for an address in a file for which the compiler has given @rule. */
+static inline enum unwind_answer unwind_answer_of(const struct unwind_rule *rule)
+{
+	return rule->flags & UNWIND_RULE_UNLISTED ? UNWIND_NO_ENTRY : UNWIND_HAS_RULE;
 }
 
 /* The base that stands for DWARF register @reg. */

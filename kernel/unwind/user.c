@@ -4,8 +4,9 @@
 #include <linux/mm.h>
 #include <linux/unwind_user.h>
 
-#include "walk/reason.h"
+#include "deferred.h"
 #include "walk/regs.h"
+#include "walk/report.h"
 
 /**
  * unwind_user - walk the current task's user stack now, without the cache
@@ -24,21 +25,26 @@ int unwind_user(struct unwind_stacktrace *trace, unsigned int max_entries)
 {
 	bool atomic = faulthandler_disabled() || irqs_disabled() || rcu_preempt_depth();
 	struct pt_regs *user = unwind_user_pt_regs();
-	struct unwind_vma_cache vmas = {};
 	struct unwind_user_regs regs;
+	struct unwind_cache cache;
 	enum unwind_user_end end;
 	struct unwind_walk w;
 
 	trace->nr = 0;
 	if (!max_entries || !user)
 		return -EINVAL;
+	/* The registers are those of the old program, but the address space may not be. */
+	if (current->in_execve && atomic_long_read(&current->unwind_info.state) & UNWIND_BLOCKED)
+		return -EINVAL;
 
 	unwind_regs_save(&regs, user);
 	if (atomic && !arch_unwind_user_mm_is_loaded())
 		max_entries = 1;
-	unwind_walk_start(&w, current, current->mm, &regs, &vmas, atomic);
+	unwind_cache_init(&cache);
+	unwind_walk_start(&w, current, current->mm, &regs, &cache,
+			  atomic ? UNWIND_ATOMIC : UNWIND_SLEEPING);
 	end = unwind_walk_run(&w, trace->entries, min(max_entries, UNWIND_USER_MAX_ENTRIES));
-	unwind_walk_finish(&w, end, trace);
+	unwind_walk_describe(&w, unwind_walk_finish(&w, end), trace);
 	return 0;
 }
 EXPORT_SYMBOL_GPL(unwind_user);

@@ -8,15 +8,30 @@
 #include <linux/tracepoint.h>
 #include <linux/unwind_user_types.h>
 
-TRACE_DEFINE_ENUM(UNWIND_REASON_HEURISTIC);
-TRACE_DEFINE_ENUM(UNWIND_REASON_DEPTH);
-TRACE_DEFINE_ENUM(UNWIND_REASON_NO_ENTRY);
-TRACE_DEFINE_ENUM(UNWIND_REASON_BAD_ENTRY);
-TRACE_DEFINE_ENUM(UNWIND_REASON_NO_FRAME_POINTER);
-TRACE_DEFINE_ENUM(UNWIND_REASON_NOT_COMPILED);
-TRACE_DEFINE_ENUM(UNWIND_REASON_STACK_ABSENT);
-TRACE_DEFINE_ENUM(UNWIND_REASON_NO_MEMORY);
-TRACE_DEFINE_ENUM(UNWIND_REASON_MOVED);
+/* The one list of the names of &enum unwind_user_reason, in its order. */
+#define UNWIND_USER_REASONS					\
+	EM(UNWIND_REASON_NONE, "none")				\
+	EM(UNWIND_REASON_HEURISTIC, "heuristic")		\
+	EM(UNWIND_REASON_DEPTH, "depth")			\
+	EM(UNWIND_REASON_NO_ENTRY, "no_entry")			\
+	EM(UNWIND_REASON_BAD_ENTRY, "bad_entry")		\
+	EM(UNWIND_REASON_NO_FRAME_POINTER, "no_frame_pointer")	\
+	EM(UNWIND_REASON_NOT_COMPILED, "not_compiled")		\
+	EM(UNWIND_REASON_STACK_ABSENT, "stack_absent")		\
+	EM(UNWIND_REASON_NO_MEMORY, "no_memory")		\
+	EMe(UNWIND_REASON_MOVED, "moved")
+
+#undef EM
+#undef EMe
+#define EM(reason, name)	TRACE_DEFINE_ENUM(reason);
+#define EMe(reason, name)	TRACE_DEFINE_ENUM(reason);
+
+UNWIND_USER_REASONS
+
+#undef EM
+#undef EMe
+#define EM(reason, name)	{ reason, name },
+#define EMe(reason, name)	{ reason, name }
 
 /**
  * user_unwind_reason - a walk of a user stack has ended early, or has used a heuristic
@@ -49,16 +64,7 @@ TRACE_EVENT(user_unwind_reason,
 			   __entry->offset = offset;),
 
 	    TP_printk("reason=%s depth=%u frame=%u address=0x%lx offset=0x%llx file=%s",
-		      __print_symbolic(__entry->reason,
-				       { UNWIND_REASON_HEURISTIC, "heuristic" },
-				       { UNWIND_REASON_DEPTH, "depth" },
-				       { UNWIND_REASON_NO_ENTRY, "no_entry" },
-				       { UNWIND_REASON_BAD_ENTRY, "bad_entry" },
-				       { UNWIND_REASON_NO_FRAME_POINTER, "no_frame_pointer" },
-				       { UNWIND_REASON_NOT_COMPILED, "not_compiled" },
-				       { UNWIND_REASON_STACK_ABSENT, "stack_absent" },
-				       { UNWIND_REASON_NO_MEMORY, "no_memory" },
-				       { UNWIND_REASON_MOVED, "moved" }),
+		      __print_symbolic(__entry->reason, UNWIND_USER_REASONS),
 		      __entry->depth, __entry->frame, __entry->address, __entry->offset,
 		      __get_str(file))
 );

@@ -43,16 +43,9 @@ static inline size_t unwind_chunk_alloc_size(size_t size)
 						round_up(size, UNWIND_CHUNK_STEP);
 }
 
-/**
- * unwind_chunk_lookup - find the rule for a byte of code
- * @chunk: the chunk that covers the byte
- * @offset: the file offset of the byte
- *
- * Context: Any, also inside a user access window.
- * Return: A rule in @chunk. Where no table has one, it is the frame pointer rule.
- */
-static __always_inline const struct unwind_rule *
-unwind_chunk_lookup(const struct unwind_chunk *chunk, unsigned long offset)
+/* The row of @chunk for the byte at file offset @offset. */
+static __always_inline const u16 *unwind_chunk_row(const struct unwind_chunk *chunk,
+						   unsigned long offset)
 {
 	const u16 *words = (const u16 *)chunk;
 	unsigned long block = chunk->index + (offset % UNWIND_CHUNK_SIZE >> chunk->block_shift);
@@ -65,7 +58,27 @@ unwind_chunk_lookup(const struct unwind_chunk *chunk, unsigned long offset)
 	 */
 	while (after != first && words[after - 1] > key)
 		after--;
-	return &chunk->rules[words[after - 1] % UNWIND_MAX_CHUNK_RULES];
+	return &words[after - 1];
+}
+
+static __always_inline const struct unwind_rule *unwind_chunk_rule(const struct unwind_chunk *chunk,
+								   const u16 *row)
+{
+	return &chunk->rules[*row % UNWIND_MAX_CHUNK_RULES];
+}
+
+/**
+ * unwind_chunk_lookup - find the rule for a byte of code
+ * @chunk: the chunk that covers the byte
+ * @offset: the file offset of the byte
+ *
+ * Context: Any, also inside a user access window.
+ * Return: A rule in @chunk. Where no table has one, it is the frame pointer rule.
+ */
+static __always_inline const struct unwind_rule *
+unwind_chunk_lookup(const struct unwind_chunk *chunk, unsigned long offset)
+{
+	return unwind_chunk_rule(chunk, unwind_chunk_row(chunk, offset));
 }
 
 #endif /* _UNWIND_CHUNK_H */

@@ -13,9 +13,10 @@
 #include <linux/slab.h>
 #include <linux/string_helpers.h>
 
-#include "../stats.h"
 #include "../compile/compile.h"
 #include "../compile/elf.h"
+#include "../stats.h"
+#include "../sysctl.h"
 #include "load.h"
 #include "table.h"
 
@@ -165,7 +166,8 @@ static bool compile(struct miss *m, struct unwind_rule *rule)
 	if (!comp)
 		return false;
 
-	size = unwind_compile_chunk(comp, &m->reader.image, nr, m->range, true);
+	size = unwind_compile_chunk(comp, &m->reader.image, nr, m->range,
+				    unwind_heuristics_enabled());
 	if (size && !m->reader.failed) {
 		size = unwind_chunk_alloc_size(size);
 		chunk = alloc_chunk(size);
@@ -221,38 +223,47 @@ static void open_file(struct miss *m, bool may_create)
 	}
 }
 
-static void load(struct miss *m, const struct unwind_user_abi *abi, int *budget,
-		 struct unwind_rule *rule)
+/* Compile the chunk, and charge that to the walk. Returns false if there is no rule from it. */
+static bool compile_for_walk(struct miss *m, int *budget, struct unwind_rule *rule)
 {
 	struct unwind_image *image = &m->reader.image;
-
-	open_file(m, *budget > 0);
-	if (!m->usable || image->abi->word_size != abi->word_size)
-		return;
+	bool compiled;
 
 	/* Each parse starts with the same budget, so a chunk does not depend on who compiled it. */
-	*budget -= UNWIND_MAX_PARSE_WORK - image->budget;
 	image->budget = UNWIND_MAX_PARSE_WORK;
-	if (m->id && *budget > 0 && compile(m, rule)) {
-		*budget -= UNWIND_MAX_PARSE_WORK - image->budget;
-		return;
-	}
+	compiled = m->id && compile(m, rule);
+	*budget -= UNWIND_MAX_PARSE_WORK - image->budget;
+	return compiled;
+}
 
-	/* After a failed read the reader returns nothing more, so this finds no rule. */
+static enum unwind_answer load(struct miss *m, const struct unwind_user_abi *abi, int *budget,
+			       struct unwind_rule *rule)
+{
+	struct unwind_image *image = &m->reader.image;
+	bool may_create = *budget > 0;
+
+	open_file(m, may_create);
+	if (!m->usable || image->abi->word_size != abi->word_size)
+		return UNWIND_NO_TABLE;
+	*budget -= UNWIND_MAX_PARSE_WORK - image->budget;
+	if (*budget > 0 && compile_for_walk(m, budget, rule))
+		return unwind_answer_of(rule);
+
 	unwind_count(UNWIND_STAT_TABLE_UNCOMPILED);
 	image->budget = UNWIND_MAX_PARSE_WORK;
 	*rule = unwind_decode_rule(image, m->offset, m->range);
+	if (!(rule->flags & UNWIND_RULE_FALLBACK) || !unwind_heuristics_enabled() ||
+	    abi->word_size != 8)
+		return unwind_answer_of(rule);
 
 	/* Rules are derived only for a whole chunk, and the stack would be short without. */
-	if (IS_ENABLED(CONFIG_UNWIND_USER_HEURISTICS) && rule->flags & UNWIND_RULE_FALLBACK &&
-	    *budget <= 0 && *budget > -UNWIND_WALK_DERIVE_BUDGET) {
-		if (!m->id)
-			open_file(m, true);
-		image->budget = UNWIND_MAX_PARSE_WORK;
-		if (m->id && m->usable && image->abi->word_size == abi->word_size)
-			compile(m, rule);
-		*budget -= UNWIND_MAX_PARSE_WORK - image->budget;
-	}
+	if (*budget > 0 || *budget <= -UNWIND_WALK_DERIVE_BUDGET)
+		return UNWIND_NOT_KNOWN_YET;
+	if (!m->id && !may_create)
+		open_file(m, true);
+	if (m->usable && image->abi->word_size == abi->word_size && compile_for_walk(m, budget, rule))
+		return unwind_answer_of(rule);
+	return UNWIND_NOT_KNOWN_YET;
 }
 
 /**
@@ -264,19 +275,26 @@ static void load(struct miss *m, const struct unwind_user_abi *abi, int *budget,
  * @rule: holds the frame pointer rule, and receives a better one if there is any
  *
  * Context: Process context; it may sleep until @src->deadline.
+ * Return: What is known about the code.
  */
-void unwind_table_load(const struct unwind_source *src, u64 offset,
-		       const struct unwind_user_abi *abi, int *budget, struct unwind_rule *rule)
+enum unwind_answer unwind_table_load(const struct unwind_source *src, u64 offset,
+				     const struct unwind_user_abi *abi, int *budget,
+				     struct unwind_rule *rule)
 {
 	struct miss m = { .key = unwind_source_key(src), .offset = offset };
+	enum unwind_answer answer;
 
 	unwind_reader_open(&m.reader, src);
-	load(&m, abi, budget, rule);
+	answer = load(&m, abi, budget, rule);
+	/* After a failed read the reader returns nothing more, so there may yet be a rule. */
+	if (m.reader.failed && answer != UNWIND_HAS_RULE)
+		answer = UNWIND_NOT_KNOWN_YET;
 	unwind_reader_close(&m.reader);
 
 	unwind_count(UNWIND_STAT_TABLE_MISSES);
-	unwind_count(rule->flags & UNWIND_RULE_UNLISTED ? UNWIND_STAT_RULES_MISSING :
-							  UNWIND_STAT_RULES_DECODED);
+	unwind_count(answer == UNWIND_HAS_RULE ? UNWIND_STAT_RULES_DECODED :
+						 UNWIND_STAT_RULES_MISSING);
+	return answer;
 }
 
 /**

@@ -10,10 +10,10 @@
 #include <linux/mm.h>
 #include <linux/rhashtable.h>
 #include <linux/shrinker.h>
-#include <linux/sysctl.h>
 #include <linux/unwind_tables.h>
 
 #include "../stats.h"
+#include "../sysctl.h"
 #include "table.h"
 
 static const struct rhashtable_params hash_params = {
@@ -29,7 +29,8 @@ static struct rhashtable tables;
 static bool tables_ready __ro_after_init;
 unsigned long unwind_table_generation __read_mostly;
 
-static unsigned int sysctl_unwind_user_tables_kb __read_mostly = UNWIND_TABLES_DEFAULT_KB;
+/* While this is not 0, the cap is. */
+static atomic_t droppers;
 
 static struct unwind_table *lookup(const void *key)
 {
@@ -100,7 +101,8 @@ static size_t evict(struct unwind_table *keep)
 
 static size_t cap(void)
 {
-	/* Pairs with proc_douintvec(). */
+	if (atomic_read(&droppers))
+		return 0;
 	return (size_t)READ_ONCE(sysctl_unwind_user_tables_kb) * SZ_1K;
 }
 
@@ -285,29 +287,28 @@ static unsigned long scan_pages(struct shrinker *shrinker, struct shrink_control
 	return DIV_ROUND_UP(shrink(sc->nr_to_scan * PAGE_SIZE), PAGE_SIZE) ?: SHRINK_STOP;
 }
 
-#ifdef CONFIG_SYSCTL
-static int cap_handler(const struct ctl_table *ctl, int write, void *buffer, size_t *size,
-		       loff_t *pos)
+/**
+ * unwind_tables_apply_cap - evict tables until they fit under a new cap
+ *
+ * Context: Process context; it may sleep.
+ */
+void unwind_tables_apply_cap(void)
 {
-	int err = proc_douintvec(ctl, write, buffer, size, pos);
-
-	if (write && !err) {
-		while (unwind_charge_total() > cap() && shrink(1))
-			;
-	}
-	return err;
+	while (unwind_charge_total() > cap() && shrink(1))
+		;
 }
 
-static struct ctl_table table_sysctls[] = {
-	{
-		.procname	= "unwind_user_tables_kb",
-		.data		= &sysctl_unwind_user_tables_kb,
-		.maxlen		= sizeof(sysctl_unwind_user_tables_kb),
-		.mode		= 0644,
-		.proc_handler	= cap_handler,
-	},
-};
-#endif
+/**
+ * unwind_tables_drop_all - evict every table that exists now
+ *
+ * Context: Process context; it may sleep.
+ */
+void unwind_tables_drop_all(void)
+{
+	atomic_inc(&droppers);
+	unwind_tables_apply_cap();
+	atomic_dec(&droppers);
+}
 
 static int __init unwind_table_init(void)
 {
@@ -320,9 +321,6 @@ static int __init unwind_table_init(void)
 	shrinker->count_objects = count_pages;
 	shrinker->scan_objects = scan_pages;
 	shrinker_register(shrinker);
-#ifdef CONFIG_SYSCTL
-	register_sysctl_init("kernel", table_sysctls);
-#endif
 	tables_ready = true;
 	return 0;
 }

@@ -4,7 +4,7 @@
 #include <linux/mman.h>
 #include <asm/unwind_user.h>
 
-#include "../walk/step.h"
+#include "../walk/window.h"
 
 #define STACK_SIZE	(4 * PAGE_SIZE)
 #define MAX_FRAMES	32
@@ -14,7 +14,7 @@ struct fixture {
 	struct kunit		*test;
 	unsigned long		stack;
 	struct unwind_user_regs	regs;
-	struct unwind_vma_cache	vmas;
+	struct unwind_cache	cache;
 	struct unwind_walk	walk;
 	unsigned long		entries[MAX_FRAMES];
 };
@@ -29,6 +29,7 @@ static int setup(struct kunit *test)
 				 MAP_ANONYMOUS | MAP_PRIVATE | MAP_FIXED, 0);
 	KUNIT_ASSERT_EQ(test, f->stack, SZ_256M);
 	f->test = test;
+	unwind_cache_init(&f->cache);
 	f->regs = (struct unwind_user_regs) {
 		.ip = CODE, .sp = f->stack, .fp = f->stack + 64, .word_size = 8,
 	};
@@ -51,20 +52,32 @@ static void frame(struct fixture *f, unsigned long offset, unsigned long fp, uns
 
 static void start(struct fixture *f)
 {
-	unwind_walk_start(&f->walk, current, current->mm, &f->regs, &f->vmas, false);
+	unwind_walk_start(&f->walk, current, current->mm, &f->regs, &f->cache, UNWIND_SLEEPING);
 	f->walk.tables = false;
 }
 
 static enum unwind_user_end walk(struct fixture *f, unsigned int max)
 {
 	start(f);
-	return unwind_walk_run(&f->walk, f->entries, max);
+	return unwind_walk_finish(&f->walk, unwind_walk_run(&f->walk, f->entries, max));
+}
+
+static enum unwind_user_end step(struct fixture *f, const struct unwind_rule *rule)
+{
+	struct unwind_frame caller;
+	enum unwind_user_end end = unwind_step(&f->walk, rule, &caller);
+
+	if (end == UNWIND_CONTINUE) {
+		f->walk.frame = caller;
+		f->entries[f->walk.nr++] = caller.ip;
+	}
+	return end;
 }
 
 static enum unwind_user_end first_step(struct fixture *f, const struct unwind_rule *rule)
 {
 	KUNIT_ASSERT_EQ(f->test, walk(f, 1), UNWIND_END_DEPTH);
-	return unwind_walk_step(&f->walk, rule);
+	return step(f, rule);
 }
 
 static void expect_frames(struct fixture *f, unsigned int nr)
@@ -101,7 +114,8 @@ static void stops_at_depth_and_resumes(struct kunit *test)
 	struct fixture *f = test->priv;
 
 	chain(f, 10);
-	KUNIT_EXPECT_EQ(test, walk(f, 4), UNWIND_END_DEPTH);
+	start(f);
+	KUNIT_EXPECT_EQ(test, unwind_walk_run(&f->walk, f->entries, 4), UNWIND_END_DEPTH);
 	expect_frames(f, 4);
 	KUNIT_EXPECT_EQ(test, f->entries[4], 0);
 	KUNIT_EXPECT_EQ(test, unwind_walk_run(&f->walk, f->entries, MAX_FRAMES),
@@ -206,7 +220,7 @@ static void loads_the_cfa(struct kunit *test)
 }
 
 /* This is the rule of a leaf function on an architecture with a link register. */
-static void knows_registers_only_innermost(struct kunit *test)
+static void takes_the_caller_from_a_register(struct kunit *test)
 {
 	struct unwind_rule rule = {
 		.cfa_base = UNWIND_BASE_SP, .ra_base = 1, .fp_base = UNWIND_BASE_FP,
@@ -216,9 +230,27 @@ static void knows_registers_only_innermost(struct kunit *test)
 	f->regs.gpr[1] = CODE + 1;
 	KUNIT_EXPECT_EQ(test, first_step(f, &rule), UNWIND_CONTINUE);
 	KUNIT_EXPECT_EQ(test, f->walk.frame.sp, f->stack);
-	rule.cfa_offset = 8;
-	KUNIT_EXPECT_EQ(test, unwind_walk_step(&f->walk, &rule), UNWIND_END_BAD_FRAME);
+	KUNIT_EXPECT_FALSE(test, f->walk.frame.flags & UNWIND_FRAME_INTERRUPTED);
 	expect_frames(f, 2);
+}
+
+/* A zero is the end of the stack only if a frame record has led to it. */
+static void tells_the_end_from_any_zero(struct kunit *test)
+{
+	const struct unwind_user_abi *abi = arch_unwind_user_abi(8);
+	struct unwind_rule rule = unwind_rule_fp(abi);
+	struct fixture *f = test->priv;
+
+	frame(f, 64, 0, 0);
+	KUNIT_EXPECT_EQ(test, walk(f, MAX_FRAMES), UNWIND_END_BAD_FRAME);
+
+	rule.flags = 0;
+	KUNIT_EXPECT_EQ(test, first_step(f, &rule), UNWIND_END_OUTERMOST);
+	rule.cfa_base = UNWIND_BASE_SP;
+	KUNIT_EXPECT_EQ(test, first_step(f, &rule), UNWIND_END_BAD_FRAME);
+
+	f->regs.fp = 0;
+	KUNIT_EXPECT_EQ(test, walk(f, MAX_FRAMES), UNWIND_END_BAD_FRAME);
 }
 
 /* An ABI like arm64's: calls push nothing, and a frame record can be anywhere in its frame. */
@@ -231,32 +263,31 @@ static void steps_with_a_link_register(struct kunit *test)
 	struct fixture *f = test->priv;
 	struct unwind_frame *regs = &f->walk.frame;
 	struct unwind_window win;
-	enum unwind_user_end end;
+	bool stepped = false;
 
 	f->regs.gpr[abi.link] = CODE + 1;
+	f->regs.sp = f->stack + 768;
 	f->regs.fp = f->stack + 1024;
 	frame(f, 1024, 0x1230, CODE + 2);
-	start(f);
-	f->walk.nr = 1;
 	KUNIT_EXPECT_FALSE(test, unwind_rule_is_simple(&leaf, &abi));
-	KUNIT_ASSERT_EQ(test, unwind_step(&f->walk, &abi, regs, &leaf, NULL), UNWIND_CONTINUE);
+	KUNIT_ASSERT_EQ(test, first_step(f, &leaf), UNWIND_CONTINUE);
 	KUNIT_EXPECT_EQ(test, regs->ip, CODE + 1);
-	KUNIT_EXPECT_EQ(test, regs->sp, f->stack);
+	KUNIT_EXPECT_EQ(test, regs->sp, f->regs.sp);
 
 	/* The caller has its frame record at the bottom of 96 bytes. Use the fast path. */
 	rule.cfa_offset = 96;
 	rule.fp_offset = -96;
 	rule.ra_offset = -88;
+	rule.aux_offset = 8;
 	KUNIT_ASSERT_TRUE(test, unwind_rule_is_simple(&rule, &abi));
-	rule = unwind_rule_simple(&rule, &abi);
-	f->vmas.stack_start = f->stack;
-	f->vmas.stack_size = STACK_SIZE;
-	end = UNWIND_END_UNREADABLE;
+	f->cache.stack_start = f->stack;
+	f->cache.stack_size = STACK_SIZE;
 	if (unwind_window_open(&win, &f->walk, &abi)) {
-		end = unwind_step(&f->walk, &abi, regs, &rule, &win);
+		stepped = unwind_window_step(&win, &abi, regs, unwind_simple_of(&rule));
 		unwind_window_close(&win);
 	}
-	KUNIT_ASSERT_EQ(test, end, UNWIND_CONTINUE);
+	KUNIT_ASSERT_TRUE(test, stepped);
+	KUNIT_EXPECT_EQ(test, regs->aux_at, f->stack + 1024 + 16);
 	KUNIT_EXPECT_EQ(test, regs->ip, CODE + 2);
 	KUNIT_EXPECT_EQ(test, regs->sp, f->stack + 1024 + 96);
 	KUNIT_EXPECT_EQ(test, regs->fp, 0x1230);
@@ -280,6 +311,43 @@ static void x86_detects_a_return_to_user(struct kunit *test)
 	frame[1] = __KERNEL_CS;
 	KUNIT_EXPECT_FALSE(test, arch_unwind_user_regs_saved(&regs));
 }
+
+static void x86_detects_the_system_call(struct kunit *test)
+{
+	static const struct {
+		long	nr;
+		long	ax;
+		bool	in_syscall;
+		u8	clone_rewind;
+	} cases[] = {
+		{ __NR_rt_sigreturn, -ENOSYS, true },
+		{ __NR_exit, -ENOSYS, true },
+		{ __NR_clone, -ENOSYS, false, 2 },
+		{ __NR_clone3, 42, false, 2 },
+		{ __X32_SYSCALL_BIT | 513, -ENOSYS, true },
+		{ __X32_SYSCALL_BIT | __NR_exit, -ENOSYS, true },
+		{ __X32_SYSCALL_BIT | __NR_clone, 42, false, 2 },
+		/* A signal handler is about to start, and a child is. */
+		{ __NR_rt_sigreturn, 0 },
+		{ __NR_clone, 0 },
+		{ __NR_getppid, -ENOSYS },
+		{ -1, -ENOSYS },
+	};
+	struct unwind_user_regs *to = &((struct fixture *)test->priv)->regs;
+	/* Under FRED, SYSCALL does not copy ip to cx. */
+	struct pt_regs regs = { .cs = __USER_CS, .ip = CODE };
+	bool tables = IS_ENABLED(CONFIG_UNWIND_USER_TABLES);
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(cases); i++) {
+		regs.orig_ax = cases[i].nr;
+		regs.ax = cases[i].ax;
+		arch_unwind_user_save(to, &regs);
+		KUNIT_EXPECT_EQ_MSG(test, to->in_syscall, tables && cases[i].in_syscall, "case %u", i);
+		KUNIT_EXPECT_EQ_MSG(test, to->clone_rewind, tables * cases[i].clone_rewind,
+				    "case %u", i);
+	}
+}
 #endif
 
 static struct kunit_case walk_cases[] = {
@@ -291,10 +359,12 @@ static struct kunit_case walk_cases[] = {
 	KUNIT_CASE(tells_an_absent_page_from_zero),
 	KUNIT_CASE(finds_the_caller_at_entry),
 	KUNIT_CASE(loads_the_cfa),
-	KUNIT_CASE(knows_registers_only_innermost),
+	KUNIT_CASE(takes_the_caller_from_a_register),
+	KUNIT_CASE(tells_the_end_from_any_zero),
 	KUNIT_CASE(steps_with_a_link_register),
 #ifdef CONFIG_X86
 	KUNIT_CASE(x86_detects_a_return_to_user),
+	KUNIT_CASE(x86_detects_the_system_call),
 #endif
 	{}
 };

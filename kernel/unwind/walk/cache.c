@@ -1,29 +1,65 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Looking up a VMA without waiting, and deciding when to wait. */
-#include <linux/sched/signal.h>
+/* The memory of a thread's cache. */
+#include <linux/slab.h>
+#include <linux/unwind_user.h>
 
 #include "cache.h"
 
 /**
- * unwind_vma_peek - vma_peek(), but try a lock if that has no answer
- * @mm: the address space
- * @addr: the address
- * @atomic: the caller may be in an interrupt, so no lock may be tried
- * @peek: where to put the copy
+ * unwind_cache_alloc - allocate an empty cache for the current task
  *
- * Context: Under RCU.
- * Return: As vma_peek().
+ * Context: Process context; it may sleep.
+ * Return: The cache, or NULL.
  */
-int unwind_vma_peek(struct mm_struct *mm, unsigned long addr, bool atomic, struct vma_peek *peek)
+struct unwind_cache *unwind_cache_alloc(void)
 {
-	int err = vma_peek(mm, addr, peek);
-	struct locked_vma held;
+	struct unwind_cache *cache = kmalloc(sizeof(*cache), UNWIND_GFP);
 
-	if (err != -EAGAIN || atomic)
-		return err;
-	if (!vma_lock_at(&held, mm, addr, false))
-		return mtree_load(&mm->mm_mt, addr) ? -EAGAIN : -ENOENT;
-	vma_peek_locked(held.vma, peek);
-	vma_unlock_at(&held);
-	return 0;
+	if (!cache)
+		return NULL;
+	unwind_cache_init(cache);
+	if (IS_ENABLED(CONFIG_UNWIND_USER_TABLES))
+		cache->rules = kmalloc_array(UNWIND_CACHED_RULES, sizeof(*cache->rules), UNWIND_GFP);
+	return cache;
+}
+
+static void free_codes(struct unwind_cache *cache)
+{
+	if (cache->codes != cache->first_codes)
+		kfree(cache->codes);
+}
+
+/**
+ * unwind_cache_grow - make room for more mappings
+ * @cache: a cache from unwind_cache_alloc() that is too small, and that no walk is using
+ *
+ * Context: Process context; it may sleep.
+ * Return: false if there is no memory. The cache then stays as it is.
+ */
+bool unwind_cache_grow(struct unwind_cache *cache)
+{
+	unsigned int capacity = min(4U * cache->capacity, UNWIND_MAX_CACHED_CODE);
+	struct unwind_code *codes = kmalloc_array(capacity, sizeof(*codes), UNWIND_GFP);
+
+	cache->too_small = false;
+	if (!codes)
+		return false;
+	memcpy(codes, cache->codes, cache->nr_codes * sizeof(*codes));
+	free_codes(cache);
+	cache->codes = codes;
+	cache->capacity = capacity;
+	return true;
+}
+
+/**
+ * unwind_cache_destroy - free a cache
+ * @cache: a cache from unwind_cache_alloc(), or NULL
+ */
+void unwind_cache_destroy(struct unwind_cache *cache)
+{
+	if (!cache)
+		return;
+	free_codes(cache);
+	kfree(cache->rules);
+	kfree(cache);
 }

@@ -6,122 +6,197 @@
  * is compiled, and an atomic walk makes no other. The second locks the VMA, to get
  * a reference on the file and read its tables.
  */
-#include <linux/file.h>
-
-#include "code.h"
-#include "mapping.h"
 #include "../store/file_read.h"
 #include "../store/load.h"
+#include "code.h"
+#include "mapping.h"
 
-struct unwind_rule unwind_fallback_rules[2] __ro_after_init;
-
-/* Add a mapping to the VMA cache, under RCU. Returns NULL if its file has no table yet. */
-static const struct unwind_code *cache_mapping(struct unwind_vma_cache *vmas,
-					       const struct unwind_origin *origin)
+/**
+ * unwind_code_revalidate - drop what is cached if a mapping, a file or the ABI has changed
+ * @w: a walk that is starting
+ */
+void unwind_code_revalidate(struct unwind_walk *w)
 {
-	const void *key = unwind_source_key(&origin->src);
-	struct unwind_table *table = key ? unwind_table_find(key, origin->src.user) : NULL;
-	unsigned int i;
+	struct unwind_cache *cache = w->cache;
+	const struct unwind_code *code;
 
-	if (key && !table)
-		return NULL;
-
-	if (vmas->nr_codes < UNWIND_MIN_CACHED_CODE) {
-		i = vmas->nr_codes++;
-	} else {
-		i = vmas->oldest++ % UNWIND_MIN_CACHED_CODE;
-		/* Walks no longer check whether the file of that mapping has changed. */
-		vmas->rules_valid = false;
+	/* Each cached mapping costs every walk a check, so those of the past must go. */
+	if (unlikely(cache->word_size != w->regs->word_size) ||
+	    (unlikely(cache->nr_codes > UNWIND_MIN_CACHED_CODE) &&
+	     !(++cache->age % UNWIND_CACHE_LIFETIME))) {
+		cache->word_size = w->regs->word_size;
+		unwind_cache_drop_code(cache);
 	}
-	vmas->codes[i] = (struct unwind_code) {
-		.start = origin->start,
-		.size = origin->end - origin->start,
-		.bias = origin->bias,
-		.nr_chunks = table && table->word_size == vmas->word_size ? table->nr_chunks : 0,
-		.table = table,
-		.refused = origin->refused,
-	};
-	return &vmas->codes[i];
+
+	/* If the mappings are unchanged inside RCU, their inodes are valid until it ends. */
+	guard(rcu)();
+	unwind_cache_check(cache, w->mm);
+	unwind_code_check(cache);
+	for (code = cache->codes + cache->nr_codes; code-- > cache->codes;) {
+		if (code->table && unlikely(!unwind_table_use(code->table)))
+			unwind_cache_drop_code(cache);
+	}
 }
 
-/* Find the mapping of @addr, under RCU. Returns ERR_PTR(-ENOENT) if that is no code, or NULL. */
-static const struct unwind_code *find_code(struct unwind_walk *w, unsigned long addr)
+static const struct unwind_code *add_to_cache(struct unwind_cache *cache,
+					      const struct unwind_code *code)
 {
-	struct unwind_origin origin __uninitialized;
+	if (cache->nr_codes == cache->capacity) {
+		cache->too_small = cache->capacity < UNWIND_MAX_CACHED_CODE;
+		unwind_cache_drop_code(cache);
+	}
+	cache->codes[cache->nr_codes] = *code;
+	return &cache->codes[cache->nr_codes++];
+}
+
+/**
+ * struct lookup - a mapping whose file has no table yet, which is therefore not cached
+ * @code: the mapping, without chunks
+ * @is_written: its file has a writable shared mapping, as that of a JIT has
+ */
+struct lookup {
+	struct unwind_code	code;
+	bool			is_written;
+};
+
+/* Find the mapping of @addr, under RCU. Returns one in the cache, &@l->code, or an errno. */
+static const struct unwind_code *find_code(struct unwind_walk *w, unsigned long addr,
+					   struct lookup *l)
+{
+	struct unwind_mapping map __uninitialized;
 	const struct unwind_code *code;
+	struct unwind_table *table;
+	const void *key;
 	int err;
 
-	unwind_code_check(w->vmas);
-	code = unwind_code_find(w->vmas, addr);
+	unwind_code_check(w->cache);
+	code = unwind_code_find(w->cache, addr);
 	if (code)
 		return code;
-	err = unwind_origin_peek(w->task, w->mm, addr, w->atomic, &origin);
+	err = unwind_mapping_find(w->task, w->mm, addr, unwind_walk_locking(w), &map);
 	if (err)
-		return err == -ENOENT ? ERR_PTR(err) : NULL;
-	return cache_mapping(w->vmas, &origin);
+		return ERR_PTR(err);
+
+	key = unwind_source_key(&map.src);
+	table = key ? unwind_table_find(key, map.src.user) : NULL;
+	l->code = (struct unwind_code) {
+		.start = map.start,
+		.size = map.end - map.start,
+		.bias = map.bias,
+		.table = table,
+		.nr_chunks = table && table->word_size == w->regs->word_size ? table->nr_chunks : 0,
+		.readable = map.readable,
+	};
+	if (table || !key)
+		return add_to_cache(w->cache, &l->code);
+	l->is_written = map.src.inode && mapping_writably_mapped(&map.src.inode->i_data);
+	return &l->code;
 }
 
-/*
- * Look the rule up in the compiled tables, from any context. Returns 0, -ENOENT if
- * @addr is not in code, or -EAGAIN.
- */
-static int find_compiled(struct unwind_walk *w, unsigned long addr, struct unwind_rule *rule)
+/* Look the rule up in the compiled tables, from any context. */
+static enum unwind_answer find_compiled(struct unwind_walk *w, unsigned long addr,
+					struct unwind_rule *rule, struct lookup *l)
 {
-	const struct unwind_rule *found;
+	const struct unwind_chunk *chunk;
 	const struct unwind_code *code;
 
 	guard(rcu)();
-	code = find_code(w, addr);
-	if (IS_ERR(code))
-		return PTR_ERR(code);
-	if (!code || !unwind_code_lookup(code, addr, unwind_walk_abi(w), &found))
-		return -EAGAIN;
-	*rule = *found;
-	return 0;
+	code = find_code(w, addr, l);
+	if (IS_ERR(code) || code == &l->code)
+		return PTR_ERR(code) == -ENOENT ? UNWIND_NOT_CODE : UNWIND_NOT_KNOWN_YET;
+	if (!unwind_code_has_chunks(code, addr))
+		return UNWIND_NO_TABLE;
+	chunk = unwind_code_chunk(code, addr);
+	if (!chunk)
+		return UNWIND_NOT_KNOWN_YET;
+	*rule = *unwind_chunk_lookup(chunk, addr - code->bias);
+	return unwind_answer_of(rule);
 }
 
-static noinline void load_rule(struct unwind_walk *w, unsigned long addr, struct unwind_rule *rule)
+static noinline enum unwind_answer load_rule(struct unwind_walk *w, unsigned long addr,
+					     struct unwind_rule *rule)
 {
-	struct unwind_origin origin;
-	struct unwind_source *src = &origin.src;
+	bool remote = w->context == UNWIND_REMOTE;
+	struct unwind_mapping map;
+	enum unwind_answer answer;
+	int err;
 
 	/* The work for one address is bounded, and this bounds the number of addresses. */
-	if (time_after(jiffies, w->deadline + UNWIND_PARSE_GRACE) ||
-	    !unwind_origin_get(w->task, w->mm, addr, w->remote && unwind_may_wait(w->deadline),
-			       &origin))
-		return;
+	if (time_after(jiffies, w->deadline + UNWIND_PARSE_GRACE))
+		return UNWIND_NOT_KNOWN_YET;
+	err = unwind_mapping_find(w->task, w->mm, addr,
+				  remote && unwind_may_wait(w->deadline) ? UNWIND_PIN_FILE_WAIT :
+									   UNWIND_PIN_FILE, &map);
+	if (err)
+		return err == -ENOENT ? UNWIND_NOT_CODE : UNWIND_NOT_KNOWN_YET;
+	if (!unwind_source_key(&map.src))
+		return UNWIND_NO_TABLE;
 
-	src->deadline = w->deadline;
-	src->read_flags = w->remote ? UNWIND_READ_INTERRUPTIBLE : 0;
-	unwind_table_load(src, addr - origin.bias, unwind_walk_abi(w), &w->compile_budget, rule);
-	if (src->file)
-		fput(src->file);
+	map.src.deadline = w->deadline;
+	map.src.read_flags = remote ? UNWIND_READ_INTERRUPTIBLE : 0;
+	answer = unwind_table_load(&map.src, addr - map.bias, unwind_walk_abi(w),
+				   &w->compile_budget, rule);
+	if (map.src.file)
+		fput(map.src.file);
 	/* That may have slept for long. */
-	unwind_vma_cache_check(w->vmas, w->mm);
+	unwind_cache_check(w->cache, w->mm);
+	return answer;
 }
 
 /**
  * unwind_code_rule - find the rule for an address, and compile it if the walk may sleep
- * @w: the walk, whose VMA cache is filled
+ * @w: the walk
  * @addr: a byte of an instruction
- * @rule: where to put the rule. Without a table it is the frame pointer rule.
+ * @rule: where to put the rule. It is the frame pointer rule if there is no other.
  *
- * Context: Any if @w->atomic. Otherwise it may sleep until @w->deadline.
- * Return: false if @addr is not in an executable mapping.
+ * Context: That of @w. It may sleep until @w->deadline.
+ * Return: What is known about @addr.
  */
-bool unwind_code_rule(struct unwind_walk *w, unsigned long addr, struct unwind_rule *rule)
+enum unwind_answer unwind_code_rule(struct unwind_walk *w, unsigned long addr,
+				    struct unwind_rule *rule)
 {
-	int err;
+	const struct unwind_rule fallback = unwind_rule_fp(unwind_walk_abi(w));
+	struct lookup l __uninitialized;
+	enum unwind_answer answer;
 
-	*rule = unwind_rule_fp(unwind_walk_abi(w));
-	err = find_compiled(w, addr, rule);
-	if (err == -EAGAIN && !w->atomic) {
-		load_rule(w, addr, rule);
-	} else if (err == -EAGAIN && !w->missed_nr) {
-		w->missed = addr;
-		w->missed_nr = w->nr;
+	*rule = fallback;
+	l.is_written = false;
+	answer = find_compiled(w, addr, rule, &l);
+	if (answer == UNWIND_NOT_KNOWN_YET && w->context == UNWIND_ATOMIC) {
+		w->missed = w->missed ?: addr;
+		/* Such a file gets no rules that an atomic walk could use. */
+		if (l.is_written)
+			answer = UNWIND_NO_TABLE;
+	} else if (answer == UNWIND_NOT_KNOWN_YET && w->reason != UNWIND_REASON_NOT_COMPILED) {
+		answer = load_rule(w, addr, rule);
 	}
-	return err != -ENOENT;
+	if (rule->flags & UNWIND_RULE_DERIVED && !unwind_heuristics_enabled())
+		*rule = fallback;
+	return answer;
+}
+
+/**
+ * unwind_code_range - find the executable mapping around an address, in order to read it
+ * @w: the walk
+ * @addr: the address
+ * @start: where to put the first address of the mapping
+ * @end: where to put the address after its last
+ *
+ * Return: false if there is none that the walk may read.
+ */
+bool unwind_code_range(struct unwind_walk *w, unsigned long addr, unsigned long *start,
+		       unsigned long *end)
+{
+	struct lookup l __uninitialized;
+	const struct unwind_code *code;
+
+	guard(rcu)();
+	code = find_code(w, addr, &l);
+	if (IS_ERR(code) || !code->readable)
+		return false;
+	*start = code->start;
+	*end = code->start + code->size;
+	return true;
 }
 
 /**
@@ -131,57 +206,33 @@ bool unwind_code_rule(struct unwind_walk *w, unsigned long addr, struct unwind_r
  * @to: where to put them
  * @size: how many
  *
- * Return: false if they are not code that the task may read, or cannot be read now.
+ * Return: false if they are not all in one mapping that the walk may read, or cannot be
+ * read now.
  */
 bool unwind_code_read(struct unwind_walk *w, unsigned long addr, void *to, unsigned int size)
 {
-	const struct unwind_code *code;
-	bool is_memory = false;
+	unsigned long start, end;
 
-	scoped_guard(rcu) {
-		code = find_code(w, addr);
-		if (IS_ERR(code) || (code && code->refused))
-			return false;
-		/* Only a regular file has chunks. */
-		is_memory = code && code->nr_chunks && addr - code->start + size <= code->size;
-	}
-	return unwind_copy_from_user(w, addr, to, size, is_memory);
+	return unwind_code_range(w, addr, &start, &end) && size <= end - addr &&
+	       unwind_copy_from_user(w, addr, to, size);
 }
 
 /**
- * unwind_code_blame - find the file of a frame, and why a step from there would fail
+ * unwind_code_file - name the file of an address
  * @w: a finished walk
- * @cause: the frame. This sets its file and its offset, if the file has a table.
+ * @addr: the address
+ * @offset: where to put its offset in the file, if that has a table
  *
- * Context: Any, under RCU.
- * Return: The reason.
+ * Context: That of @w, under RCU, which keeps the result valid.
+ * Return: The path, or an empty string if there is no table.
  */
-enum unwind_user_reason unwind_code_blame(struct unwind_walk *w, struct unwind_cause *cause)
+const char *unwind_code_file(struct unwind_walk *w, unsigned long addr, u64 *offset)
 {
-	unsigned long addr = cause->address - (cause->frame && cause->frame + 1 != w->signal_nr);
-	const struct unwind_code *code = find_code(w, addr);
-	const struct unwind_rule *rule;
+	struct lookup l;
+	const struct unwind_code *code = find_code(w, addr, &l);
 
-	if (!code)
-		return UNWIND_REASON_NOT_COMPILED;
 	if (IS_ERR(code) || !code->table)
-		return UNWIND_REASON_NO_FRAME_POINTER;
-
-	cause->file = code->table->path;
-	cause->offset = cause->address - code->bias;
-	if (!code->nr_chunks)
-		return UNWIND_REASON_NO_FRAME_POINTER;
-	if (!unwind_code_lookup(code, addr, unwind_walk_abi(w), &rule))
-		return UNWIND_REASON_NOT_COMPILED;
-	if (rule->flags & UNWIND_RULE_UNLISTED)
-		return UNWIND_REASON_NO_ENTRY;
-	return UNWIND_REASON_BAD_ENTRY;
+		return "";
+	*offset = addr - code->bias;
+	return code->table->path;
 }
-
-static int __init unwind_code_init(void)
-{
-	unwind_fallback_rules[0] = unwind_rule_fp(arch_unwind_user_abi(4));
-	unwind_fallback_rules[1] = unwind_rule_fp(arch_unwind_user_abi(8));
-	return 0;
-}
-pure_initcall(unwind_code_init);

@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The fast path of a walk by unwind tables, and the per-thread cache of rules. */
+/*
+ * The fast paths of a walk by unwind tables, and the per-thread cache of rules.
+ *
+ * They take only those steps that unwind_find_caller() would take too. As there, a caller
+ * becomes the current frame only once it has been looked up.
+ */
 #include "code.h"
-#include "step.h"
+#include "window.h"
 
 /*
  * A key is in this slot of the rule cache, or in one of the three in the same cache
@@ -27,161 +32,221 @@ find_cached(const struct unwind_cached_rule *rules, unsigned long key)
 	return NULL;
 }
 
-static __always_inline void cache_rule(struct unwind_vma_cache *vmas, unsigned long key,
+static __always_inline void cache_rule(struct unwind_cache *cache, unsigned long key,
 				       const struct unwind_user_abi *abi,
 				       const struct unwind_rule *rule)
 {
-	struct unwind_cached_rule *rules = vmas->rules;
-	unsigned int slot = rule_slot(key);
+	struct unwind_cached_rule *rules = cache->rules;
+	unsigned int slot = rule_slot(key), shift = abi->word_size == 8 ? 3 : 2;
 
 	/* The rule that was in the slot replaces each of the others in turn. */
-	vmas->way = vmas->way < 3 ? vmas->way + 1 : 1;
+	cache->way = cache->way < 3 ? cache->way + 1 : 1;
 	if (rules[slot].key)
-		rules[slot ^ vmas->way] = rules[slot];
+		rules[slot ^ cache->way] = rules[slot];
 	rules[slot] = (struct unwind_cached_rule) {
 		.key = key,
 		.cfa_offset = rule->cfa_offset,
-		.fp_offset = rule->fp_offset,
-		.ra_slot = abi->call_size ? 0 : rule->ra_offset / abi->word_size,
+		.ra_slot = abi->call_size ? 0 : rule->ra_offset >> shift,
+		.fp_slot = rule->fp_offset >> shift,
+		.aux_offset = rule->aux_offset,
 		.from_fp = rule->cfa_base == UNWIND_BASE_FP,
 	};
 }
 
 /**
- * struct cursor - the part of a walk that the fast path keeps in registers
- * @frame: the current frame. Its ip is the key of its rule: see unwind_code_address().
- * @callee_fp: as in &struct unwind_walk
+ * struct fast_walk - the part of a walk that a fast path keeps in registers
+ * @next: the frame that is to be looked up. Its ip is the key of its rule.
  * @full: the end of the entries
- * @left: the next entry, relative to @full. It counts up to 0, which saves a compare.
+ * @left: the entry for @next, relative to @full. It counts up to 0, which saves a compare.
  * @win: the open window
  */
-struct cursor {
-	struct unwind_frame	frame;
-	unsigned long		callee_fp;
+struct fast_walk {
+	struct unwind_frame	next;
 	unsigned long		*full;
 	long			left;
 	struct unwind_window	win;
 };
 
-/* Take a step by a simple rule. Returns false if that fails or fills the walk. */
-static __always_inline bool take_step(struct unwind_walk *w, const struct unwind_user_abi *abi,
-				      struct cursor *c, const struct unwind_rule *rule)
+/* Start with the current frame as the one to look up. Returns false if no fast path can run. */
+static __always_inline bool begin(struct fast_walk *f, struct unwind_walk *w,
+				  const struct unwind_user_abi *abi)
 {
-	struct unwind_rule simple = unwind_rule_simple(rule, abi);
-	unsigned long fp = c->frame.fp;
-
-	if (unlikely(unwind_step(w, abi, &c->frame, &simple, &c->win) != UNWIND_CONTINUE))
+	if (!w->cache->nr_codes || !unwind_window_open(&f->win, w, abi))
 		return false;
-	c->callee_fp = fp;
-	c->full[c->left] = c->frame.ip;
-	return likely(++c->left);
+	f->next.ip = unwind_code_address(&w->frame) + 1;
+	f->next.sp = w->frame.sp;
+	f->next.fp = w->frame.fp;
+	f->next.aux_at = w->frame.aux_at;
+	f->full = w->entries + w->max;
+	f->left = (long)w->nr - 1 - w->max;
+	/* Otherwise gcc computes it again for each frame. */
+	OPTIMIZER_HIDE_VAR(f->full);
+	return true;
 }
 
-/* Take frames for as long as their rules are cached. Returns false if take_step() did. */
-static __always_inline bool follow_cached(struct unwind_walk *w, const struct unwind_user_abi *abi,
-					  struct cursor *c, const struct unwind_cached_rule *rules)
+/* Make the next frame the current one. Returns false if that fills the walk. */
+static __always_inline bool take_frame(struct fast_walk *f, struct unwind_walk *w)
+{
+	f->full[f->left] = f->next.ip;
+	w->frame.sp = f->next.sp;
+	w->frame.fp = f->next.fp;
+	w->frame.aux_at = f->next.aux_at;
+	return likely(++f->left);
+}
+
+/* If the walk has moved on, its frame gets @flags. */
+static __always_inline void finish(struct fast_walk *f, struct unwind_walk *w, unsigned int flags)
+{
+	unwind_window_close(&f->win);
+	/* That entry may have been overwritten with its key. */
+	w->entries[w->nr - 1] = w->frame.ip;
+	if (w->max + f->left <= w->nr)
+		return;
+	w->nr = w->max + f->left;
+	w->frame.ip = f->full[f->left - 1];
+	w->frame.flags = flags;
+	w->frame.answer = UNWIND_NOT_ASKED;
+}
+
+/* Make *@code the cached mapping of the next frame. Returns false if there is none. */
+static __always_inline bool find_mapping(const struct fast_walk *f, struct unwind_walk *w,
+					 const struct unwind_code **code)
+{
+	if (f->next.ip - 1 - (*code)->start >= (*code)->size)
+		*code = unwind_code_find(w->cache, f->next.ip - 1);
+	return *code;
+}
+
+/* Find the rule of the next frame in the chunks of @code. Returns false if it is not compiled. */
+static __always_inline bool find_rule(const struct fast_walk *f, const struct unwind_code *code,
+				      const struct unwind_rule **rule)
+{
+	const struct unwind_chunk *chunk = unwind_code_chunk(code, f->next.ip - 1);
+
+	if (unlikely(!chunk))
+		return false;
+	*rule = unwind_chunk_lookup(chunk, f->next.ip - 1 - code->bias);
+	return true;
+}
+
+/* Take frames for as long as their rules are cached. Returns false if the fast path is over. */
+static __always_inline bool follow_cached(struct fast_walk *f, struct unwind_walk *w,
+					  const struct unwind_user_abi *abi,
+					  const struct unwind_cached_rule *rules)
 {
 	for (;;) {
-		const struct unwind_cached_rule *hit = find_cached(rules, c->frame.ip);
-		struct unwind_rule rule = {};
+		const struct unwind_cached_rule *hit = find_cached(rules, f->next.ip);
 
 		if (unlikely(!hit))
 			return true;
-		rule.cfa_base = hit->from_fp ? UNWIND_BASE_FP : UNWIND_BASE_SP;
-		rule.cfa_offset = hit->cfa_offset;
-		rule.ra_offset = hit->ra_slot * abi->word_size;
-		rule.fp_offset = hit->fp_offset;
-		if (!take_step(w, abi, c, &rule))
+		if (!take_frame(f, w) ||
+		    !unwind_window_step(&f->win, abi, &f->next, (struct unwind_simple_rule) {
+				hit->from_fp, hit->cfa_offset, (long)hit->ra_slot * abi->word_size,
+				(long)hit->fp_slot * abi->word_size, hit->aux_offset }))
 			return false;
 	}
 }
 
-/*
- * The fast path for tables. It takes frames for as long as their mappings are
- * cached, and their rules are compiled and simple.
- *
- * Returns the rule of the frame at which it stopped, if that is why it stopped.
- */
-static __always_inline const struct unwind_rule *follow_tables(struct unwind_walk *w,
-							       const struct unwind_user_abi *abi)
+/* Take frames for as long as their mappings are cached, and tables have simple rules for them. */
+static __always_inline void follow_tables(struct unwind_walk *w, const struct unwind_user_abi *abi)
 {
-	struct unwind_cached_rule *rules = w->vmas->rules;
+	const struct unwind_code *code = w->cache->codes;
+	struct unwind_cached_rule *rules = w->cache->rules;
 	unsigned int insertions = UNWIND_CACHED_RULES / 2;
-	const struct unwind_code *code = w->vmas->codes;
-	const struct unwind_rule *rule = NULL;
-	struct cursor c __uninitialized;
+	const struct unwind_rule *rule, *last = NULL;
+	struct fast_walk f __uninitialized;
 
-	if (!w->vmas->nr_codes || !unwind_window_open(&c.win, w, abi))
-		return NULL;
-	c.frame = w->frame;
-	c.frame.ip = unwind_code_address(w) + 1;
-	c.callee_fp = w->callee_fp;
-	c.full = w->entries + w->max;
-	c.left = (long)w->nr - w->max;
-	OPTIMIZER_HIDE_VAR(c.full);
-
-	while (!rules || follow_cached(w, abi, &c, rules)) {
-		const struct unwind_rule *found;
-
-		if (c.frame.ip - 1 - code->start >= code->size)
-			code = unwind_code_find(w->vmas, c.frame.ip - 1);
-		if (!code || !unwind_code_lookup(code, c.frame.ip - 1, abi, &found))
+	if (!begin(&f, w, abi))
+		return;
+	while (!rules || follow_cached(&f, w, abi, rules)) {
+		if (!find_mapping(&f, w, &code) || !unwind_code_has_chunks(code, f.next.ip - 1) ||
+		    !find_rule(&f, code, &rule))
 			break;
-
-		if (unlikely(found->flags != UNWIND_RULE_SIMPLE)) {
-			/*
-			 * The slow path must see a walk's first fallback, and each one that
-			 * leaves sp inexact. So none is cached.
-			 */
-			if (!(found->flags & UNWIND_RULE_FALLBACK) || !w->fallback_nr ||
-			    abi->record_varies) {
-				rule = found;
-				break;
+		if (unlikely(rule->flags != UNWIND_RULE_SIMPLE)) {
+			if (!(rule->flags & UNWIND_RULE_UNLISTED)) {
+				take_frame(&f, w);
+				last = rule;
 			}
-		} else if (rules && insertions--) {
-			cache_rule(w->vmas, c.frame.ip, abi, found);
-		} else {
-			/* A deep stack would only evict its own rules. */
-			rules = NULL;
+			break;
 		}
-		if (!take_step(w, abi, &c, found))
+
+		/* A deep stack would only evict its own rules. */
+		if (rules && insertions--)
+			cache_rule(w->cache, f.next.ip, abi, rule);
+		else
+			rules = NULL;
+		if (!take_frame(&f, w) ||
+		    !unwind_window_step(&f.win, abi, &f.next, unwind_simple_of(rule)))
 			break;
 	}
-	unwind_window_close(&c.win);
+	finish(&f, w, 0);
+	if (last) {
+		w->frame.answer = UNWIND_HAS_RULE;
+		w->frame.rule = *last;
+	}
+}
 
-	if (w->nr != w->max + c.left)
-		w->frame.aux_at = UNWIND_AUX_LOST;
-	w->nr = w->max + c.left;
-	w->callee_fp = c.callee_fp;
-	w->frame.ip = c.full[c.left - 1];
-	w->frame.sp = c.frame.sp;
-	w->frame.fp = c.frame.fp;
-	return rule;
+/* Take frames that have no rule but the frame pointer, for as long as their records link. */
+static __always_inline void follow_records(struct unwind_walk *w, const struct unwind_user_abi *abi)
+{
+	const struct unwind_code *code = w->cache->codes;
+	struct fast_walk f __uninitialized;
+	const struct unwind_rule *rule;
+
+	if (!begin(&f, w, abi))
+		return;
+	while (unwind_is_near(f.next.fp, f.next.sp) && find_mapping(&f, w, &code)) {
+		/* The slow path must see the first guess in a file, to give it as the reason. */
+		if (unwind_code_has_chunks(code, f.next.ip - 1) &&
+		    (!w->reason || !find_rule(&f, code, &rule) ||
+		     !(rule->flags & UNWIND_RULE_UNLISTED) || !unwind_rule_is_record(rule, abi)))
+			break;
+		if (!take_frame(&f, w) ||
+		    !unwind_window_step(&f.win, abi, &f.next, unwind_simple_record(abi)))
+			break;
+	}
+	finish(&f, w, UNWIND_FRAME_RECORD | UNWIND_FRAME_GUESSED);
+}
+
+/* The frame pointer has led to the current frame. Returns true if tables may take over. */
+static noinline bool after_fp(struct unwind_walk *w)
+{
+	/* Where sp is only a lower bound, the slow path must recover it. */
+	if (w->frame.answer == UNWIND_HAS_RULE)
+		return !unwind_walk_abi(w)->record_varies;
+	/* The slow path must see the record that vouches for the first. */
+	if (w->doubt_nr == w->nr - 1)
+		return false;
+	if (w->regs->word_size == 8)
+		follow_records(w, arch_unwind_user_abi(8));
+	else if (IS_ENABLED(CONFIG_COMPAT))
+		follow_records(w, arch_unwind_user_abi(4));
+	return false;
 }
 
 /**
- * unwind_tables_fast_path - take frames for as long as their rules are compiled and simple
- * @w: a walk with room for another frame
- * @rule: where to put the rule of the frame at which it stops
- *
- * Return: true if @rule is set. Otherwise the walk is full, or the slow path must find it.
+ * unwind_tables_fast_path - take frames for as long as they are ordinary
+ * @w: a walk by tables, with room for another frame
  */
-bool unwind_tables_fast_path(struct unwind_walk *w, struct unwind_rule *rule)
+void unwind_tables_fast_path(struct unwind_walk *w)
 {
-	struct unwind_vma_cache *vmas = w->vmas;
-	const struct unwind_rule *found = NULL;
+	struct unwind_cache *cache = w->cache;
+
+	if (unlikely(w->reason == UNWIND_REASON_NOT_COMPILED))
+		return;
 
 	guard(rcu)();
-	unwind_code_check(vmas);
-	if (unlikely(!vmas->rules_valid) && vmas->rules) {
-		memset(vmas->rules, 0, UNWIND_CACHED_RULES * sizeof(*vmas->rules));
-		vmas->rules_valid = true;
+	unwind_code_check(cache);
+	if (unlikely(w->frame.answer > UNWIND_HAS_RULE || w->frame.flags & UNWIND_FRAME_GUESSED) &&
+	    !(unwind_came_by_fp(&w->frame) ? after_fp(w) : w->frame.answer == UNWIND_HAS_RULE))
+		return;
+
+	if (unlikely(!cache->rules_valid) && cache->rules && cache->nr_codes) {
+		memset(cache->rules, 0, UNWIND_CACHED_RULES * sizeof(*cache->rules));
+		cache->rules_valid = true;
 	}
 	if (w->regs->word_size == 8)
-		found = follow_tables(w, arch_unwind_user_abi(8));
+		follow_tables(w, arch_unwind_user_abi(8));
 	else if (IS_ENABLED(CONFIG_COMPAT))
-		found = follow_tables(w, arch_unwind_user_abi(4));
-	if (found)
-		*rule = *found;
-	return found;
+		follow_tables(w, arch_unwind_user_abi(4));
 }

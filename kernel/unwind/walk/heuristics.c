@@ -1,45 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Steps that no table vouches for: by a derived rule, through a stub in generated code,
- * or with a register that the callees are assumed to have left alone.
- *
- * A stack is full of stale return addresses, so such a step is checked twice. Its return
- * address must follow a call instruction, or the step is undone here. The walk must
- * then reach the outermost frame, or unwind_tables_advance() repeats it without heuristics.
- */
-#include <linux/sysctl.h>
+/* The walker's use of instructions: derived rules, and stubs in generated code. */
 #include <asm/unwind_user.h>
 #include <asm/unwind_user_insn.h>
 
-#include "code.h"
-#include "../stats.h"
 #include "../compile/derive/effect.h"
-
-static int sysctl_unwind_user_heuristics __read_mostly = 1;
-
-/* Returns 1 if @addr follows a call instruction, 0 if it does not, or -EFAULT. */
-static int follows_call(struct unwind_walk *w, unsigned long addr)
-{
-	u8 code[ARCH_UNWIND_USER_MAX_CALL];
-
-	if (!unwind_code_read(w, addr - sizeof(code), code, sizeof(code)))
-		return -EFAULT;
-	return arch_unwind_user_ends_in_call(code);
-}
-
-/*
- * makecontext() and its like give the first function of a new stack a return address
- * that is the start of another function. No call leads there, so it has no caller.
- */
-static bool is_planted(struct unwind_walk *w)
-{
-	const struct unwind_user_abi *abi = unwind_walk_abi(w);
-	struct unwind_rule rule;
-
-	return !unwind_frame_was_interrupted(w) && unwind_code_rule(w, w->frame.ip, &rule) &&
-	       !(rule.flags & UNWIND_RULE_UNLISTED) && rule.cfa_base == UNWIND_BASE_SP &&
-	       rule.cfa_offset == abi->call_size && !follows_call(w, w->frame.ip);
-}
+#include "code.h"
+#include "heuristics.h"
 
 /* Derive the rule for code that returns within a few instructions, without a branch. */
 static bool derive_stub(struct unwind_walk *w, struct unwind_rule *rule)
@@ -70,94 +36,66 @@ static bool derive_stub(struct unwind_walk *w, struct unwind_rule *rule)
 	return rule->cfa_base == UNWIND_BASE_SP && rule->fp_base == UNWIND_BASE_FP;
 }
 
-static bool checked_step(struct unwind_walk *w, const struct unwind_rule *rule)
-{
-	typeof(w->position) before = w->position;
-	enum unwind_user_end end;
-	struct unwind_rule next;
-
-	w->assume_regs = true;
-	end = unwind_walk_step(w, rule);
-	w->assume_regs = false;
-
-	/* The kernel, and not a call, makes a signal handler return to its trampoline. */
-	if (end == UNWIND_CONTINUE && unwind_code_rule(w, unwind_code_address(w), &next) &&
-	    ((rule->flags | next.flags) & UNWIND_RULE_SIGNAL || follows_call(w, w->frame.ip) > 0))
-		return true;
-	w->position = before;
-	return false;
-}
-
 /**
- * unwind_heuristic_step - try to take a step that no table vouches for
- * @w: a walk with room for another frame, whose current frame is in code
- * @rule: the frame pointer fallback, a derived rule, or one that needs an unknown register
+ * unwind_heuristic_rule - get a rule for the current frame from its instructions
+ * @w: a walk whose current frame has no rule from a table
+ * @rule: where to put the rule
  *
- * Return: UNWIND_CONTINUE; UNWIND_END_OUTERMOST; or UNWIND_END_BAD_FRAME, with the walk
- * unchanged, if the frame pointer must do.
+ * Return: false if the frame pointer is the best guess.
  */
-enum unwind_user_end unwind_heuristic_step(struct unwind_walk *w, const struct unwind_rule *rule)
+bool unwind_heuristic_rule(struct unwind_walk *w, struct unwind_rule *rule)
 {
-	unsigned int nr = w->nr;
-	struct unwind_rule stub;
+	*rule = w->frame.rule;
+	if (rule->flags & UNWIND_RULE_DERIVED)
+		return !unwind_has_derived_record(w);
+	/* Generated code that keeps frame pointers would pay for a search in each frame. */
+	return unwind_heuristics_enabled() && !unwind_came_by_fp(&w->frame) && derive_stub(w, rule);
+}
 
-	/* Pairs with proc_dointvec_minmax(). */
-	if (w->strict || !READ_ONCE(sysctl_unwind_user_heuristics))
-		return UNWIND_END_BAD_FRAME;
-	/* The dynamic loader's entry point has no table. This read races with prctl(PR_SET_MM). */
-	if (w->frame.sp == data_race(w->mm->start_stack))
-		return UNWIND_END_OUTERMOST;
-	/* The rule says that this code has cleared the frame pointer. */
-	if (rule->ra_base == UNWIND_BASE_NONE)
-		return w->frame.fp > UNWIND_UNKNOWN ? UNWIND_END_BAD_FRAME : UNWIND_END_OUTERMOST;
+/* Is @addr in the function that starts at @start? Only one chunk is searched. */
+static bool in_function(struct unwind_walk *w, unsigned long start, unsigned long addr)
+{
+	unsigned int left = UNWIND_MAX_FUNCTION_ROWS;
+	const struct unwind_chunk *chunk;
+	const struct unwind_code *code;
+	const u16 *first, *row;
 
-	if (rule->flags & UNWIND_RULE_FALLBACK) {
-		if (w->missed)
-			return UNWIND_END_BAD_FRAME;
-		if (is_planted(w))
-			return UNWIND_END_OUTERMOST;
-		if (!derive_stub(w, &stub))
-			return UNWIND_END_BAD_FRAME;
-		rule = &stub;
+	guard(rcu)();
+	unwind_code_check(w->cache);
+	code = unwind_code_find(w->cache, addr);
+	if (!code || !unwind_code_has_chunks(code, addr) || start > addr ||
+	    addr - start > (addr - code->bias) % UNWIND_CHUNK_SIZE)
+		return false;
+	chunk = unwind_code_chunk(code, addr);
+	if (!chunk)
+		return false;
+
+	first = unwind_chunk_row(chunk, start - code->bias);
+	for (row = unwind_chunk_row(chunk, addr - code->bias); row != first; row--) {
+		if (!left-- || unwind_chunk_rule(chunk, row)->flags & UNWIND_RULE_START)
+			return false;
 	}
-	if (!checked_step(w, rule))
-		return UNWIND_END_BAD_FRAME;
-
-	if (!w->heuristic_nr) {
-		w->heuristic_nr = nr;
-		unwind_count(UNWIND_STAT_HEURISTIC_WALKS);
-	}
-	return UNWIND_CONTINUE;
+	return unwind_chunk_rule(chunk, first)->flags & UNWIND_RULE_START;
 }
 
 /**
- * unwind_heuristic_discard - start a walk again, without heuristics
- * @w: a walk that has used one, and has not reached the outermost frame
+ * unwind_call_vouches - has a caller called the function of the current frame?
+ * @w: the walk
+ * @caller: the caller that a guess has found
+ *
+ * A stale return address is nearly always that of a call of another function.
+ *
+ * Return: true if @caller follows a direct call, and the derived rules say that its
+ * target is the start of that function.
  */
-void unwind_heuristic_discard(struct unwind_walk *w)
+bool unwind_call_vouches(struct unwind_walk *w, const struct unwind_frame *caller)
 {
-	unwind_count(UNWIND_STAT_HEURISTIC_DISCARDS);
-	unwind_walk_rewind(w);
-	w->strict = true;
-}
+	u8 code[ARCH_UNWIND_USER_DIRECT_CALL];
+	unsigned long target;
 
-#ifdef CONFIG_SYSCTL
-static struct ctl_table heuristics_sysctls[] = {
-	{
-		.procname	= "unwind_user_heuristics",
-		.data		= &sysctl_unwind_user_heuristics,
-		.maxlen		= sizeof(sysctl_unwind_user_heuristics),
-		.mode		= 0644,
-		.proc_handler	= proc_dointvec_minmax,
-		.extra1		= SYSCTL_ZERO,
-		.extra2		= SYSCTL_ONE,
-	},
-};
-
-static int __init unwind_heuristics_init(void)
-{
-	register_sysctl_init("kernel", heuristics_sysctls);
-	return 0;
+	if (!(w->frame.rule.flags & UNWIND_RULE_DERIVED) ||
+	    !unwind_code_read(w, caller->ip - sizeof(code), code, sizeof(code)))
+		return false;
+	target = arch_unwind_user_call_target(code, caller->ip);
+	return target && in_function(w, target, unwind_code_address(&w->frame));
 }
-subsys_initcall(unwind_heuristics_init);
-#endif

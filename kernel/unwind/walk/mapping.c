@@ -1,19 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Finding the file whose unwind tables describe an executable mapping.
+ * From a code address to the file whose unwind tables describe it.
  *
  * That is the mapped file, with one exception. A program that wants its code on huge
  * pages copies the aligned middle of its text segment, and maps the copy in its place.
  * So anonymous code that adjoins the code of a file counts as a continuation of that.
  * If it is not, it lies outside the file's code segments, where no table has a rule.
  */
-#include <linux/file.h>
 #include <linux/mm.h>
 #include <linux/sched/coredump.h>
 #include <asm/unwind_user.h>
 
-#include "mapping.h"
 #include "../store/file_read.h"
+#include "mapping.h"
 
 /* The user who is charged for tables. */
 static kuid_t user_of(struct task_struct *task)
@@ -30,136 +29,81 @@ static bool may_read(struct mm_struct *mm, const struct vma_peek *vma)
 	return vma->mode & 0004 || get_dumpable(mm) == SUID_DUMP_USER;
 }
 
-static bool is_anonymous(const struct vma_peek *vma)
+/* Describe the mapping at @addr by itself. Returns 1 if it is anonymous, 0 if not, or an errno. */
+static int describe(struct mm_struct *mm, unsigned long addr, enum unwind_locking how,
+		    struct unwind_mapping *map)
 {
-	return (!vma->inode && !vma->special) || vma->flags & VM_HUGETLB;
-}
+	struct unwind_source *src = &map->src;
+	struct vma_peek vma __uninitialized;
+	bool anonymous, refused;
+	struct file *file;
+	int err;
 
-/* Describe @vma by itself. Returns false if it has no tables to read. */
-static bool describe(struct task_struct *task, struct mm_struct *mm, const struct vma_peek *vma,
-		     struct unwind_origin *origin)
-{
-	struct unwind_source *src = &origin->src;
-
-	origin->start = vma->start;
-	origin->end = vma->end;
-	origin->bias = vma->start - (vma->inode ? vma->pgoff << PAGE_SHIFT : 0);
-	origin->refused = vma->inode && !is_anonymous(vma) && !may_read(mm, vma);
-	*src = (struct unwind_source) { .user = user_of(task) };
-	if (!(vma->flags & VM_EXEC) || is_anonymous(vma))
-		return false;
-	if (vma->special)
-		src->vdso = arch_unwind_user_vdso(mm, vma->start, &src->vdso_size);
-	else if (!origin->refused)
-		src->inode = vma->inode;
-	return unwind_source_key(src);
-}
-
-/* Let @origin, which is anonymous, continue the file of its neighbour if it can. */
-static bool adopt(struct unwind_origin *origin, const struct unwind_origin *neighbour)
-{
-	if (!neighbour->src.inode || (long)(origin->start - neighbour->bias) < 0)
-		return false;
-	origin->bias = neighbour->bias;
-	origin->src = neighbour->src;
-	return true;
-}
-
-/**
- * unwind_origin_peek - describe the code at an address, without a reference on its file
- * @task: a task that has the mapping
- * @mm: its address space
- * @addr: the address
- * @atomic: as for unwind_vma_peek()
- * @origin: where to put the description
- *
- * Context: Under RCU, which keeps the inode valid.
- * Return: 0; -ENOENT if @addr is not in an executable mapping; or -EAGAIN.
- */
-int unwind_origin_peek(struct task_struct *task, struct mm_struct *mm, unsigned long addr,
-		       bool atomic, struct unwind_origin *origin)
-{
-	struct unwind_origin neighbour;
-	struct vma_peek vma;
-	int err, after;
-
-	err = unwind_vma_peek(mm, addr, atomic, &vma);
+	err = unwind_vma_copy(mm, addr, how, &vma, &file);
 	if (err || !(vma.flags & VM_EXEC))
 		return err ?: -ENOENT;
-	if (describe(task, mm, &vma, origin) || !is_anonymous(&vma))
-		return 0;
+	anonymous = (!vma.inode && !vma.special) || vma.flags & VM_HUGETLB;
+	refused = vma.inode && !anonymous && !may_read(mm, &vma);
 
-	for (after = 0; after < 2; after++) {
-		err = unwind_vma_peek(mm, after ? origin->end : origin->start - 1, atomic, &vma);
-		if (err == -EAGAIN)
-			return err;
-		if (!err && describe(task, mm, &vma, &neighbour) && adopt(origin, &neighbour))
-			break;
+	map->start = vma.start;
+	map->end = vma.end;
+	map->bias = vma.start;
+	map->readable = !refused && vma_flags_are_memory(vma.flags);
+	*src = (struct unwind_source) {};
+	if (vma.special) {
+		src->vdso = arch_unwind_user_vdso(mm, vma.start, &src->vdso_size);
+	} else if (!anonymous && !refused && vma.pgoff < UNWIND_MAX_LOAD_SIZE >> PAGE_SHIFT) {
+		/* mremap() can raise pgoff until the offset in bytes would overflow. */
+		map->bias -= vma.pgoff << PAGE_SHIFT;
+		src->inode = vma.inode;
+		swap(src->file, file);
+	}
+	if (file)
+		fput(file);
+	return anonymous;
+}
+
+/* Let @map, which is anonymous, continue the file at @addr if it can. Returns 0 or -EAGAIN. */
+static int adopt(struct mm_struct *mm, unsigned long addr, enum unwind_locking how,
+		 struct unwind_mapping *map)
+{
+	struct unwind_mapping neighbour;
+	int ret = describe(mm, addr, how, &neighbour);
+
+	if (ret || !neighbour.src.inode)
+		return ret == -EAGAIN ? ret : 0;
+	if ((long)(map->start - neighbour.bias) >= 0) {
+		map->bias = neighbour.bias;
+		map->src = neighbour.src;
+	} else if (neighbour.src.file) {
+		fput(neighbour.src.file);
 	}
 	return 0;
 }
 
 /**
- * unwind_origin_of - describe a mapping by itself, and get a reference on its file
- * @task: a task that has the mapping
- * @vma: the mapping, locked
- * @origin: where to put the description. The caller must put its file, if it has one.
- *
- * Return: false if @vma has no tables that may be read.
- */
-bool unwind_origin_of(struct task_struct *task, struct vm_area_struct *vma,
-		      struct unwind_origin *origin)
-{
-	struct vma_peek peek;
-
-	vma_peek_locked(vma, &peek);
-	if (!describe(task, vma->vm_mm, &peek, origin))
-		return false;
-	if (origin->src.inode)
-		origin->src.file = get_file(vma->vm_file);
-	return true;
-}
-
-/* Returns 1 if there are tables to read, 0 for anonymous code, and otherwise -ENOENT. */
-static int get_at(struct task_struct *task, struct mm_struct *mm, unsigned long addr, bool wait,
-		  struct unwind_origin *origin)
-{
-	struct locked_vma held;
-	struct vma_peek peek;
-	bool found;
-
-	if (!vma_lock_at(&held, mm, addr, wait))
-		return -ENOENT;
-	vma_peek_locked(held.vma, &peek);
-	found = unwind_origin_of(task, held.vma, origin);
-	vma_unlock_at(&held);
-	return found || (peek.flags & VM_EXEC && is_anonymous(&peek)) ? found : -ENOENT;
-}
-
-/**
- * unwind_origin_get - describe the code at an address, and get a reference on its file
+ * unwind_mapping_find - describe the code at an address
  * @task: a task that has the mapping
  * @mm: its address space
  * @addr: the address
- * @wait: as for vma_lock_at()
- * @origin: as for unwind_origin_of()
+ * @how: how to look up VMAs. If that pins the file, the caller must put @map->src.file
+ *	after a success, unless it is NULL. Otherwise the inode is valid under RCU.
+ * @map: where to put the description
  *
- * Context: Process context.
- * Return: false if there are no tables that may be read, or if the mapping is busy.
+ * Context: As @how says.
+ * Return: 0; -ENOENT if @addr is not in an executable mapping; or -EAGAIN if a VMA is
+ * being changed.
  */
-bool unwind_origin_get(struct task_struct *task, struct mm_struct *mm, unsigned long addr,
-		       bool wait, struct unwind_origin *origin)
+int unwind_mapping_find(struct task_struct *task, struct mm_struct *mm, unsigned long addr,
+			enum unwind_locking how, struct unwind_mapping *map)
 {
-	int ret = get_at(task, mm, addr, wait, origin), after;
-	struct unwind_origin neighbour;
+	int ret = describe(mm, addr, how, map);
 
-	for (after = 0; !ret && after < 2; after++) {
-		addr = after ? origin->end : origin->start - 1;
-		if (get_at(task, mm, addr, wait, &neighbour) <= 0)
-			continue;
-		ret = adopt(origin, &neighbour);
-		if (!ret && neighbour.src.file)
-			fput(neighbour.src.file);
+	if (ret > 0) {
+		ret = adopt(mm, map->start - 1, how, map);
+		if (!ret && !map->src.inode)
+			ret = adopt(mm, map->end, how, map);
 	}
-	return ret > 0;
+	map->src.user = user_of(task);
+	return ret;
 }

@@ -1,31 +1,27 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef _UNWIND_ORIGIN_H
-#define _UNWIND_ORIGIN_H
+#ifndef _UNWIND_MAPPING_H
+#define _UNWIND_MAPPING_H
 
 #include "../store/source.h"
-#include "cache.h"
+#include "vma.h"
 
 /**
- * struct unwind_origin - an executable mapping, and where its code came from
+ * struct unwind_mapping - an executable mapping, and where its code came from
  * @start: its first address
  * @end: the address after its last
  * @bias: an address in it, minus the offset in @src of the code there
- * @refused: it is mapped from a file that the task may run but not read
+ * @readable: it is no device, and not a file that the task may run but not read
  * @src: the file or the vDSO. Its key is NULL if there are no tables that may be read.
  */
-struct unwind_origin {
+struct unwind_mapping {
 	unsigned long		start;
 	unsigned long		end;
 	unsigned long		bias;
-	bool			refused;
+	bool			readable;
 	struct unwind_source	src;
 };
 
-int unwind_origin_peek(struct task_struct *task, struct mm_struct *mm, unsigned long addr,
-		       bool atomic, struct unwind_origin *origin);
-bool unwind_origin_of(struct task_struct *task, struct vm_area_struct *vma,
-		      struct unwind_origin *origin);
-bool unwind_origin_get(struct task_struct *task, struct mm_struct *mm, unsigned long addr,
-		       bool wait, struct unwind_origin *origin);
+int unwind_mapping_find(struct task_struct *task, struct mm_struct *mm, unsigned long addr,
+			enum unwind_locking how, struct unwind_mapping *map);
 
-#endif /* _UNWIND_ORIGIN_H */
+#endif /* _UNWIND_MAPPING_H */

@@ -12,16 +12,36 @@
 
 #include "walk.h"
 
-/* Put the mapping at @addr in the VMA cache, if it can hold a stack. */
+static int copy_vma(struct unwind_walk *w, unsigned long addr, struct vma_peek *vma)
+{
+	struct file *unused;
+
+	guard(rcu)();
+	return unwind_vma_copy(w->mm, addr, unwind_walk_locking(w), vma, &unused);
+}
+
+/**
+ * unwind_data_mapping - find a mapping that the walk may read
+ * @w: the walk
+ * @addr: an address in it
+ * @vma: where to put its range and its flags
+ *
+ * Return: false if there is no ordinary memory at @addr, or if that is not known now.
+ */
+bool unwind_data_mapping(struct unwind_walk *w, unsigned long addr, struct vma_peek *vma)
+{
+	return !copy_vma(w, addr, vma) && vma_flags_are_memory(vma->flags);
+}
+
+/* Put the mapping at @addr in the cache, if it can hold a stack. */
 static bool cache_stack_mapping(struct unwind_walk *w, unsigned long addr)
 {
 	struct vma_peek vma;
 
-	guard(rcu)();
-	if (unwind_vma_peek(w->mm, addr, false, &vma) || !vma_flags_are_memory(vma.flags))
+	if (!unwind_data_mapping(w, addr, &vma))
 		return false;
-	w->vmas->stack_start = vma.start;
-	w->vmas->stack_size = vma.end - vma.start;
+	w->cache->stack_start = vma.start;
+	w->cache->stack_size = vma.end - vma.start;
 	return true;
 }
 
@@ -37,12 +57,13 @@ static bool hold_page(struct unwind_walk *w, unsigned long addr)
 
 	/* A traced task must not queue for mmap_lock just because its frame pointer is stray. */
 	if (unwind_may_wait(w->deadline))
-		flags = PAGE_PEEK_WAIT_PAGE | (w->remote ? PAGE_PEEK_WAIT_LOCK : PAGE_PEEK_MAP);
+		flags = PAGE_PEEK_WAIT_PAGE |
+			(w->context == UNWIND_REMOTE ? PAGE_PEEK_WAIT_LOCK : PAGE_PEEK_MAP);
 	w->page = page_peek(w->mm, addr, flags);
 	w->page_addr = addr & PAGE_MASK;
 	cond_resched();
 	/* That may have slept for long. */
-	unwind_vma_cache_check(w->vmas, w->mm);
+	unwind_cache_check(w->cache, w->mm);
 	return w->page;
 }
 
@@ -50,7 +71,7 @@ static bool read_through_page(struct unwind_walk *w, unsigned long addr, unsigne
 {
 	void *mapped;
 
-	if (w->atomic || !hold_page(w, addr))
+	if (w->context == UNWIND_ATOMIC || !hold_page(w, addr))
 		return false;
 	/* Other threads may be writing it. */
 	mapped = page_address(w->page) + offset_in_page(addr);
@@ -63,7 +84,9 @@ static bool read_present(struct unwind_walk *w, unsigned long addr, unsigned lon
 	bool tags;
 	int err;
 
-	if (!w->atomic && addr - w->vmas->stack_start >= w->vmas->stack_size &&
+	if (w->context == UNWIND_REMOTE)
+		return false;
+	if (w->context == UNWIND_SLEEPING && addr - w->cache->stack_start >= w->cache->stack_size &&
 	    !cache_stack_mapping(w, addr))
 		return false;
 
@@ -92,30 +115,42 @@ enum unwind_user_end unwind_stack_read(struct unwind_walk *w, unsigned long addr
 	addr = unwind_untag(addr);
 	if (!IS_ALIGNED(addr, w->regs->word_size) || addr >= TASK_SIZE_MAX)
 		return UNWIND_END_BAD_FRAME;
-	if ((!w->remote && read_present(w, addr, word)) || read_through_page(w, addr, word))
+	if (read_present(w, addr, word) || read_through_page(w, addr, word))
 		return UNWIND_CONTINUE;
+	w->unread_at = addr;
 	return UNWIND_END_UNREADABLE;
+}
+
+/**
+ * unwind_stack_is_absent - could the last word that was unreadable be on a stack?
+ * @w: a walk for which unwind_stack_read() has returned UNWIND_END_UNREADABLE
+ *
+ * Return: false if its address is known not to be in ordinary memory.
+ */
+bool unwind_stack_is_absent(struct unwind_walk *w)
+{
+	struct vma_peek vma;
+	int err = copy_vma(w, w->unread_at, &vma);
+
+	return err ? err == -EAGAIN : vma_flags_are_memory(vma.flags);
 }
 
 /**
  * unwind_copy_from_user - read a few bytes of the address space that is being walked
  * @w: the walk
- * @addr: their address, which can be anything
+ * @addr: their address. The caller has found ordinary memory there.
  * @to: where to put them
  * @size: how many
- * @is_memory: the caller knows that no device is mapped there
  *
  * Return: false if they cannot be read without a side effect.
  */
-bool unwind_copy_from_user(struct unwind_walk *w, unsigned long addr, void *to, unsigned int size,
-			   bool is_memory)
+bool unwind_copy_from_user(struct unwind_walk *w, unsigned long addr, void *to, unsigned int size)
 {
-	if (!w->remote && (w->atomic || is_memory) &&
-	    !copy_from_user_nofault(to, (void __user *)addr, size))
+	if (w->context != UNWIND_REMOTE && !copy_from_user_nofault(to, (void __user *)addr, size))
 		return true;
 
 	for (; size; size--, addr++, to++) {
-		if (w->atomic || addr >= TASK_SIZE_MAX || !hold_page(w, addr))
+		if (w->context == UNWIND_ATOMIC || !hold_page(w, addr))
 			return false;
 		/* Other threads may be writing it. */
 		*(u8 *)to = READ_ONCE(*((u8 *)page_address(w->page) + offset_in_page(addr)));

@@ -6,7 +6,9 @@
 #include <linux/sched.h>
 
 #include "../rule.h"
+#include "../sysctl.h"
 #include "cache.h"
+#include "vma.h"
 
 /* Returned in place of a reason to end the walk, if there is none. */
 #define UNWIND_CONTINUE		UNWIND_NR_ENDS
@@ -14,80 +16,95 @@
 /* The value of a register that is not known. No stack slot has this address. */
 #define UNWIND_UNKNOWN		1UL
 
+#define UNWIND_FRAME_INTERRUPTED 0x1	/* all of its registers are known */
+#define UNWIND_FRAME_EXACT	0x2	/* its rule is that of ip, and not of the byte before */
+#define UNWIND_FRAME_RECORD	0x4	/* its ip and fp are from a frame record */
+#define UNWIND_FRAME_GUESSED	0x8	/* no table led to it */
+
 /**
- * struct unwind_frame - the registers that the walker tracks from frame to frame
+ * struct unwind_frame - a frame, and what is known about its code
  * @ip: the instruction pointer or return address
  * @sp: the stack pointer
  * @fp: the frame pointer, or UNWIND_UNKNOWN
  * @aux_at: the address at which unwind_user_abi::aux is saved. It is 0 while the
  *	register still has its initial value, and odd if the value is lost.
+ * @signal_at: where the last signal frame so far holds the interrupted instruction
+ *	pointer, or 0
+ * @flags: UNWIND_FRAME_*
+ * @answer: the result of looking up its address
+ * @rule: the rule that the lookup gave
  */
 struct unwind_frame {
-	unsigned long	ip;
-	unsigned long	sp;
-	unsigned long	fp;
-	unsigned long	aux_at;
+	unsigned long		ip;
+	unsigned long		sp;
+	unsigned long		fp;
+	unsigned long		aux_at;
+	unsigned long		signal_at;
+	unsigned int		flags;
+	enum unwind_answer	answer;
+	struct unwind_rule	rule;
+};
+
+/**
+ * enum unwind_context - what a walk may do
+ * @UNWIND_ATOMIC: it may not sleep or take a lock. Like perf's frame pointer walk, it
+ *	then reads any present page.
+ * @UNWIND_SLEEPING: it may sleep
+ * @UNWIND_REMOTE: it may sleep, and the stack is not that of the current task
+ */
+enum unwind_context {
+	UNWIND_ATOMIC,
+	UNWIND_SLEEPING,
+	UNWIND_REMOTE,
 };
 
 /**
  * struct unwind_walk - the state of a walk
- * @frame: the current frame, which is the last one in @entries
- * @nr: the number of @entries
- * @signal_nr: the value of @nr at the last frame that a signal interrupted, or 0
+ * @frame: the current frame, which is frame @nr - 1
+ * @nr: the number of frames so far. Those beyond @max are not stored.
+ * @guess_nr: the value of @nr at the first guess, or 0
+ * @doubt_nr: the value of @nr at the first guess that nothing has vouched for, or 0.
+ *	The stack is cut there if the walk fails.
  * @descents: the number of callers whose sp was not above their callee's
- * @strays: how many of the last @entries are known not to be in code
- * @fallback_nr: the value of @nr when the frame pointer first stood in for a table, or 0
- * @heuristic_nr: the value of @nr when a heuristic first took a step, or 0
- * @missed_nr: the value of @nr when a rule was first missed, or 0
- * @inexact_nr: the value of @nr at the last frame whose sp is only a lower bound, or 0
+ * @reason: UNWIND_REASON_NOT_COMPILED from the first miss on; or else
+ *	UNWIND_REASON_HEURISTIC from the first guess that a user may care about
+ * @reason_nr: the value of @nr when @reason was set
+ * @doubt_answer: the answer for the frame at @doubt_nr
  * @loop_nr: the value of @nr at @loop_sp
  * @loop_sp: the sp after one of the @descents. Reaching it again is a loop.
- * @signal_at: where the signal frame holds the interrupted instruction pointer
  * @entries: the frames so far. The caller may move them between unwind_walk_run()s.
  * @max: how many fit
- * @callee_fp: the frame pointer of the frame before the current one
- * @missed: an address whose rule an atomic walk found not compiled, or 0
  * @compile_budget: how much more of the unwind tables this walk may compile
+ * @missed: the first address whose rule an atomic walk found not compiled, or 0
+ * @unread_at: the last address of the stack that could not be read
  * @trampoline: the uretprobe trampoline, or 0 if no return is probed
  * @deadline: when to stop waiting for locks and files, in jiffies
- * @page: the stack page that was last read without a load from user space, with a
- *	reference until the end of unwind_walk_run(); or NULL
+ * @page: the page that was last read without a load from user space, with a
+ *	reference until unwind_walk_finish(); or NULL
  * @page_addr: its user address
  * @regs: the registers of the innermost frame
  * @task: the task whose stack this is
  * @mm: its address space
- * @vmas: the VMA cache for @mm
- * @remote: @task is not the current task
- * @atomic: the walk may not sleep or take a lock. Like perf's frame pointer walk, it
- *	then reads any present page.
- * @slow: take every step on the slow path
- * @tables: use unwind tables
- * @strict: use no heuristic
- * @assume_regs: let an outer frame have the registers of the last interrupted one
- * @stray_end: the walk has ended at a zero that no table or frame record led to
- *
- * The group "position" has the fields that a step may change.
+ * @cache: what has been looked up in @mm
+ * @context: what the walk may do
+ * @tables: use unwind tables, and not only the frame pointer
  */
 struct unwind_walk {
-	struct_group(position,
-		struct unwind_frame	frame;
-		unsigned int		nr;
-		unsigned int		signal_nr;
-		unsigned int		descents;
-		unsigned int		strays;
-		unsigned int		fallback_nr;
-		unsigned int		heuristic_nr;
-		unsigned int		missed_nr;
-		unsigned int		inexact_nr;
-		unsigned int		loop_nr;
-		unsigned long		loop_sp;
-		unsigned long		signal_at;
-	);
+	struct unwind_frame		frame;
+	unsigned int			nr;
+	unsigned int			guess_nr;
+	unsigned int			doubt_nr;
+	unsigned int			descents;
+	enum unwind_user_reason		reason;
+	unsigned int			reason_nr;
+	enum unwind_answer		doubt_answer;
+	unsigned int			loop_nr;
+	unsigned long			loop_sp;
 	unsigned long			*entries;
-	unsigned long			callee_fp;
-	unsigned long			missed;
 	unsigned int			max;
 	int				compile_budget;
+	unsigned long			missed;
+	unsigned long			unread_at;
 	unsigned long			trampoline;
 	unsigned long			deadline;
 	struct page			*page;
@@ -95,33 +112,19 @@ struct unwind_walk {
 	const struct unwind_user_regs	*regs;
 	struct task_struct		*task;
 	struct mm_struct		*mm;
-	struct unwind_vma_cache		*vmas;
-	bool				remote;
-	bool				atomic;
-	bool				slow;
+	struct unwind_cache		*cache;
+	enum unwind_context		context;
 	bool				tables;
-	bool				strict;
-	bool				assume_regs;
-	bool				stray_end;
-};
-
-/**
- * struct unwind_cause - the frame that made a stack short or doubtful
- * @frame: its index
- * @address: its address
- * @offset: its offset in @file
- * @file: the name of its file, which is valid under RCU; or an empty string
- */
-struct unwind_cause {
-	unsigned int	frame;
-	unsigned long	address;
-	u64		offset;
-	const char	*file;
 };
 
 static __always_inline const struct unwind_user_abi *unwind_walk_abi(const struct unwind_walk *w)
 {
 	return arch_unwind_user_abi(w->regs->word_size);
+}
+
+static __always_inline enum unwind_locking unwind_walk_locking(const struct unwind_walk *w)
+{
+	return w->context == UNWIND_ATOMIC ? UNWIND_LOCKLESS : UNWIND_TRY_LOCK;
 }
 
 /* The walker keeps and compares stack addresses without their tags. */
@@ -130,28 +133,33 @@ static __always_inline unsigned long unwind_untag(unsigned long addr)
 	return addr & ~ARCH_UNWIND_USER_TAG_MASK;
 }
 
-/* All registers are known in the innermost frame, and in one that a signal interrupted. */
-static __always_inline bool unwind_frame_was_interrupted(const struct unwind_walk *w)
+/* Did the frame pointer lead to @frame, without a table that said it would? */
+static __always_inline bool unwind_came_by_fp(const struct unwind_frame *frame)
 {
-	return w->nr == 1 || w->nr == w->signal_nr;
+	return frame->flags & UNWIND_FRAME_RECORD && frame->flags & UNWIND_FRAME_GUESSED;
 }
 
-/* Has a walk that returned @end reached the outermost frame? */
-static inline bool unwind_walk_is_whole(const struct unwind_walk *w, enum unwind_user_end end)
+/* Is @addr at @below or a little above, and so most likely on the same stack? */
+static __always_inline bool unwind_is_near(unsigned long addr, unsigned long below)
 {
-	return end == UNWIND_END_OUTERMOST && !w->stray_end;
+	return addr - below < UNWIND_FRAME_REACH;
 }
 
 /* walk.c */
 enum unwind_user_end unwind_walk_run(struct unwind_walk *w, unsigned long *entries,
-				unsigned int max);
-enum unwind_user_end unwind_walk_step(struct unwind_walk *w, const struct unwind_rule *rule);
+				     unsigned int max);
+enum unwind_user_end unwind_walk_settle(struct unwind_walk *w, enum unwind_user_end end);
 
-/* stack_read.c */
+/* step.c */
+enum unwind_user_end unwind_step(struct unwind_walk *w, const struct unwind_rule *rule,
+				 struct unwind_frame *caller);
+
+/* memory.c */
 enum unwind_user_end unwind_stack_read(struct unwind_walk *w, unsigned long addr,
 				       unsigned long *word);
-bool unwind_copy_from_user(struct unwind_walk *w, unsigned long addr, void *to, unsigned int size,
-			   bool is_memory);
+bool unwind_stack_is_absent(struct unwind_walk *w);
+bool unwind_copy_from_user(struct unwind_walk *w, unsigned long addr, void *to, unsigned int size);
+bool unwind_data_mapping(struct unwind_walk *w, unsigned long addr, struct vma_peek *vma);
 
 /* uprobe.c */
 #ifdef CONFIG_UPROBES
@@ -170,93 +178,76 @@ static inline unsigned long unwind_uretprobe_return(struct task_struct *task, un
 }
 #endif
 
-/* walk_tables.c and code.c */
-#ifdef CONFIG_UNWIND_USER_TABLES
-bool unwind_tables_start(struct unwind_walk *w);
-enum unwind_user_end unwind_tables_advance(struct unwind_walk *w);
-enum unwind_user_reason unwind_code_blame(struct unwind_walk *w, struct unwind_cause *cause);
-#else
-static inline bool unwind_tables_start(struct unwind_walk *w)
+/* code.c, fast.c and caller.c. The callers check unwind_walk_uses_tables() first. */
+void unwind_code_revalidate(struct unwind_walk *w);
+const char *unwind_code_file(struct unwind_walk *w, unsigned long addr, u64 *offset);
+void unwind_tables_fast_path(struct unwind_walk *w);
+enum unwind_user_end unwind_find_caller(struct unwind_walk *w, struct unwind_frame *caller);
+
+static __always_inline bool unwind_walk_uses_tables(const struct unwind_walk *w)
 {
-	return false;
-}
-
-static inline enum unwind_user_end unwind_tables_advance(struct unwind_walk *w)
-{
-	return UNWIND_END_BAD_FRAME;
-}
-
-static inline enum unwind_user_reason unwind_code_blame(struct unwind_walk *w,
-							struct unwind_cause *cause)
-{
-	return UNWIND_REASON_NO_FRAME_POINTER;
-}
-#endif
-
-/* heuristics.c */
-#ifdef CONFIG_UNWIND_USER_HEURISTICS
-enum unwind_user_end unwind_heuristic_step(struct unwind_walk *w, const struct unwind_rule *rule);
-void unwind_heuristic_discard(struct unwind_walk *w);
-#else
-static inline enum unwind_user_end unwind_heuristic_step(struct unwind_walk *w,
-							 const struct unwind_rule *rule)
-{
-	return UNWIND_END_BAD_FRAME;
-}
-
-static inline void unwind_heuristic_discard(struct unwind_walk *w) { }
-#endif
-
-/* Go back to before the first frame. */
-static __always_inline void unwind_walk_rewind(struct unwind_walk *w)
-{
-	const struct unwind_user_regs *regs = w->regs;
-
-	w->frame = (struct unwind_frame) {
-		.ip = regs->ip, .sp = unwind_untag(regs->sp), .fp = unwind_untag(regs->fp),
-	};
-	w->nr = 0;
-	w->signal_nr = 0;
-	w->descents = 0;
-	w->strays = 0;
-	w->fallback_nr = 0;
-	w->heuristic_nr = 0;
-	w->missed_nr = 0;
-	w->inexact_nr = 0;
-	w->stray_end = false;
+	return IS_ENABLED(CONFIG_UNWIND_USER_TABLES) && w->tables;
 }
 
 /**
  * unwind_walk_start - set up a walk
- * @w: the walk. The caller may then change its deadline.
+ * @w: the walk. The caller may then change its deadline and its budget.
  * @task: the task whose stack to walk
  * @mm: its address space, which the caller keeps alive
  * @regs: its registers, which must not change until the walk is over
- * @vmas: a VMA cache for @mm
- * @atomic: this is a walk of the current task that may not sleep
+ * @cache: a cache for @mm
+ * @context: what the walk may do. Unless that is UNWIND_REMOTE, @task is the current one.
  */
 static __always_inline void unwind_walk_start(struct unwind_walk *w, struct task_struct *task,
 					      struct mm_struct *mm,
 					      const struct unwind_user_regs *regs,
-					      struct unwind_vma_cache *vmas, bool atomic)
+					      struct unwind_cache *cache,
+					      enum unwind_context context)
 {
-	w->regs = regs;
-	unwind_walk_rewind(w);
+	w->frame.ip = regs->ip;
+	w->frame.sp = unwind_untag(regs->sp);
+	w->frame.fp = unwind_untag(regs->fp);
+	w->frame.aux_at = 0;
+	w->frame.signal_at = 0;
+	w->frame.flags = UNWIND_FRAME_INTERRUPTED | (regs->in_syscall ? 0 : UNWIND_FRAME_EXACT);
+	w->frame.answer = UNWIND_NOT_ASKED;
+	w->nr = 0;
+	w->guess_nr = 0;
+	w->doubt_nr = 0;
+	w->descents = 0;
+	w->reason = UNWIND_REASON_NONE;
+	w->compile_budget = UNWIND_WALK_COMPILE_BUDGET;
 	w->missed = 0;
 	w->trampoline = unwind_uretprobe_trampoline(task, mm);
 	w->deadline = jiffies + UNWIND_WALK_TIMEOUT;
 	w->page = NULL;
+	w->regs = regs;
 	w->task = task;
 	w->mm = mm;
-	w->vmas = vmas;
-	w->remote = task != current;
-	w->atomic = atomic;
-	w->strict = false;
-	w->assume_regs = false;
-	w->slow = w->remote || w->trampoline;
-	w->tables = unwind_tables_start(w);
-	if (!w->tables)
-		unwind_vma_cache_check(vmas, mm);
+	w->cache = cache;
+	w->context = context;
+	w->tables = unwind_tables_enabled();
+	if (unwind_walk_uses_tables(w))
+		unwind_code_revalidate(w);
+	else
+		unwind_cache_check(cache, mm);
+}
+
+/**
+ * unwind_walk_finish - end a walk, after its last run
+ * @w: the walk. Its stack then has @w->nr frames.
+ * @end: why the last run stopped, or UNWIND_END_NO_MEMORY
+ *
+ * Return: Why the stack ends there.
+ */
+static __always_inline enum unwind_user_end unwind_walk_finish(struct unwind_walk *w,
+							       enum unwind_user_end end)
+{
+	if (unlikely(w->doubt_nr))
+		end = unwind_walk_settle(w, end);
+	if (unlikely(w->page))
+		put_page(w->page);
+	return end;
 }
 
 #endif /* _UNWIND_WALK_H */

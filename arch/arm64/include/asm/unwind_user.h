@@ -9,6 +9,7 @@
 #include <linux/sched/signal.h>
 #include <linux/string.h>
 #include <linux/uaccess.h>
+#include <linux/unaligned.h>
 #include <linux/unwind_user_types.h>
 #include <linux/uprobes.h>
 #include <asm/compiler.h>
@@ -188,6 +189,54 @@ static __always_inline unsigned long arch_unwind_user_peek(const void __user *sl
 static __always_inline unsigned long arch_unwind_user_strip(unsigned long ra)
 {
 	return ptrauth_strip_user_insn_pac(ra);
+}
+
+#define ARCH_UNWIND_USER_MAX_CALL	4
+
+/**
+ * arch_unwind_user_ends_in_call - do some bytes end with a call instruction?
+ * @code: the ARCH_UNWIND_USER_MAX_CALL bytes before an address
+ *
+ * Return: true for bl and for blr, with or without authentication.
+ */
+static inline bool arch_unwind_user_ends_in_call(const u8 *code)
+{
+	u32 insn = get_unaligned_le32(code);
+
+	return (insn & 0xfc000000) == 0x94000000 || (insn & 0xfefff000) == 0xd63f0000;
+}
+
+#define ARCH_UNWIND_USER_SETS_FP_SIZE	4
+
+/**
+ * arch_unwind_user_sets_fp - do some bytes set up a frame pointer?
+ * @code: the ARCH_UNWIND_USER_SETS_FP_SIZE bytes before an address
+ * @addr: the address
+ *
+ * Return: true for "add x29, sp, #n", of which "mov x29, sp" is a form.
+ */
+static inline bool arch_unwind_user_sets_fp(const u8 *code, unsigned long addr)
+{
+	return IS_ALIGNED(addr, 4) && (get_unaligned_le32(code) & 0xffc003ff) == 0x910003fd;
+}
+
+#define ARCH_UNWIND_USER_MAX_SIGRETURN	8
+
+/**
+ * arch_unwind_user_is_sigreturn - is there a signal trampoline at an address?
+ * @mm: the address space
+ * @ip: the address
+ * @code: the ARCH_UNWIND_USER_MAX_SIGRETURN bytes there, or zeroes if they cannot be read
+ *
+ * Return: true for that of the vDSO, whose page is absent until a handler has returned,
+ * and for "mov x8, #__NR_rt_sigreturn; svc #0".
+ */
+static inline bool arch_unwind_user_is_sigreturn(struct mm_struct *mm, unsigned long ip,
+						 const u8 *code)
+{
+	/* Races with vdso_mremap(). At worst the trampoline is not recognized. */
+	return ip == (unsigned long)VDSO_SYMBOL(data_race(mm->context.vdso), sigtramp) ||
+	       get_unaligned_le64(code) == 0xd4000001d2801168;
 }
 
 /* Is this a new thread on its first return? The child of a fork goes on in its parent's frames. */

@@ -5,6 +5,8 @@
 
 #include <linux/mm_types.h>
 #include <linux/sched/task_stack.h>
+#include <linux/string.h>
+#include <linux/unaligned.h>
 #include <linux/unwind_user_types.h>
 #include <linux/uprobes.h>
 #include <asm/asm.h>
@@ -238,7 +240,64 @@ static inline bool arch_unwind_user_ends_in_call(const u8 *code)
 	return false;
 }
 
-static inline bool x86_unwind_no_return_32(long nr)
+/* The size of a direct call. */
+#define ARCH_UNWIND_USER_DIRECT_CALL	5
+
+/**
+ * arch_unwind_user_call_target - get the target of the direct call before a return address
+ * @code: the ARCH_UNWIND_USER_DIRECT_CALL bytes before that
+ * @ra: the return address
+ *
+ * Return: The target, or 0 if @code is no direct call.
+ */
+static inline unsigned long arch_unwind_user_call_target(const u8 *code, unsigned long ra)
+{
+	return code[0] == 0xe8 ? ra + (s32)get_unaligned_le32(code + 1) : 0;
+}
+
+#define ARCH_UNWIND_USER_SETS_FP_SIZE	3
+
+/**
+ * arch_unwind_user_sets_fp - do some bytes set up a frame pointer?
+ * @code: the ARCH_UNWIND_USER_SETS_FP_SIZE bytes before an address
+ * @addr: the address
+ *
+ * Return: true for "mov %rsp, %rbp", and for "push %ebp; mov %esp, %ebp".
+ */
+static inline bool arch_unwind_user_sets_fp(const u8 *code, unsigned long addr)
+{
+	return (code[0] == 0x48 || code[0] == 0x55) &&
+	       ((code[1] == 0x89 && code[2] == 0xe5) || (code[1] == 0x8b && code[2] == 0xec));
+}
+
+#define ARCH_UNWIND_USER_MAX_SIGRETURN	9
+
+/**
+ * arch_unwind_user_is_sigreturn - is there a signal trampoline at an address?
+ * @mm: the address space
+ * @ip: the address
+ * @code: the ARCH_UNWIND_USER_MAX_SIGRETURN bytes there, or zeroes if they cannot be read
+ *
+ * Return: true if they make one of the sigreturn system calls, in either ABI.
+ */
+static inline bool arch_unwind_user_is_sigreturn(struct mm_struct *mm, unsigned long ip,
+						 const u8 *code)
+{
+	return !memcmp(code, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9) ||
+	       !memcmp(code, "\xb8\x0f\0\0\0\x0f\x05", 7) ||
+	       !memcmp(code, "\xb8\xad\0\0\0\xcd\x80", 7) ||
+	       !memcmp(code, "\x58\xb8\x77\0\0\0\xcd\x80", 8);
+}
+
+/* x32 has a flag in all of its system call numbers, and its own number for rt_sigreturn(). */
+#define X86_UNWIND_X32_RT_SIGRETURN	513
+
+static inline bool x86_unwind_no_return_64(int nr)
+{
+	return nr == __NR_rt_sigreturn || nr == X86_UNWIND_X32_RT_SIGRETURN || nr == __NR_exit;
+}
+
+static inline bool x86_unwind_no_return_32(int nr)
 {
 #ifdef CONFIG_IA32_EMULATION
 	return nr == __NR_ia32_sigreturn || nr == __NR_ia32_rt_sigreturn || nr == __NR_ia32_exit;
@@ -285,23 +344,23 @@ static inline void x86_unwind_save_32(struct unwind_user_regs *to, struct pt_reg
  */
 static inline void arch_unwind_user_save(struct unwind_user_regs *to, struct pt_regs *regs)
 {
-	long nr = regs->orig_ax;
+	int nr = regs->orig_ax & ~__X32_SYSCALL_BIT;
 	bool native = user_64bit_mode(regs);
 
 	to->word_size = arch_unwind_user_word_size(regs);
-	if (!IS_ENABLED(CONFIG_UNWIND_USER_TABLES))
+	if (!IS_ENABLED(CONFIG_UNWIND_USER_TABLES)) {
+		to->in_syscall = false;
 		return;
+	}
 
 	/*
 	 * Only a system call that does not return can be the last instruction of
-	 * a function. Signal delivery changes ip but not cx or orig_ax, so
-	 * compare cx to tell whether ip is still that of the system call.
+	 * a function. Signal delivery changes ip and clears ax, but leaves orig_ax.
+	 * Until the call has a result, ax is -ENOSYS. Should it fail, cx still tells
+	 * that ip is that of SYSCALL, except under FRED.
 	 */
-	if (native)
-		to->in_syscall = (nr == __NR_rt_sigreturn || nr == __NR_exit) &&
-				 regs->cx == regs->ip;
-	else
-		to->in_syscall = x86_unwind_no_return_32(nr);
+	to->in_syscall = (native ? x86_unwind_no_return_64(nr) : x86_unwind_no_return_32(nr)) &&
+			 (regs->ax == -ENOSYS || regs->cx == regs->ip);
 	to->clone_rewind = native && (nr == __NR_clone || nr == __NR_clone3) && regs->ax ? 2 : 0;
 	if (native)
 		x86_unwind_save_64(to, regs);

@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Choosing how to find the caller of a frame. That depends on the answer for its address:
+ *
+ * A table has a rule
+ *	The rule is applied. An absent page or an explicit end stops the walk, and nothing
+ *	overrules that. Only if it leads to no code at all is the table wrong, and the
+ *	frame has no rule.
+ *
+ * The rule is not known yet
+ *	The walk goes on as the architecture's own would, while the frames are in code. It
+ *	never returns to the tables, because they would complete a stale frame record into
+ *	a stack that looks right.
+ *
+ * There is no rule
+ *	The walk guesses, by a heuristic or by the frame pointer. A stack is full of stale
+ *	return addresses, so the guess is in doubt until something vouches for it: a direct
+ *	call of the frame's function, a second frame record, or the outermost frame.
+ */
+#include "../stats.h"
+#include "checks.h"
+#include "code.h"
+#include "heuristics.h"
+
+static void look_up(struct unwind_walk *w, struct unwind_frame *frame)
+{
+	frame->answer = unwind_code_rule(w, unwind_code_address(frame), &frame->rule);
+}
+
+/* Look up the current frame. The innermost may be at a uprobe or in clone(). */
+static void look_up_current(struct unwind_walk *w)
+{
+	const struct unwind_user_regs *regs = w->regs;
+	struct unwind_frame *frame = &w->frame;
+
+	look_up(w, frame);
+	if (w->nr > 1)
+		return;
+	/* glibc's FDE for clone() ends before the system call, to protect the child. */
+	if (frame->answer == UNWIND_NO_ENTRY && regs->clone_rewind)
+		frame->answer = unwind_code_rule(w, frame->ip - regs->clone_rewind - 1,
+						 &frame->rule);
+	if (frame->answer != UNWIND_HAS_RULE && regs->at_entry) {
+		frame->answer = UNWIND_HAS_RULE;
+		frame->rule = unwind_rule_entry(unwind_walk_abi(w), 0);
+	}
+}
+
+static enum unwind_user_end step_to(struct unwind_walk *w, const struct unwind_rule *rule,
+				    struct unwind_frame *caller)
+{
+	enum unwind_user_end end = unwind_step(w, rule, caller);
+
+	if (end == UNWIND_CONTINUE)
+		look_up(w, caller);
+	return end;
+}
+
+static bool has_missed(const struct unwind_walk *w)
+{
+	return w->reason == UNWIND_REASON_NOT_COMPILED;
+}
+
+/* The step to @caller is a guess. Generated code is meant to be walked by its frame pointer. */
+static enum unwind_user_end take_guess(struct unwind_walk *w, struct unwind_frame *caller)
+{
+	const struct unwind_frame *frame = &w->frame;
+
+	caller->flags |= UNWIND_FRAME_GUESSED;
+	w->guess_nr = w->guess_nr ?: w->nr;
+	if (!w->reason && (frame->answer != UNWIND_NO_TABLE || !unwind_came_by_fp(caller))) {
+		w->reason = UNWIND_REASON_HEURISTIC;
+		w->reason_nr = w->nr;
+		unwind_count(UNWIND_STAT_HEURISTIC_WALKS);
+	}
+
+	if (unwind_came_by_fp(frame) && unwind_came_by_fp(caller)) {
+		if (w->doubt_nr == w->nr - 1)
+			w->doubt_nr = 0;
+	} else if (!w->doubt_nr && !unwind_call_vouches(w, caller)) {
+		w->doubt_nr = w->nr;
+		w->doubt_answer = frame->answer;
+	}
+	return UNWIND_CONTINUE;
+}
+
+/* Is there more than its value to say that the frame pointer of @frame is one? */
+static bool keeps_fp(const struct unwind_walk *w, const struct unwind_frame *frame)
+{
+	if (unwind_came_by_fp(frame))
+		return true;
+	return frame->answer == UNWIND_NO_ENTRY &&
+	       (frame->flags & UNWIND_FRAME_RECORD || unwind_has_derived_record(w));
+}
+
+/*
+ * Guess by the frame pointer. The evidence for a frame record is that it links to another
+ * on the same stack, and that its return address follows a call. Interpreters push return
+ * addresses that follow no call, and the last record links to nothing, so one of the two
+ * is enough. If @refuted, the frame's own rule has failed, which takes more evidence.
+ */
+static enum unwind_user_end by_fp(struct unwind_walk *w, struct unwind_frame *caller, bool refuted)
+{
+	const struct unwind_rule rule = unwind_rule_fp(unwind_walk_abi(w));
+	const struct unwind_frame *frame = &w->frame;
+	bool near = unwind_is_near(frame->fp, frame->sp), links, plausible;
+	enum unwind_user_end end;
+
+	if (unwind_at_signal_record(w))
+		return UNWIND_END_BAD_FRAME;
+	end = step_to(w, &rule, caller);
+	if (end == UNWIND_END_OUTERMOST && (!keeps_fp(w, frame) || has_missed(w)))
+		return UNWIND_END_BAD_FRAME;
+	if (end != UNWIND_CONTINUE)
+		return end;
+
+	links = near && (caller->fp ? unwind_is_near(caller->fp, caller->sp) : keeps_fp(w, frame));
+	if (caller->answer == UNWIND_NOT_CODE)
+		plausible = links && !has_missed(w) && unwind_in_writable_code(w, caller);
+	else if (refuted)
+		plausible = (links || (near && frame->answer == UNWIND_HAS_RULE)) &&
+			    unwind_follows_call(w, caller->ip);
+	else
+		plausible = links || unwind_follows_call(w, caller->ip);
+	return plausible ? take_guess(w, caller) : UNWIND_END_BAD_FRAME;
+}
+
+/* Guess by a rule that no table vouches for, or else by the frame pointer. */
+static enum unwind_user_end by_guessed_rule(struct unwind_walk *w, const struct unwind_rule *rule,
+					    struct unwind_frame *caller)
+{
+	enum unwind_user_end end = step_to(w, rule, caller);
+
+	if (rule->ra_base == UNWIND_BASE_NONE)
+		return end;
+	/* The kernel, and not a call, makes a signal handler return to its trampoline. */
+	if (end == UNWIND_CONTINUE && caller->answer != UNWIND_NOT_CODE &&
+	    ((rule->flags | caller->rule.flags) & UNWIND_RULE_SIGNAL ||
+	     unwind_follows_call(w, caller->ip) > 0))
+		return take_guess(w, caller);
+	return by_fp(w, caller, w->frame.rule.flags & UNWIND_RULE_DERIVED);
+}
+
+static enum unwind_user_end by_table(struct unwind_walk *w, struct unwind_frame *caller)
+{
+	enum unwind_user_end end = step_to(w, &w->frame.rule, caller);
+
+	if (end == UNWIND_CONTINUE) {
+		/* A signal can interrupt a task at any address. */
+		if (caller->answer != UNWIND_NOT_CODE || caller->flags & UNWIND_FRAME_INTERRUPTED ||
+		    unwind_in_writable_code(w, caller))
+			return end;
+		end = UNWIND_END_BAD_FRAME;
+	}
+	if (end == UNWIND_END_OUTERMOST ||
+	    (end == UNWIND_END_UNREADABLE && unwind_stack_is_absent(w)))
+		return end;
+
+	/* A fiber may end in a zero, and have the frame pointer that its creator had. */
+	if (!unwind_is_near(w->frame.fp, w->frame.sp) || (!caller->ip && !unwind_table_omits_fp(w)))
+		return end;
+	return by_fp(w, caller, true) == UNWIND_CONTINUE ? UNWIND_CONTINUE : end;
+}
+
+/* Is @base known in @frame? Otherwise the step assumes that the callees have left it alone. */
+static bool base_is_known(const struct unwind_frame *frame, u8 base)
+{
+	base &= ~UNWIND_LOAD;
+	if (base == UNWIND_BASE_AUX)
+		return IS_ALIGNED(frame->aux_at, 2);
+	return base >= ARCH_UNWIND_USER_NR_REGS || frame->flags & UNWIND_FRAME_INTERRUPTED;
+}
+
+static bool registers_are_known(const struct unwind_frame *frame)
+{
+	const struct unwind_rule *rule = &frame->rule;
+
+	return base_is_known(frame, rule->cfa_base) && base_is_known(frame, rule->ra_base) &&
+	       (!(rule->flags & UNWIND_RULE_INDEXED) || base_is_known(frame, rule->cfa_operand));
+}
+
+/*
+ * Where a frame record can be anywhere in its frame, a step by the frame pointer leaves only
+ * a lower bound of sp. If the frame has a record of its own, then fp points there, and sp
+ * follows from its rule. Returns false if sp is needed and is still not known.
+ */
+static bool recover_sp(struct unwind_walk *w)
+{
+	struct unwind_frame *frame = &w->frame;
+	const struct unwind_rule *rule = &frame->rule;
+	unsigned long sp = frame->fp - rule->fp_offset, saved, recorded;
+
+	if (!unwind_walk_abi(w)->record_varies || !unwind_came_by_fp(frame) ||
+	    (rule->cfa_base & ~UNWIND_LOAD) != UNWIND_BASE_SP)
+		return true;
+	/* A signal frame holds the interrupted fp twice, which tells whether the bound is exact. */
+	if (rule->flags & UNWIND_RULE_SIGNAL)
+		return unwind_stack_read(w, frame->sp + rule->fp_offset, &saved) == UNWIND_CONTINUE &&
+		       unwind_stack_read(w, frame->fp, &recorded) == UNWIND_CONTINUE &&
+		       saved == recorded;
+
+	if (rule->fp_base == (UNWIND_BASE_CFA | UNWIND_LOAD))
+		sp -= rule->cfa_offset;
+	if (rule->ra_base != rule->fp_base || sp < frame->sp ||
+	    rule->ra_offset - rule->fp_offset != unwind_walk_abi(w)->record_ra)
+		return false;
+	frame->sp = sp;
+	return true;
+}
+
+static enum unwind_user_end with_rule(struct unwind_walk *w, struct unwind_frame *caller)
+{
+	const struct unwind_rule *rule = &w->frame.rule;
+
+	if (!registers_are_known(&w->frame))
+		return unwind_heuristics_enabled() ? by_guessed_rule(w, rule, caller) :
+						     by_fp(w, caller, false);
+	if (recover_sp(w))
+		return by_table(w, caller);
+	/* Most JITs put the record at the top of the frame, which makes the bound exact. */
+	return rule->flags & UNWIND_RULE_SIGNAL ? UNWIND_END_BAD_FRAME :
+						  by_guessed_rule(w, rule, caller);
+}
+
+static enum unwind_user_end without_rule(struct unwind_walk *w, struct unwind_frame *caller)
+{
+	struct unwind_rule rule;
+
+	if (unwind_starts_coroutine(w))
+		return UNWIND_END_OUTERMOST;
+	if (unwind_heuristic_rule(w, &rule))
+		return by_guessed_rule(w, &rule, caller);
+	return by_fp(w, caller, false);
+}
+
+/**
+ * unwind_find_caller - find and check the caller of the current frame
+ * @w: a walk by tables, which stays at that frame
+ * @caller: where to put the caller, with its rule
+ *
+ * Context: That of @w.
+ * Return: UNWIND_CONTINUE, or why there is no caller.
+ */
+enum unwind_user_end unwind_find_caller(struct unwind_walk *w, struct unwind_frame *caller)
+{
+	const struct unwind_frame *frame = &w->frame;
+
+	if (frame->answer == UNWIND_NOT_ASKED)
+		look_up_current(w);
+	if (has_missed(w))
+		return by_fp(w, caller, false);
+	if (frame->answer == UNWIND_HAS_RULE)
+		return frame->rule.ra_base == UNWIND_BASE_NONE ? UNWIND_END_OUTERMOST :
+								 with_rule(w, caller);
+
+	/* The dynamic loader's entry point has no table. This read races with prctl(PR_SET_MM). */
+	if (frame->sp == data_race(w->mm->start_stack))
+		return UNWIND_END_OUTERMOST;
+	if (frame->answer != UNWIND_NOT_KNOWN_YET)
+		return without_rule(w, caller);
+
+	w->reason = UNWIND_REASON_NOT_COMPILED;
+	w->reason_nr = w->nr;
+	return unwind_fp_is_on_chain(w) ? by_fp(w, caller, false) : UNWIND_END_BAD_FRAME;
+}

@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What the task's code and stack say about a frame that no table explains.
+ *
+ * These checks compare a few bytes with fixed patterns. They decode no instruction, and
+ * they yield no caller.
+ */
+#include <asm/unwind_user.h>
+
+#include "checks.h"
+#include "code.h"
+
+static int ends_in_call(struct unwind_walk *w, unsigned long addr, unsigned long start)
+{
+	u8 code[ARCH_UNWIND_USER_MAX_CALL] = {};
+	unsigned int size = min(sizeof(code), addr - start);
+
+	if (!unwind_copy_from_user(w, addr - size, code + sizeof(code) - size, size))
+		return -EFAULT;
+	return arch_unwind_user_ends_in_call(code);
+}
+
+/**
+ * unwind_follows_call - could an address be a return address?
+ * @w: the walk
+ * @addr: the address
+ *
+ * Return: 1 if it follows a call instruction, 0 if it does not, or -EFAULT if the code
+ * cannot be read.
+ */
+int unwind_follows_call(struct unwind_walk *w, unsigned long addr)
+{
+	unsigned long start, end;
+
+	if (!unwind_code_range(w, addr - 1, &start, &end))
+		return -EFAULT;
+	return ends_in_call(w, addr, start);
+}
+
+/**
+ * unwind_in_writable_code - is a caller in code that a JIT has made writable for now?
+ * @w: the walk
+ * @caller: a caller that is in no executable mapping
+ *
+ * Return: true if its address follows a call in writable memory other than its stack.
+ * The answer for @caller is then that for generated code.
+ */
+bool unwind_in_writable_code(struct unwind_walk *w, struct unwind_frame *caller)
+{
+	const vm_flags_t wanted = VM_WRITE | VM_MAYEXEC;
+	struct vma_peek vma;
+
+	if (!unwind_data_mapping(w, caller->ip - 1, &vma) || (vma.flags & wanted) != wanted ||
+	    (caller->sp > vma.start && caller->sp <= vma.end) ||
+	    ends_in_call(w, caller->ip, vma.start) <= 0)
+		return false;
+	caller->answer = UNWIND_NO_TABLE;
+	return true;
+}
+
+static bool is_sigreturn(struct unwind_walk *w)
+{
+	u8 code[ARCH_UNWIND_USER_MAX_SIGRETURN] = {};
+
+	if (w->frame.rule.flags & UNWIND_RULE_SIGNAL)
+		return true;
+	/* If this fails, the address alone must tell. */
+	unwind_code_read(w, w->frame.ip, code, sizeof(code));
+	return arch_unwind_user_is_sigreturn(w->mm, w->frame.ip, code);
+}
+
+/**
+ * unwind_starts_coroutine - is the current frame the outermost one of a coroutine?
+ * @w: a walk whose current frame has no rule from a table
+ *
+ * makecontext() and its like give the first function of a new stack a return address
+ * that no call has pushed. Go does so too, beside a frame pointer of 0.
+ *
+ * Return: true if the frame is such an address, in a file.
+ */
+bool unwind_starts_coroutine(struct unwind_walk *w)
+{
+	const struct unwind_frame *frame = &w->frame;
+
+	if (frame->answer != UNWIND_NO_ENTRY ||
+	    frame->flags & (UNWIND_FRAME_INTERRUPTED | UNWIND_FRAME_EXACT) ||
+	    (frame->flags & UNWIND_FRAME_GUESSED && (!unwind_came_by_fp(frame) || frame->fp)))
+		return false;
+	return !unwind_follows_call(w, frame->ip) && !is_sigreturn(w);
+}
+
+/**
+ * unwind_at_signal_record - does the frame pointer lead to the record in a signal frame?
+ * @w: the walk
+ *
+ * With a link register, the kernel puts a frame record in the signal frame. It holds the
+ * link register of the interrupted code, which may be stale, and not the interrupted address.
+ *
+ * Return: true if the current frame is the signal trampoline of such an architecture.
+ */
+bool unwind_at_signal_record(struct unwind_walk *w)
+{
+	if (unwind_walk_abi(w)->call_size)
+		return false;
+	/* A compiled table has a rule for the trampoline. */
+	return w->frame.answer == UNWIND_NOT_KNOWN_YET ? is_sigreturn(w) :
+							 w->frame.rule.flags & UNWIND_RULE_SIGNAL;
+}
+
+/* The address after the last instruction before @ip that sets fp from sp, or 0. */
+static unsigned long last_fp_setup(struct unwind_walk *w, unsigned long ip)
+{
+	const unsigned int size = ARCH_UNWIND_USER_SETS_FP_SIZE;
+	unsigned long start, end, addr = ip;
+	unsigned int left = 0;
+	u8 code[64];
+
+	if (!unwind_code_range(w, ip - 1, &start, &end))
+		return 0;
+	start += (ip - start) - min(ip - start, UNWIND_PROLOGUE_REACH);
+	for (; addr - start >= size; addr--, left--) {
+		if (left < size) {
+			left = min(sizeof(code), addr - start);
+			if (!unwind_copy_from_user(w, addr - left, code, left))
+				return 0;
+		}
+		if (arch_unwind_user_sets_fp(code + left - size, addr))
+			return addr;
+	}
+	return 0;
+}
+
+/**
+ * unwind_table_omits_fp - does the code set up a frame pointer of which its table says nothing?
+ * @w: a walk whose current frame has a rule from a table
+ *
+ * The nearest such instruction may be in another function, but a right table knows of it then.
+ *
+ * Return: true if the table is wrong, and the frame pointer is likely to be the frame's own.
+ */
+bool unwind_table_omits_fp(struct unwind_walk *w)
+{
+	unsigned long addr = last_fp_setup(w, w->frame.ip);
+	struct unwind_rule rule;
+
+	return addr && unwind_code_rule(w, addr, &rule) == UNWIND_HAS_RULE &&
+	       rule.fp_base == UNWIND_BASE_FP;
+}
+
+/**
+ * unwind_fp_is_on_chain - would the architecture's own walk get to the current frame pointer?
+ * @w: the walk
+ *
+ * A table restores the frame pointer of a caller even if that holds data, which the
+ * architecture's walk never sees.
+ *
+ * Return: true if the frame records from the innermost frame on lead to it.
+ */
+bool unwind_fp_is_on_chain(struct unwind_walk *w)
+{
+	unsigned long fp = w->regs->fp;
+	unsigned int i;
+
+	/* Each frame so far has at most one record. */
+	for (i = 1; unwind_untag(fp) != w->frame.fp; i++) {
+		if (i == w->nr || unwind_stack_read(w, fp, &fp) != UNWIND_CONTINUE)
+			return false;
+	}
+	return true;
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _UNWIND_HEURISTICS_H
+#define _UNWIND_HEURISTICS_H
+
+#include "walk.h"
+
+/* Do the instructions of the current frame say that its frame pointer points at a record? */
+static __always_inline bool unwind_has_derived_record(const struct unwind_walk *w)
+{
+	return w->frame.rule.flags & UNWIND_RULE_DERIVED &&
+	       unwind_rule_is_record(&w->frame.rule, unwind_walk_abi(w));
+}
+
+#ifdef CONFIG_UNWIND_USER_HEURISTICS
+bool unwind_heuristic_rule(struct unwind_walk *w, struct unwind_rule *rule);
+bool unwind_call_vouches(struct unwind_walk *w, const struct unwind_frame *caller);
+#else
+static inline bool unwind_heuristic_rule(struct unwind_walk *w, struct unwind_rule *rule)
+{
+	return false;
+}
+
+static inline bool unwind_call_vouches(struct unwind_walk *w, const struct unwind_frame *caller)
+{
+	return false;
+}
+#endif
+
+#endif /* _UNWIND_HEURISTICS_H */
