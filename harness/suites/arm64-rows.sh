@@ -6,4 +6,5 @@
 
 "$HARNESS/suites/parsers-system.sh"
 cd "$BUILD/host"
+./formats
 check "fuzzing .eh_frame" ./fuzz_eh_frame -seed=1 -runs=20000 -timeout=10 "$(mktemp -d)" seeds/eh_frame

@@ -6,6 +6,8 @@
 
 cd "$BUILD/host"
 
+./formats
+
 # compare FORMAT FILE LISTER...
 compare() { "${@:3}" "$2" | ./compare "$1" "$2"; }
 

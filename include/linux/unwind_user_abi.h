@@ -16,7 +16,7 @@
  * @sp: DWARF number of the stack pointer
  * @fp: DWARF number of the frame pointer
  * @aux: DWARF number of the one other callee-saved register that is tracked from
- *	frame to frame, because the dynamic loader computes its CFA from it
+ *	frame to frame, because a dynamic loader or a runtime computes its CFA from it
  * @link: DWARF number of the link register, if @call_size is 0
  * @ip: DWARF number of the instruction pointer
  * @sframe_abi: the SFrame ABI identifier, or 0 if there is none

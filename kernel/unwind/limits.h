@@ -173,8 +173,8 @@
 /* The size of a CIE or FDE, which bounds the time to decode one function. */
 #define UNWIND_MAX_RECORD		(128 * 1024)
 
-/* A CIE's augmentation string with its NUL. The longest that is understood is "zPLRSBG". */
-#define UNWIND_MAX_AUGMENTATION		8
+/* A CIE's augmentation string with its NUL. The known letters are "zPLRSBG". */
+#define UNWIND_MAX_AUGMENTATION		16
 
 /*
  * The FDEs that are tried from one entry of .eh_frame_hdr. Where empty functions

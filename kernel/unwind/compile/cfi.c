@@ -9,6 +9,7 @@
 #include <linux/minmax.h>
 
 #include "cfi.h"
+#include "encoding.h"
 
 /* These three have an operand in their low six bits. */
 #define DW_CFA_advance_loc		0x40
@@ -16,6 +17,7 @@
 #define DW_CFA_restore			0xc0
 
 #define DW_CFA_nop			0x00
+#define DW_CFA_set_loc			0x01
 #define DW_CFA_advance_loc1		0x02
 #define DW_CFA_advance_loc2		0x03
 #define DW_CFA_advance_loc4		0x04
@@ -37,6 +39,7 @@
 #define DW_CFA_val_offset		0x14
 #define DW_CFA_val_offset_sf		0x15
 #define DW_CFA_val_expression		0x16
+#define DW_CFA_AARCH64_set_ra_state	0x2b
 #define DW_CFA_AARCH64_negate_ra_state_with_pc 0x2c
 #define DW_CFA_AARCH64_negate_ra_state	0x2d
 #define DW_CFA_GNU_args_size		0x2e
@@ -49,6 +52,7 @@
 #define DW_OP_shl			0x24
 #define DW_OP_ge			0x2a
 #define DW_OP_lit0			0x30
+#define DW_OP_reg0			0x50
 #define DW_OP_breg0			0x70
 
 /* Bases that only a row has: the register is unchanged, or no rule can express it. */
@@ -195,10 +199,14 @@ static struct cfi_value get_expression(const struct decoder *d, struct unwind_cu
 	outer->failed |= c.failed;
 	outer->pos += size;
 
-	op = unwind_get_u8(&c) - DW_OP_breg0;
-	if (op >= 32)
+	/* DWARF allows no DW_OP_reg here, but libgcc takes it for the register's value. */
+	op = unwind_get_u8(&c);
+	if (op >= DW_OP_reg0 && op < DW_OP_reg0 + 32)
+		value = register_value(d, op - DW_OP_reg0, 0);
+	else if (op >= DW_OP_breg0 && op < DW_OP_breg0 + 32)
+		value = register_value(d, op - DW_OP_breg0, unwind_get_leb(&c, true));
+	else
 		return unsupported;
-	value = register_value(d, op, unwind_get_leb(&c, true));
 
 	if (shape && skip_op(&c, DW_OP_breg0 + d->abi->ip)) {
 		get_plt(&c, shape);
@@ -285,14 +293,20 @@ static void set_cfa(struct decoder *d, struct unwind_cursor *c, u8 op)
 	}
 }
 
-static s8 aux_offset(struct cfi_value aux)
+/* On arm64 the registers are saved next to the return address, which may be far from the CFA. */
+static s8 aux_offset(const struct cfi_row *row)
 {
+	struct cfi_value aux = row->columns[CFI_AUX], from = row->columns[CFI_RA];
+	s64 offset;
+
 	if (aux.base == BASE_SAME)
 		return UNWIND_AUX_SAME;
-	if (aux.base == (UNWIND_BASE_CFA | UNWIND_LOAD) && aux.offset &&
-	    aux.offset == (s8)aux.offset)
-		return aux.offset;
-	return UNWIND_AUX_LOST;
+	if (!(from.base & UNWIND_LOAD))
+		from = loaded(make_value(UNWIND_BASE_CFA, 0));
+	offset = (s64)aux.offset - from.offset;
+	if (aux.base != from.base || aux.addend || !offset || offset != (s8)offset)
+		return UNWIND_AUX_LOST;
+	return offset;
 }
 
 static bool make_rule(const struct decoder *d, struct unwind_rule *rule)
@@ -300,7 +314,6 @@ static bool make_rule(const struct decoder *d, struct unwind_rule *rule)
 	const struct cfi_row *row = &d->row;
 	struct cfi_value ra = row->columns[CFI_RA], fp = row->columns[CFI_FP];
 	const struct cfi_value *sp = &row->columns[CFI_SP], *cfa = &row->cfa;
-	u8 flags = d->cie->signal ? UNWIND_RULE_SIGNAL : 0;
 
 	if (!row->shape.mask) {
 		unwind_bring_within_reach(&ra.base, &ra.offset, cfa->base, cfa->offset);
@@ -311,7 +324,7 @@ static bool make_rule(const struct decoder *d, struct unwind_rule *rule)
 	if (ra.base == BASE_SAME)
 		ra = register_value(d, d->cie->ra, 0);
 	if (ra.base == UNWIND_BASE_NONE) {
-		*rule = (struct unwind_rule) { .ra_base = UNWIND_BASE_NONE, .flags = flags };
+		*rule = (struct unwind_rule) { .ra_base = UNWIND_BASE_NONE };
 		return true;
 	}
 	if (cfa->base == BASE_UNSUPPORTED || ra.base == BASE_UNSUPPORTED || ra.addend ||
@@ -327,10 +340,12 @@ static bool make_rule(const struct decoder *d, struct unwind_rule *rule)
 		.cfa_base = cfa->base, .cfa_offset = cfa->offset, .cfa_addend = cfa->addend,
 		.ra_base = ra.base, .ra_offset = ra.offset,
 		.fp_base = fp.base, .fp_offset = fp.offset,
-		.aux_offset = aux_offset(row->columns[CFI_AUX]),
+		.aux_offset = aux_offset(row),
 		.cfa_operand = row->shape.operand,
-		.flags = flags | row->shape.flags,
+		.flags = row->shape.flags,
 	};
+	if (d->cie->signal)
+		unwind_mark_signal(rule);
 
 	/* A rule takes the CFA for the caller's stack pointer. In longjmp() it is not. */
 	return sp->base == BASE_SAME || (sp->base == UNWIND_BASE_CFA && !sp->offset) ||
@@ -400,14 +415,20 @@ static void finish_row(struct decoder *d, struct unwind_cursor *c, u64 end)
 	d->pc = end;
 }
 
-static bool advance(struct decoder *d, struct unwind_cursor *c, u32 delta)
+static bool advance(struct decoder *d, struct unwind_cursor *c, u64 bytes)
 {
-	u64 bytes = delta * d->cie->code_scale;
-
 	if (c->failed || bytes >= d->end - d->pc)
 		return false;
 	finish_row(d, c, d->pc + bytes);
 	return true;
+}
+
+static bool set_location(struct decoder *d, struct unwind_cursor *c)
+{
+	u64 pc = unwind_get_address(c, d->cie->encoding);
+
+	c->failed |= pc < d->pc;
+	return advance(d, c, pc - d->pc);
 }
 
 /* Apply the next instruction. Returns false if the current row is the last that is wanted. */
@@ -417,7 +438,7 @@ static bool decode_one(struct decoder *d, struct unwind_cursor *c)
 
 	switch (op & 0xc0) {
 	case DW_CFA_advance_loc:
-		return advance(d, c, op & 0x3f);
+		return advance(d, c, (op & 0x3f) * d->cie->code_scale);
 	case DW_CFA_offset:
 		return set_column(d, c, DW_CFA_offset_extended, op & 0x3f);
 	case DW_CFA_restore:
@@ -430,10 +451,17 @@ static bool decode_one(struct decoder *d, struct unwind_cursor *c)
 	case DW_CFA_AARCH64_negate_ra_state:
 	case DW_CFA_AARCH64_negate_ra_state_with_pc:
 		break;
+	case DW_CFA_AARCH64_set_ra_state:
+		unwind_get_leb(c, false);
+		unwind_get_leb(c, true);
+		break;
+	case DW_CFA_set_loc:
+		return set_location(d, c);
 	case DW_CFA_advance_loc1:
 	case DW_CFA_advance_loc2:
 	case DW_CFA_advance_loc4:
-		return advance(d, c, unwind_get_uint(c, 1 << (op - DW_CFA_advance_loc1)));
+		return advance(d, c, unwind_get_uint(c, 1 << (op - DW_CFA_advance_loc1)) *
+				     d->cie->code_scale);
 	case DW_CFA_remember_state:
 		c->failed |= d->nr_remembered == UNWIND_MAX_REMEMBERED;
 		if (!c->failed)

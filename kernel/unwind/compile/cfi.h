@@ -56,7 +56,7 @@ struct cfi_row {
  * @ra: the column of the return address
  * @encoding: how its FDEs encode addresses
  * @augmented: its FDEs have augmentation data
- * @signal: its FDEs describe signal trampolines
+ * @signal: it has the augmentation "S"; see unwind_mark_signal()
  * @decoded: @initial is set
  * @initial: the row that @instructions describe
  */

@@ -64,6 +64,7 @@ static void add_segment(struct unwind_rows *rows, struct unwind_cursor code, uns
 	unwind_rows_split(rows, first);
 	rows->start = rows->base + first;
 	rows->end = rows->base + end;
+	rows->continues = false;
 	unwind_eh_frame_rows(image, range, rows);
 
 	if (IS_ENABLED(CONFIG_UNWIND_USER_SFRAME) && image->sframe) {
@@ -78,6 +79,8 @@ static void add_segment(struct unwind_rows *rows, struct unwind_cursor code, uns
 		if (!gap_is_padding(rows, first))
 			unwind_plt_rows(code, rows);
 	}
+	if (!rows->continues)
+		unwind_plt_last_byte(code, rows->base + end, rows);
 	for (pos = first; rows->derive && next_gap(rows, &pos, end);) {
 		if (!gap_is_padding(rows, first))
 			derive(rows, code, first, end);
@@ -91,6 +94,7 @@ static void collect(struct unwind_rows *rows, struct unwind_image *image, u64 of
 	struct unwind_cursor code = { .image = image, .end = image->load_size };
 	unsigned int i;
 
+	rows->image = image;
 	rows->abi = image->abi;
 	unwind_rows_init(rows, size);
 	/* A file that is not ELF is a single segment. */
@@ -197,11 +201,11 @@ void unwind_write_chunk(const struct unwind_compiler *comp, struct unwind_chunk 
 struct unwind_rule unwind_decode_rule(struct unwind_image *image, u64 offset,
 				      const struct unwind_fde_range *range)
 {
-	struct unwind_rule rules[2];
-	u16 rule_at[2], hash[4];
+	struct unwind_rule rules[4];
+	u16 rule_at[2], hash[8];
 	u64 starts;
 	struct unwind_rows rows = {
-		.starts = &starts, .rule_at = rule_at, .rules = rules, .hash = hash, .max_rules = 2,
+		.starts = &starts, .rule_at = rule_at, .rules = rules, .hash = hash, .max_rules = 4,
 	};
 
 	collect(&rows, image, offset, 1, range);

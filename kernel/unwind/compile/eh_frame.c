@@ -4,18 +4,8 @@
 
 #include "cfi.h"
 #include "elf.h"
+#include "encoding.h"
 #include "formats.h"
-
-#define DW_EH_PE_absptr		0x00
-#define DW_EH_PE_uleb128	0x01
-#define DW_EH_PE_udata2		0x02
-#define DW_EH_PE_udata4		0x03
-#define DW_EH_PE_udata8		0x04
-#define DW_EH_PE_signed		0x08
-#define DW_EH_PE_pcrel		0x10
-#define DW_EH_PE_datarel	0x30
-#define DW_EH_PE_omit		0xff
-#define ENCODING_FORMAT		0x0f
 
 /* The one encoding that linkers use for the sorted table in .eh_frame_hdr. */
 #define TABLE_ENCODING		(DW_EH_PE_datarel | DW_EH_PE_signed | DW_EH_PE_udata4)
@@ -32,45 +22,6 @@ struct fde {
 	struct unwind_cursor	instructions;
 };
 
-/* Read a number in the format of @encoding. */
-static u64 get_number(struct unwind_cursor *c, u8 encoding)
-{
-	bool is_signed = encoding & DW_EH_PE_signed;
-	unsigned int size;
-
-	switch (encoding & ENCODING_FORMAT & ~DW_EH_PE_signed) {
-	case DW_EH_PE_absptr:
-		size = c->image->address_size;
-		break;
-	case DW_EH_PE_uleb128:
-		return unwind_get_leb(c, is_signed);
-	case DW_EH_PE_udata2:
-		size = 2;
-		break;
-	case DW_EH_PE_udata4:
-		size = 4;
-		break;
-	case DW_EH_PE_udata8:
-		size = 8;
-		break;
-	default:
-		c->failed = true;
-		return 0;
-	}
-	return is_signed ? unwind_get_int(c, size) : unwind_get_uint(c, size);
-}
-
-/* Read an address, which is absolute or relative to its own position. */
-static u64 get_address(struct unwind_cursor *c, u8 encoding)
-{
-	u64 address = encoding & DW_EH_PE_pcrel ? c->pos : 0;
-
-	if (encoding & ~(ENCODING_FORMAT | DW_EH_PE_pcrel))
-		c->failed = true;
-	address += get_number(c, encoding);
-	return c->image->address_size == 4 ? (u32)address : address;
-}
-
 /* Get a cursor on the CIE or FDE at @c, after its length, and move @c to the next. */
 static struct unwind_cursor get_record(struct unwind_cursor *c)
 {
@@ -86,10 +37,15 @@ static struct unwind_cursor get_record(struct unwind_cursor *c)
 	return record;
 }
 
+/*
+ * An unknown letter is taken to have no data. If the encoding of addresses comes after
+ * it, that matters, and the size of the data must confirm it.
+ */
 static bool read_augmentation(struct unwind_cursor *c, const char *letters, struct unwind_cie *cie)
 {
 	u64 size = unwind_get_leb(c, false);
 	struct unwind_cursor data = *c;
+	bool unknown = false, assumed = false;
 
 	unwind_narrow(&data, size);
 	c->pos += size;
@@ -98,6 +54,7 @@ static bool read_augmentation(struct unwind_cursor *c, const char *letters, stru
 		switch (*letters) {
 		case 'R':
 			cie->encoding = unwind_get_u8(&data);
+			assumed = unknown;
 			break;
 		case 'S':
 			cie->signal = true;
@@ -109,13 +66,13 @@ static bool read_augmentation(struct unwind_cursor *c, const char *letters, stru
 			unwind_get_u8(&data);
 			break;
 		case 'P':
-			get_number(&data, unwind_get_u8(&data));
+			unwind_get_number(&data, unwind_get_u8(&data));
 			break;
 		default:
-			return false;
+			unknown = true;
 		}
 	}
-	return !data.failed;
+	return assumed ? !data.failed && data.pos == data.end : !data.failed || unknown;
 }
 
 static bool read_cie(struct unwind_cursor section, u64 address, struct unwind_cie *cie)
@@ -134,13 +91,16 @@ static bool read_cie(struct unwind_cursor section, u64 address, struct unwind_ci
 	if (unwind_get_uint(&c, 4))
 		return false;
 	version = unwind_get_u8(&c);
-	if (version != 1 && version != 3)
+	if (version != 1 && version != 3 && version != 4)
 		return false;
 
 	while ((letters[i] = unwind_get_u8(&c))) {
 		if (++i == UNWIND_MAX_AUGMENTATION)
 			return false;
 	}
+	/* Version 4 adds the sizes of an address and of a segment selector. */
+	if (version == 4 && (unwind_get_u8(&c) != c.image->address_size || unwind_get_u8(&c)))
+		return false;
 	cie->code_scale = unwind_get_leb(&c, false);
 	cie->data_scale = unwind_get_leb(&c, true);
 	cie->ra = version == 1 ? unwind_get_u8(&c) : unwind_get_leb(&c, false);
@@ -172,8 +132,8 @@ static bool next_fde(struct unwind_cursor *section, struct unwind_cie *cie, stru
 	    (cie->address != cie_address && !read_cie(*section, cie_address, cie)))
 		return false;
 
-	fde->start = get_address(c, cie->encoding);
-	fde->end = fde->start + get_number(c, cie->encoding);
+	fde->start = unwind_get_address(c, cie->encoding);
+	fde->end = fde->start + unwind_get_number(c, cie->encoding);
 	if (cie->augmented) {
 		u64 size = unwind_get_leb(c, false);
 
@@ -185,8 +145,10 @@ static bool next_fde(struct unwind_cursor *section, struct unwind_cie *cie, stru
 
 static void add_fde(struct unwind_cie *cie, struct fde *fde, struct unwind_rows *rows)
 {
-	if (fde->start < rows->end && fde->end > rows->start)
-		unwind_cfi_rows(cie, &fde->instructions, fde->start, fde->end, rows);
+	if (fde->start >= rows->end || fde->end <= rows->start)
+		return;
+	rows->continues |= fde->end > rows->end;
+	unwind_cfi_rows(cie, &fde->instructions, fde->start, fde->end, rows);
 }
 
 /*
@@ -209,7 +171,7 @@ static bool find_table(struct unwind_image *image, struct unwind_cursor *c, u32 
 	section_encoding = unwind_get_u8(c);
 	count_encoding = unwind_get_u8(c);
 	table_encoding = unwind_get_u8(c);
-	section = get_address(c, section_encoding);
+	section = unwind_get_address(c, section_encoding);
 	c->failed |= version != 1;
 	if (c->failed)
 		return false;
@@ -219,7 +181,7 @@ static bool find_table(struct unwind_image *image, struct unwind_cursor *c, u32 
 		*c = unwind_elf_cursor(image, section);
 		return false;
 	}
-	*count = get_number(c, count_encoding);
+	*count = unwind_get_number(c, count_encoding);
 	return true;
 }
 

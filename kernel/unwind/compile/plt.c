@@ -51,6 +51,23 @@ static void add_stub(struct unwind_rows *rows, u64 start, u64 end, int depth)
 	unwind_rows_add(rows, start, end, &rule);
 }
 
+/*
+ * A signal handler returns to the trampoline at @address, and the rule for a return address
+ * is that of the byte before it. That byte may belong to a function that has a table.
+ */
+static void add_byte_before(struct unwind_rows *rows, u64 address)
+{
+	u64 start = rows->start, end = rows->end;
+
+	if (address <= rows->base)
+		return;
+	rows->start = address - 1;
+	rows->end = address;
+	add_stub(rows, address - 1, address, UNWIND_STUB_SIGRETURN);
+	rows->start = start;
+	rows->end = end;
+}
+
 /**
  * unwind_plt_is_stub - is there a linker's stub at an address?
  * @code: a cursor on the segment
@@ -97,5 +114,26 @@ void unwind_plt_rows(struct unwind_cursor code, struct unwind_rows *rows)
 			depth = next;
 			from = at;
 		}
+		for (at = 0; at < SLOT; at += ARCH_UNWIND_USER_PLT_ALIGN) {
+			if (address + at >= rows->start && address + at < rows->end &&
+			    arch_unwind_user_plt_sigreturn(slot + at))
+				add_byte_before(rows, address + at);
+		}
 	}
+}
+
+/**
+ * unwind_plt_last_byte - add the row for a signal trampoline that starts just after a piece
+ * @code: a cursor on the segment
+ * @end: the address after the last byte of the piece
+ * @rows: where to add the row
+ */
+void unwind_plt_last_byte(struct unwind_cursor code, u64 end, struct unwind_rows *rows)
+{
+	u8 window[WINDOW];
+
+	if (ARCH_UNWIND_USER_PLT_SIGRETURN && !(end % ARCH_UNWIND_USER_PLT_ALIGN) &&
+	    unwind_cursor_holds(&code, end) && read_slot(&code, end - end % SLOT, window, WINDOW) &&
+	    arch_unwind_user_plt_sigreturn(window + MARGIN + end % SLOT))
+		add_byte_before(rows, end);
 }

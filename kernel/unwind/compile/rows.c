@@ -7,7 +7,7 @@
 
 /**
  * unwind_rows_init - start with one row, which has no rule
- * @rows: its ABI, its arrays and @rows->max_rules are set
+ * @rows: its file, its ABI, its arrays and @rows->max_rules are set
  * @size: the number of positions. The arrays have room for one more.
  */
 void unwind_rows_init(struct unwind_rows *rows, unsigned int size)
@@ -20,14 +20,24 @@ void unwind_rows_init(struct unwind_rows *rows, unsigned int size)
 	unwind_rows_split(rows, size);
 }
 
+static u32 hash_rule(const struct unwind_rule *rule)
+{
+	const u64 golden = 0x61c8864680b583ebULL;
+	u64 words[2], hash;
+
+	static_assert(sizeof(words) == sizeof(*rule));
+	__builtin_memcpy(words, rule, sizeof(words));
+	hash = words[0] * golden + words[1];
+	return (hash ^ hash >> 32) * golden >> 48;
+}
+
 /* Returns the number of @rule, which is added if it is new; or UNWIND_NO_ROW if that fails. */
 static unsigned int rule_number(struct unwind_rows *rows, const struct unwind_rule *rule)
 {
-	u32 slot = (rule->cfa_offset ^ (u32)rule->fp_offset << 12 ^ (u32)rule->aux_offset << 20) *
-		   0x61c88647U >> 22;
+	u32 slot = hash_rule(rule);
 	unsigned int nr;
 
-	/* At most half of the slots are in use, so this ends. */
+	/* At most half of the slots are in use, so this ends. A file can choose to collide. */
 	for (;; slot++) {
 		slot &= 2 * rows->max_rules - 1;
 		nr = rows->hash[slot];
@@ -35,6 +45,8 @@ static unsigned int rule_number(struct unwind_rows *rows, const struct unwind_ru
 			break;
 		if (!__builtin_memcmp(&rows->rules[nr], rule, sizeof(*rule)))
 			return nr;
+		if (!unwind_spend(rows->image, 1))
+			return UNWIND_NO_ROW;
 	}
 
 	if (rows->nr_rules == rows->max_rules)

@@ -5,7 +5,7 @@
 
 #include <linux/bitops.h>
 
-#include "../rule.h"
+#include "image.h"
 
 /* The number of the frame pointer rule, which every byte has until a row covers it. */
 #define UNWIND_NO_ROW	0
@@ -15,6 +15,7 @@
  * @start: the first link-time address for which rows are wanted now
  * @end: the address after the last. Rows are clipped to this range.
  * @base: the address that corresponds to position 0 of the piece
+ * @image: the file, which is charged for collisions in @hash
  * @abi: the ABI of the file
  * @starts: a bit for each position at which a row starts. The bit after the last
  *	position is always set.
@@ -23,6 +24,7 @@
  * @hash: an open hash table of numbers in @rules, with 2 * @max_rules slots
  * @nr_rules: the number of @rules
  * @max_rules: how many fit, a power of two
+ * @continues: an FDE covers both the last position and the byte after it
  * @derive: derive rules for code that no table covers, which needs memory
  * @failed: there was no memory, so rows are missing
  */
@@ -30,6 +32,7 @@ struct unwind_rows {
 	u64				start;
 	u64				end;
 	u64				base;
+	struct unwind_image		*image;
 	const struct unwind_user_abi	*abi;
 	u64				*starts;
 	u16				*rule_at;
@@ -37,6 +40,7 @@ struct unwind_rows {
 	u16				*hash;
 	unsigned int			nr_rules;
 	unsigned int			max_rules;
+	bool				continues;
 	bool				derive;
 	bool				failed;
 };
@@ -52,6 +56,19 @@ static inline void unwind_bring_within_reach(u8 *base, s32 *offset, u8 cfa_base,
 		return;
 	*base = cfa_base | UNWIND_LOAD;
 	*offset = (u32)*offset + cfa_offset;
+}
+
+/*
+ * Flag the rule of a function that its table calls a signal frame. That says only that the
+ * next address is not behind a call, and OCaml uses it for ordinary functions. There is a
+ * sigcontext only if the rule reads the registers from one.
+ */
+static inline void unwind_mark_signal(struct unwind_rule *rule)
+{
+	bool sigcontext = rule->cfa_base == (UNWIND_BASE_SP | UNWIND_LOAD) && !rule->cfa_addend &&
+			  rule->ra_base == (UNWIND_BASE_SP | UNWIND_LOAD) && !rule->flags;
+
+	rule->flags |= sigcontext ? UNWIND_RULE_SIGNAL : UNWIND_RULE_EXACT;
 }
 
 /* Make a row start at position @pos, if none does. The new row has no rule. */

@@ -221,7 +221,8 @@ static bool read_rule(struct unwind_cursor *row, const struct section *s,
 	rule->ra_offset = ra_offset;
 	rule->fp_offset = fp_offset;
 	rule->aux_offset = UNWIND_AUX_LOST;
-	rule->flags = f->info & FUNC_SIGNAL ? UNWIND_RULE_SIGNAL : 0;
+	if (f->info & FUNC_SIGNAL)
+		unwind_mark_signal(rule);
 
 	return !c.failed && rule->ra_offset == ra_offset && rule->fp_offset == fp_offset &&
 	       rule->ra_base != UNWIND_BASE_NONE && rule->cfa_base != UNWIND_BASE_NONE &&

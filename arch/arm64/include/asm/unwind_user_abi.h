@@ -13,8 +13,7 @@
  * arch_unwind_user_abi - describe the ABI with this word size
  * @word_size: ignored, because AArch32 is left to arch_stack_walk_user()
  *
- * No CFA is computed from a callee-saved register other than x29. Functions save
- * x28 least often, so tracking that one adds the fewest rules.
+ * OCaml computes a CFA from x19 while it calls C code, so that register is tracked.
  *
  * Return: A description that stays valid.
  */
@@ -22,7 +21,7 @@ static __always_inline const struct unwind_user_abi *arch_unwind_user_abi(unsign
 {
 	static const struct unwind_user_abi native = {
 		.word_size = 8, .record_cfa = 16, .record_ra = 8, .record_varies = true,
-		.nr_regs = 32, .sp = 31, .fp = 29, .aux = 28, .link = 30, .ip = 32,
+		.nr_regs = 32, .sp = 31, .fp = 29, .aux = 19, .link = 30, .ip = 32,
 		.sframe_abi = 2, .elf_machine = EM_AARCH64,
 		.signal_fp = 544, .signal_sp = 560, .signal_ip = 568,
 	};

@@ -12,8 +12,10 @@
 /* A stub can start at any instruction, and reach this far out of a slot. */
 #define ARCH_UNWIND_USER_PLT_ALIGN	4
 #define ARCH_UNWIND_USER_PLT_MARGIN	32
-/* The size of the shortest, with the address that it loads. */
-#define ARCH_UNWIND_USER_PLT_LEAST	12
+/* The size of the shortest, which is the signal trampoline. */
+#define ARCH_UNWIND_USER_PLT_LEAST	8
+/* The signal trampoline is among the stubs. */
+#define ARCH_UNWIND_USER_PLT_SIGRETURN	1
 
 #define A64_STUB_NOP		0xd503201f
 #define A64_STUB_BTI_C		0xd503245f
@@ -58,14 +60,20 @@ static inline bool arm64_stub_ends(u32 insn)
 	return (insn & ~0x20) == 0xd61f0200;		/* br x16 or x17 */
 }
 
-/* The vDSO's trampoline starts with a nop, which is where a return address is looked up. */
+/* Is @code the address to which a signal handler returns? */
+static inline bool arch_unwind_user_plt_sigreturn(const u8 *code)
+{
+	return arm64_stub_insn(code, 0) == A64_STUB_SIGRETURN &&
+	       arm64_stub_insn(code, 1) == A64_STUB_SVC;
+}
+
+/* The vDSO's trampoline has a nop before it, and musl's has none. */
 static inline bool arm64_stub_is_sigreturn(const u8 *code)
 {
 	u32 insn = arm64_stub_insn(code, 0);
 	int first = insn == A64_STUB_NOP ? 1 : insn == A64_STUB_SVC ? -1 : 0;
 
-	return arm64_stub_insn(code, first) == A64_STUB_SIGRETURN &&
-	       arm64_stub_insn(code, first + 1) == A64_STUB_SVC;
+	return arch_unwind_user_plt_sigreturn(code + 4 * first);
 }
 
 /**

@@ -13,6 +13,13 @@
 #define ARCH_UNWIND_USER_PLT_MARGIN	0
 /* The size of the shortest PLT. */
 #define ARCH_UNWIND_USER_PLT_LEAST	16
+/* The signal trampoline is not among the stubs. Without a table, its rule is derived. */
+#define ARCH_UNWIND_USER_PLT_SIGRETURN	0
+
+static inline bool arch_unwind_user_plt_sigreturn(const u8 *code)
+{
+	return false;
+}
 
 static inline const u8 *x86_plt_skip_bnd(const u8 *insn)
 {

@@ -5,6 +5,7 @@
 #	make OUTPUT=dir [ARCH=arm64]
 #	readelf --debug-dump=frames-interp FILE | dir/compare eh_frame FILE
 #	objdump --sframe FILE | dir/compare sframe FILE
+#	dir/formats
 #	dir/derived FILE
 #	dir/fuzz_eh_frame CORPUS; dir/fuzz_sframe CORPUS
 
@@ -17,7 +18,7 @@ INCLUDE := $(OUTPUT)/include
 
 PARSERS := $(patsubst %,$(UNWIND)/compile/%.c,cfi compile eh_frame elf image plt rows sframe)
 PARSERS += memory_image.c
-PROGRAMS := compare fuzz_eh_frame fuzz_sframe
+PROGRAMS := compare formats fuzz_eh_frame fuzz_sframe
 ifeq ($(ARCH),x86)
 PARSERS += $(UNWIND)/compile/derive/derive.c $(UNWIND)/compile/derive/effect.c $(OUTPUT)/insn.o $(OUTPUT)/inat.o
 PROGRAMS += derived
@@ -29,6 +30,7 @@ LINUX_HEADERS := $(addprefix $(TOP)/include/linux/unwind_user_,abi.h insn.h type
 ASM_HEADERS := $(wildcard $(TOP)/arch/$(ARCH)/include/asm/unwind_user_*.h)
 EMPTY_HEADERS := bitops compiler log2 math minmax slab string unaligned unwind_user
 DEPENDENCIES := $(PARSERS) $(wildcard *.h $(UNWIND)/*.h $(UNWIND)/compile/*.h) $(INCLUDE)/made
+DEPENDENCIES += $(wildcard $(UNWIND)/compile/derive/*.h)
 CFLAGS += -O2 -g -Wall -Werror -D_GNU_SOURCE -include shim.h -I$(INCLUDE) -iquote $(UNWIND)
 SANITIZE := -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 
@@ -45,9 +47,9 @@ $(OUTPUT)/inat-tables.c: $(X86)/tools/gen-insn-attr-x86.awk $(X86)/lib/x86-opcod
 	awk -f $^ >$@
 
 $(OUTPUT)/%.o: $(X86)/lib/%.c $(OUTPUT)/inat-tables.c
-	$(CC) -O2 -I$(TOP)/tools/include -iquote $(OUTPUT) -c $< -o $@
+	$(CC) -O2 -I$(X86)/../../include -iquote $(OUTPUT) -c $< -o $@
 
-$(OUTPUT)/compare $(OUTPUT)/derived: $(OUTPUT)/%: %.c $(DEPENDENCIES)
+$(OUTPUT)/compare $(OUTPUT)/derived $(OUTPUT)/formats: $(OUTPUT)/%: %.c $(DEPENDENCIES)
 	$(CC) $(CFLAGS) $(filter %.c %.o,$^) -o $@
 
 $(OUTPUT)/fuzz_%: fuzz.c $(DEPENDENCIES)

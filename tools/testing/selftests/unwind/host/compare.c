@@ -101,10 +101,23 @@ static void column_text(char *to, const struct unwind_rule *rule, u8 base, s32 o
 		sprintf(to, "r%u", register_of(base));
 }
 
-/* Is this column an offset below the CFA that a rule can hold? */
-static bool is_near_slot(const char *column)
+static bool is_slot(const char *column)
 {
-	return !strncmp(column, "c-", 2) && atoi(column + 1) >= INT8_MIN;
+	return !strncmp(column, "c-", 2);
+}
+
+/* The offset from the CFA to which unwind_rule::aux_offset is relative. */
+static int aux_origin(const struct row *row)
+{
+	return row->ra[0] == 'c' ? atoi(row->ra + 1) : 0;
+}
+
+/* Must a rule be able to say where aux is saved? */
+static bool aux_is_near(const struct row *row)
+{
+	int offset = is_slot(row->aux) ? atoi(row->aux + 1) - aux_origin(row) : 0;
+
+	return offset && offset == (s8)offset && strcmp(row->ra, "exp") && !entered_from_plt;
 }
 
 static struct row as_text(const struct unwind_rule *rule, const struct row *want)
@@ -134,9 +147,11 @@ static struct row as_text(const struct unwind_rule *rule, const struct row *want
 		else if (!same_fp)
 			column_text(got.fp, rule, rule->fp_base, rule->fp_offset);
 		if (rule->aux_offset == UNWIND_AUX_LOST)
-			sprintf(got.aux, "%s", is_near_slot(want->aux) ? "lost" : want->aux);
+			sprintf(got.aux, "%s", aux_is_near(want) ? "lost" : want->aux);
+		else if (rule->aux_offset && !strcmp(got.ra, "exp"))
+			sprintf(got.aux, "exp");
 		else if (rule->aux_offset)
-			sprintf(got.aux, "c%+d", rule->aux_offset);
+			sprintf(got.aux, "c%+d", aux_origin(&got) + rule->aux_offset);
 	}
 	return got;
 }
@@ -176,6 +191,15 @@ static bool is_jump(u64 pc)
 	return unwind_get_uint(&code, 2) == 0x25ff;
 }
 
+/* The byte before a signal trampoline has its rule, whatever the table says. */
+static bool is_trampoline(u64 pc)
+{
+	struct unwind_cursor code = unwind_elf_cursor(&file.image, pc);
+	u64 bytes = unwind_get_uint(&code, sizeof(bytes));
+
+	return arch_unwind_user_plt_sigreturn((const u8 *)&bytes);
+}
+
 static void check_row(const struct row *want, u64 end)
 {
 	u64 bytes[] = { want->start, end - 1 };
@@ -190,6 +214,8 @@ static void check_row(const struct row *want, u64 end)
 			nr_unsupported++;
 			return;
 		}
+		if (rule.flags & UNWIND_RULE_SIGNAL && is_trampoline(bytes[i] + 1))
+			return;
 		if (entered_from_plt) {
 			rule.cfa_offset -= 16;
 			rule.ra_offset += rule.ra_base & UNWIND_LOAD ? 16 : 0;
