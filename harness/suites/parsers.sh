@@ -41,7 +41,7 @@ check "a file with both formats gets the rows of .eh_frame" \
 
 for file in /usr/lib/x86_64-linux-gnu/lib{c.so.6,crypto.so.3}; do
 	check "without its tables, ${file##*/} gets nearly the same rules from its instructions" \
-		./derived "$file"
+		./derived -m 3 -w 0.1 "$file"
 done
 
 wrong_listing() {

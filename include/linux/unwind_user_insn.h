@@ -22,6 +22,7 @@ enum unwind_op_kind {
 	UNWIND_OP_LOAD,		/* dst = *(src + offset) */
 	UNWIND_OP_MOVE,		/* dst = src + offset */
 	UNWIND_OP_ZERO,		/* dst = 0 */
+	UNWIND_OP_ALIGN,	/* dst is rounded down */
 	UNWIND_OP_CLOBBER,	/* dst = any other value */
 };
 
@@ -46,7 +47,9 @@ struct unwind_op {
  * @size: its size, at least 1
  * @flow: an &enum unwind_flow
  * @direct: it is a call, a branch or a jump with a @target
+ * @by_got: it is a call or a jump through a pointer at a fixed address, as in the GOT
  * @nop: it does nothing
+ * @zero: its first byte is zero, so it may be padding
  * @target: the distance from its first byte to its target
  * @ops: what it does, in this order. It lists every change of the stack pointer,
  *	and the ways in which code saves and restores a register. It may omit others.
@@ -55,7 +58,9 @@ struct unwind_insn {
 	u8			size;
 	u8			flow;
 	bool			direct;
+	bool			by_got;
 	bool			nop;
+	bool			zero;
 	s64			target;
 	struct unwind_op	ops[UNWIND_INSN_OPS];
 };

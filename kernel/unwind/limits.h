@@ -194,8 +194,46 @@
  */
 #define UNWIND_DERIVE_MARGIN		4096
 
-/* The nodes of the graph from which rules are derived. Compiled code has one for 6 bytes. */
-#define UNWIND_DERIVE_MAX_NODES		10240
+/* The bytes after an arbitrary start within which the x86 decoder falls into step. */
+#define UNWIND_DERIVE_SYNC		48
+
+/*
+ * The nodes of the graph from which rules are derived, at 52 bytes each. Compiled code has
+ * one for 4 to 7 bytes.
+ */
+#define UNWIND_DERIVE_MAX_NODES		12288
+
+/* The functions for which it is remembered whether they return. A chunk calls about 200. */
+#define UNWIND_DERIVE_CALLEES		512
+
+/* Code keeps frame pointers if it has this many calls with a frame record for each without. */
+#define UNWIND_DERIVE_RECORD_RATIO	4
+
+/* The instructions that one search for a return decodes, and the branches that it remembers. */
+#define UNWIND_SEARCH_INSNS		256
+#define UNWIND_SEARCH_BRANCHES		32
+
+/* The instructions within which a function is expected to show its prologue. */
+#define UNWIND_SEARCH_PROLOGUE		48
+
+/*
+ * A jump that is longer than this is no jump within a function, and the code within so many
+ * nodes of it is taken to be the cold parts of functions.
+ */
+#define UNWIND_DERIVE_COLD_JUMP		(64 * 1024)
+#define UNWIND_DERIVE_COLD_NODES	48
+
+/* The nodes before a call in which the push of its last stack argument is looked for. */
+#define UNWIND_DERIVE_ARGUMENT_NODES	6
+
+/* The bytes of a graph for each instruction that either of its two rounds of searches decodes. */
+#define UNWIND_SEARCH_SHARE		8
+
+/* A jump that is longer than this is taken to lead to or from the cold part of a function. */
+#define UNWIND_SEARCH_REACH		8192
+
+/* The nodes of an entry point or a scheduler's stack switch. Go's rt0_go has about 40. */
+#define UNWIND_OUTERMOST_NODES		96
 
 /* perf, when it delivers the pending stacks of an event that is being disabled */
 

@@ -49,9 +49,7 @@ static void derive(struct unwind_rows *rows, struct unwind_cursor code, unsigned
 
 	before = min_t(u64, before, rows->start - code.start);
 	after = min_t(u64, after, code.end - rows->end);
-	code.pos = rows->start - before;
-	unwind_narrow(&code, before + (rows->end - rows->start) + after);
-	rows->failed |= !code.failed && !unwind_derive_rows(code, rows);
+	rows->failed |= !unwind_derive_rows(code, rows->start - before, rows->end + after, rows);
 }
 
 /* Add the rows for positions @first to @end, which are all in the segment @code. */

@@ -50,9 +50,10 @@ static inline void unwind_eh_frame_rows(struct unwind_image *image,
 #endif
 
 #ifdef CONFIG_UNWIND_USER_HEURISTICS
-bool unwind_derive_rows(struct unwind_cursor code, struct unwind_rows *rows);
+bool unwind_derive_rows(struct unwind_cursor code, u64 start, u64 end, struct unwind_rows *rows);
 #else
-static inline bool unwind_derive_rows(struct unwind_cursor code, struct unwind_rows *rows)
+static inline bool unwind_derive_rows(struct unwind_cursor code, u64 start, u64 end,
+				      struct unwind_rows *rows)
 {
 	return true;
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The reads through a cursor that are too large to inline. */
+#include <linux/minmax.h>
+#include <linux/string.h>
 #include <linux/unaligned.h>
 
 #include "image.h"
@@ -37,6 +39,34 @@ u64 unwind_get_uint(struct unwind_cursor *c, unsigned int size)
 fail:
 	c->failed = true;
 	return 0;
+}
+
+/**
+ * unwind_get_bytes - copy bytes
+ * @c: the cursor
+ * @to: where to put them. Its contents are undefined if the read fails.
+ * @size: how many
+ */
+void unwind_get_bytes(struct unwind_cursor *c, u8 *to, unsigned int size)
+{
+	struct unwind_image *image = c->image;
+
+	c->failed |= c->pos > c->end || size > c->end - c->pos;
+	while (size && !c->failed) {
+		u64 at = c->pos - c->bias - image->window_offset;
+		unsigned int part = 1;
+
+		if (at < image->window_size) {
+			part = min_t(u64, size, image->window_size - at);
+			/* Races with writers of the file. */
+			data_race(memcpy(to, image->window + at, part));
+			c->pos += part;
+		} else {
+			*to = unwind_get_uint(c, 1);
+		}
+		to += part;
+		size -= part;
+	}
 }
 
 /**

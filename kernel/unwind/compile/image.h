@@ -85,6 +85,7 @@ static inline bool unwind_cursor_holds(const struct unwind_cursor *c, u64 addres
 
 /* image.c */
 u64 unwind_get_uint(struct unwind_cursor *c, unsigned int size);
+void unwind_get_bytes(struct unwind_cursor *c, u8 *to, unsigned int size);
 u64 unwind_get_long_leb(struct unwind_cursor *c, u8 first, bool is_signed);
 
 static __always_inline u8 unwind_get_u8(struct unwind_cursor *c)

@@ -12,6 +12,9 @@
 /* Compilers align functions to this, with nops. */
 #define ARCH_UNWIND_USER_FUNCTION_ALIGN	16
 
+/* The ABI aligns the stack pointer to this before a call. */
+#define ARCH_UNWIND_USER_STACK_ALIGN	16
+
 /* Registers as instructions number them. */
 enum { X86_UNWIND_SP = 4, X86_UNWIND_BP, X86_UNWIND_NO_REG = -1 };
 
@@ -70,8 +73,13 @@ static inline struct unwind_op x86_unwind_modrm_op(const struct insn *insn, u8 o
 		if (wide && (extension == 0 || extension == 5))
 			return x86_unwind_op(UNWIND_OP_MOVE, rm, rm,
 					     extension ? -(u32)value : value);
+		/* and */
+		if (wide && extension == 4 && value < 0)
+			return x86_unwind_op(UNWIND_OP_ALIGN, rm, rm, 0);
 		arithmetic = extension != 7;
 	}
+	if (!memory && opcode == 0xc7 && !value)
+		return x86_unwind_op(UNWIND_OP_ZERO, rm, rm, 0);
 	if (!memory && (arithmetic || opcode == 0x89 || opcode == 0xc7))
 		return x86_unwind_clobber(rm);
 	return (struct unwind_op) {};
@@ -170,21 +178,27 @@ static inline void arch_unwind_user_decode(const u8 *code, unsigned int size,
 		to->flow = UNWIND_FLOW_SIGRETURN;
 		return;
 	}
-	if (insn_decode(&insn, code, size, INSN_MODE_64) || !insn.length) {
+	/* Two zeroes are an instruction, but one that no program has. */
+	if ((size > 1 && !code[0] && !code[1]) || insn_decode(&insn, code, size, INSN_MODE_64) ||
+	    !insn.length) {
 		*to = (struct unwind_insn) { .size = 1, .flow = UNWIND_FLOW_TRAP };
 		return;
 	}
 
 	to->size = insn.length;
+	to->zero = !code[0];
 	if (insn.vex_prefix.nbytes || insn.rex_prefix.nbytes > 1)
 		return;
 	to->flow = x86_unwind_flow(&insn);
 	if (to->flow == UNWIND_FLOW_NEXT) {
-		to->nop = insn.opcode.value == 0x90 || insn.opcode.value == 0x1f0f;
+		to->nop = (insn.opcode.value == 0x90 && !insn.rex_prefix.nbytes) ||
+			  insn.opcode.value == 0x1f0f;
 		x86_unwind_ops(&insn, to->ops);
 	} else if (to->flow <= UNWIND_FLOW_JUMP && !insn.modrm.nbytes) {
 		to->direct = true;
 		to->target = (s64)insn.length + insn.immediate.value;
+	} else if (to->flow <= UNWIND_FLOW_JUMP) {
+		to->by_got = (insn.modrm.bytes[0] & 0xc7) == 0x05;
 	}
 }
 

@@ -4,7 +4,8 @@
  *
  * Going backwards is a substitution. If the CFA is sp + 8 after "sp = fp + 8", then it
  * is fp + 16 before. That follows any way in which a function restores its stack
- * pointer. Going forwards follows only constant changes of sp.
+ * pointer. Going forwards follows only constant changes of sp, and the setup and the
+ * removal of a frame record.
  */
 #include "effect.h"
 
@@ -40,17 +41,33 @@ static s16 slot_of(const struct unwind_rule *rule, u8 base, s32 offset)
 /* Is the caller's fp saved at @base + @offset? */
 static bool holds_fp(const struct unwind_rule *rule, u8 base, s32 offset)
 {
-	return rule->fp_base == SAVED && rule->fp_offset == slot_of(rule, base, offset);
+	if (rule->fp_base == SAVED)
+		return rule->fp_offset == slot_of(rule, base, offset);
+	return rule->fp_base == (base | UNWIND_LOAD) && rule->fp_offset == offset;
+}
+
+/*
+ * The caller's fp is saved at @base + @offset. In a realigned frame, that is at no fixed
+ * distance from the CFA.
+ */
+static void locate_fp(struct unwind_rule *rule, u8 base, s64 offset)
+{
+	s16 slot = offset == (s32)offset ? slot_of(rule, base, offset) : 0;
+
+	if (slot)
+		set_fp(rule, SAVED, slot);
+	else if ((base == UNWIND_BASE_SP || base == UNWIND_BASE_FP) && offset == (s16)offset &&
+		 base != rule->cfa_base)
+		set_fp(rule, base | UNWIND_LOAD, offset);
+	else
+		set_fp(rule, UNWIND_BASE_NONE, 0);
 }
 
 static bool undo(struct unwind_rule *rule, const struct unwind_op *op)
 {
 	u8 dst = base_of(op->dst), src = base_of(op->src), load = rule->cfa_base & UNWIND_LOAD;
 	bool known = true;
-	s16 slot;
 
-	if (op->kind == UNWIND_OP_NONE)
-		return true;
 	if (op->kind == UNWIND_OP_STORE) {
 		if (src == UNWIND_BASE_FP && holds_fp(rule, dst, op->offset))
 			set_fp(rule, UNWIND_BASE_FP, 0);
@@ -60,46 +77,65 @@ static bool undo(struct unwind_rule *rule, const struct unwind_op *op)
 	}
 
 	if (rule->cfa_base == (dst | load)) {
-		if (op->kind == UNWIND_OP_MOVE)
-			known = set_cfa(rule, src | load, (s64)rule->cfa_offset + op->offset,
-					rule->cfa_addend);
-		else
-			known = op->kind == UNWIND_OP_LOAD && !load &&
+		/* The graph has no node for a change of another register, so load only by these. */
+		if (op->kind == UNWIND_OP_LOAD)
+			known = !load && (src == UNWIND_BASE_SP || src == UNWIND_BASE_FP) &&
 				set_cfa(rule, src | UNWIND_LOAD, op->offset, rule->cfa_offset);
+		else
+			known = op->kind == UNWIND_OP_MOVE &&
+				set_cfa(rule, src | load, (s64)rule->cfa_offset + op->offset,
+					rule->cfa_addend);
 	}
-	if (dst == UNWIND_BASE_FP && rule->fp_base == UNWIND_BASE_FP) {
-		slot = op->kind == UNWIND_OP_LOAD ? slot_of(rule, src, op->offset) : 0;
-		set_fp(rule, slot ? SAVED : UNWIND_BASE_NONE, slot);
-	}
+	if (rule->fp_base == (dst | UNWIND_LOAD))
+		locate_fp(rule, op->kind == UNWIND_OP_MOVE ? src : UNWIND_BASE_NONE,
+			  (s64)rule->fp_offset + op->offset);
+	else if (dst == UNWIND_BASE_FP && rule->fp_base == UNWIND_BASE_FP)
+		locate_fp(rule, op->kind == UNWIND_OP_LOAD ? src : UNWIND_BASE_NONE, op->offset);
 	return known;
+}
+
+static bool apply_to_fp(struct unwind_rule *rule, const struct unwind_op *op)
+{
+	const struct unwind_user_abi *abi = unwind_derive_abi();
+	u8 src = base_of(op->src);
+
+	/* Code that has a frame record loads fp only from there. That tells where sp is. */
+	if (unwind_rule_is_record(rule) && op->kind == UNWIND_OP_LOAD && src == UNWIND_BASE_SP &&
+	    !set_cfa(rule, src, (s64)op->offset + abi->record_cfa, 0))
+		return false;
+	if ((rule->cfa_base & ~UNWIND_LOAD) == UNWIND_BASE_FP)
+		return false;
+
+	if (op->kind == UNWIND_OP_LOAD && holds_fp(rule, src, op->offset))
+		set_fp(rule, UNWIND_BASE_FP, 0);
+	else if (op->kind == UNWIND_OP_MOVE && rule->fp_base == SAVED &&
+		 rule->fp_offset == -abi->record_cfa && holds_fp(rule, src, op->offset))
+		set_cfa(rule, UNWIND_BASE_FP, abi->record_cfa, 0);
+	else if ((rule->fp_base & ~UNWIND_LOAD) == UNWIND_BASE_FP)
+		set_fp(rule, UNWIND_BASE_NONE, 0);
+	return true;
 }
 
 static bool apply(struct unwind_rule *rule, const struct unwind_op *op)
 {
 	u8 dst = base_of(op->dst), src = base_of(op->src);
-	bool unsaved = rule->fp_base == UNWIND_BASE_FP;
+	bool constant = op->kind == UNWIND_OP_MOVE && src == dst;
 
-	if (op->kind == UNWIND_OP_NONE || rule->ra_base == UNWIND_BASE_NONE)
-		return true;
 	if (op->kind == UNWIND_OP_STORE) {
-		if (src == UNWIND_BASE_FP && unsaved && slot_of(rule, dst, op->offset))
-			set_fp(rule, SAVED, slot_of(rule, dst, op->offset));
+		if (src == UNWIND_BASE_FP && rule->fp_base == UNWIND_BASE_FP &&
+		    slot_of(rule, dst, op->offset))
+			locate_fp(rule, dst, op->offset);
 		return true;
 	}
+	if (dst == UNWIND_BASE_FP)
+		return apply_to_fp(rule, op);
 
-	if (dst == UNWIND_BASE_FP) {
-		/* This is how the ABI marks the outermost frame of a process or a thread. */
-		if (op->kind == UNWIND_OP_ZERO && unsaved && unwind_rule_is_entry(rule))
-			*rule = (struct unwind_rule) { .ra_base = UNWIND_BASE_NONE,
-						       .flags = UNWIND_RULE_DERIVED };
-		else if (op->kind == UNWIND_OP_LOAD && holds_fp(rule, src, op->offset))
-			set_fp(rule, UNWIND_BASE_FP, 0);
-		else if (unsaved)
-			set_fp(rule, UNWIND_BASE_NONE, 0);
-	}
-	if (rule->ra_base == UNWIND_BASE_NONE || (rule->cfa_base & ~UNWIND_LOAD) != dst)
+	if (rule->fp_base == (dst | UNWIND_LOAD))
+		locate_fp(rule, constant ? dst : UNWIND_BASE_NONE,
+			  (s64)rule->fp_offset - op->offset);
+	if ((rule->cfa_base & ~UNWIND_LOAD) != dst)
 		return true;
-	return op->kind == UNWIND_OP_MOVE && src == dst &&
+	return constant &&
 	       set_cfa(rule, rule->cfa_base, (s64)rule->cfa_offset - op->offset, rule->cfa_addend);
 }
 
@@ -121,10 +157,8 @@ bool unwind_rule_before(struct unwind_rule *rule, const struct unwind_op *ops)
 {
 	unsigned int i = UNWIND_INSN_OPS;
 
-	if (rule->ra_base == UNWIND_BASE_NONE)
-		return false;
 	while (i--) {
-		if (!undo(rule, &ops[i]))
+		if (ops[i].kind != UNWIND_OP_NONE && !undo(rule, &ops[i]))
 			return false;
 	}
 	return is_possible(rule);
@@ -139,14 +173,14 @@ bool unwind_rule_before(struct unwind_rule *rule, const struct unwind_op *ops)
  */
 bool unwind_rule_after(struct unwind_rule *rule, const struct unwind_op *ops)
 {
+	u8 base = rule->cfa_base & ~UNWIND_LOAD;
 	unsigned int i;
 
 	/* The decoder does not report every change of the other registers. */
-	if (rule->ra_base != UNWIND_BASE_NONE && rule->cfa_base != UNWIND_BASE_SP &&
-	    rule->cfa_base != UNWIND_BASE_FP)
+	if (base != UNWIND_BASE_SP && base != UNWIND_BASE_FP)
 		return false;
 	for (i = 0; i < UNWIND_INSN_OPS; i++) {
-		if (!apply(rule, &ops[i]))
+		if (ops[i].kind != UNWIND_OP_NONE && !apply(rule, &ops[i]))
 			return false;
 	}
 	return is_possible(rule);

@@ -30,6 +30,15 @@ static inline bool unwind_rule_is_entry(const struct unwind_rule *rule)
 	       rule->cfa_offset == unwind_derive_abi()->call_size;
 }
 
+/* Does the frame pointer point at a frame record? */
+static inline bool unwind_rule_is_record(const struct unwind_rule *rule)
+{
+	int size = unwind_derive_abi()->record_cfa;
+
+	return rule->cfa_base == UNWIND_BASE_FP && rule->cfa_offset == size &&
+	       rule->fp_base == (UNWIND_BASE_CFA | UNWIND_LOAD) && rule->fp_offset == -size;
+}
+
 bool unwind_rule_before(struct unwind_rule *rule, const struct unwind_op *ops);
 bool unwind_rule_after(struct unwind_rule *rule, const struct unwind_op *ops);
 

@@ -20,7 +20,7 @@ PARSERS := $(patsubst %,$(UNWIND)/compile/%.c,cfi compile eh_frame elf image plt
 PARSERS += memory_image.c
 PROGRAMS := compare formats fuzz_eh_frame fuzz_sframe
 ifeq ($(ARCH),x86)
-PARSERS += $(UNWIND)/compile/derive/derive.c $(UNWIND)/compile/derive/effect.c $(OUTPUT)/insn.o $(OUTPUT)/inat.o
+PARSERS += $(wildcard $(UNWIND)/compile/derive/*.c) $(OUTPUT)/insn.o $(OUTPUT)/inat.o
 PROGRAMS += derived
 else
 CFLAGS += -DWITHOUT_HEURISTICS

@@ -169,10 +169,7 @@ static bool find_rule(u64 pc, struct unwind_rule *rule)
 	if (!chunk)
 		return false;
 	*rule = *unwind_chunk_lookup(chunk, pc - code.bias);
-	/* A derived rule for a frame record has no flag, but is never decoded. */
-	if (rule->flags & UNWIND_RULE_UNLISTED ||
-	    (rule->aux_offset == UNWIND_AUX_LOST &&
-	     memory_image_decode(&file, pc - code.bias).flags & UNWIND_RULE_FALLBACK))
+	if (rule->flags & UNWIND_RULE_UNLISTED)
 		return false;
 
 	/* Decoding a single rule is slow, so check it for one row in 16. */

@@ -26,6 +26,9 @@ static void check(const struct unwind_user_abi *abi, const struct unwind_rule *r
 		abort();
 	if (rule->ra_base == UNWIND_BASE_NONE)
 		return;
+	/* Only a derived rule may say that the CFA is unknown. */
+	if (rule->cfa_base == UNWIND_BASE_NONE && rule->flags == UNWIND_RULE_DERIVED)
+		return;
 	if (!base_is_valid(abi, rule->cfa_base) || !base_is_valid(abi, rule->ra_base) ||
 	    !base_is_valid(abi, rule->fp_base) || rule->cfa_base == UNWIND_BASE_NONE ||
 	    (rule->cfa_base & ~UNWIND_LOAD) == UNWIND_BASE_CFA)

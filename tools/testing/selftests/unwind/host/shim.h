@@ -41,7 +41,9 @@
 #define __uninitialized
 #define fallthrough		__attribute__((__fallthrough__))
 #define kvfree			free
-#define kvmalloc_array(n, size, gfp) reallocarray(NULL, n, size)
+#define kvmalloc(size, gfp)	malloc(size)
+#define kvzalloc(size, gfp)	calloc(1, size)
+#define struct_size(p, array, n) (sizeof(*(p)) + (n) * sizeof(*(p)->array))
 #define likely(x)		__builtin_expect(!!(x), 1)
 #define unlikely(x)		__builtin_expect(!!(x), 0)
 #define BIT(n)			(1UL << (n))

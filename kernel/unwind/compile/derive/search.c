@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Searching the code that follows an address for what tells its rule: a return, the setup
+ * of a frame record, or the alignment of the stack at a call.
+ *
+ * The search is depth first, and can go anywhere in the segment. So it also finds the rule
+ * for the cold part of a function, and for the middle of one that is larger than a chunk.
+ */
+#include <linux/minmax.h>
+#include <linux/string.h>
+#include <asm/unwind_user_insn.h>
+
+#include "search.h"
+
+enum { FP_SAME, FP_PUSHED, FP_LOADED, FP_LOST };
+
+/* What one instruction means for a path. */
+enum step {
+	STEP_ON,
+	STEP_DEAD_END,	/* it cannot return */
+	STEP_LOST,	/* it cannot be followed */
+	STEP_BODY,
+	STEP_AT_ENTRY,
+	STEP_FOUND,
+};
+
+/* The path has found that the CFA is @cfa. */
+static enum step found(const struct unwind_path *p, s64 cfa, struct unwind_rule *rule)
+{
+	const struct unwind_user_abi *abi = unwind_derive_abi();
+	s64 slot = p->fp_at - cfa;
+
+	/* If the frame was empty at a call, then that did not return, and a function followed. */
+	if (p->called && cfa - p->call_sp <= abi->call_size)
+		return p->call_sp ? STEP_DEAD_END : STEP_LOST;
+	if (cfa < abi->call_size || cfa != (s32)cfa)
+		return STEP_LOST;
+
+	*rule = unwind_derived_entry();
+	rule->cfa_base = p->base;
+	rule->cfa_offset = cfa;
+	if (p->fp == FP_LOADED && slot < 0 && slot == (s16)slot) {
+		rule->fp_base = UNWIND_BASE_CFA | UNWIND_LOAD;
+		rule->fp_offset = slot;
+	} else if (p->fp >= FP_LOADED) {
+		return STEP_LOST;
+	}
+	return STEP_FOUND;
+}
+
+static enum step write_sp(struct unwind_path *p, const struct unwind_op *op)
+{
+	const struct unwind_user_abi *abi = unwind_derive_abi();
+	s64 sp = op->offset;
+
+	/* Only a prologue realigns the stack. */
+	if (op->kind == UNWIND_OP_ALIGN && !p->called)
+		return STEP_AT_ENTRY;
+	if (op->kind != UNWIND_OP_MOVE)
+		return STEP_LOST;
+
+	if (op->src == abi->sp) {
+		sp += p->sp;
+	} else if (op->src == abi->fp && p->fp == FP_SAME) {
+		p->base = UNWIND_BASE_FP;
+		p->called = false;
+	} else {
+		return STEP_LOST;
+	}
+	p->sp = sp;
+	return p->sp == sp ? STEP_ON : STEP_LOST;
+}
+
+static enum step apply(struct unwind_path *p, const struct unwind_op *op, enum unwind_goal goal,
+		       struct unwind_rule *rule)
+{
+	const struct unwind_user_abi *abi = unwind_derive_abi();
+	s32 at = (u32)p->sp + op->offset;
+	bool own_slot = p->fp == FP_PUSHED && op->src == abi->sp && at == p->fp_at;
+
+	if (op->kind == UNWIND_OP_NONE)
+		return STEP_ON;
+	if (op->kind == UNWIND_OP_STORE) {
+		/* A store to a slot that existed at first is no part of a prologue. */
+		if (op->src == abi->fp && op->dst == abi->sp && p->fp == FP_SAME && at < 0 &&
+		    !p->called) {
+			p->fp = FP_PUSHED;
+			p->fp_at = at;
+		}
+		return STEP_ON;
+	}
+	if (op->dst == abi->sp && goal == UNWIND_GOAL_RETURN && op->kind == UNWIND_OP_ALIGN)
+		return STEP_LOST;
+	if (op->dst == abi->sp)
+		return write_sp(p, op);
+	if (op->dst != abi->fp)
+		return STEP_ON;
+
+	if (own_slot && op->kind == UNWIND_OP_MOVE && goal != UNWIND_GOAL_RETURN)
+		return found(p, (s64)at + abi->record_cfa, rule);
+	if (op->kind == UNWIND_OP_LOAD && op->src == abi->sp && (own_slot || p->fp != FP_PUSHED)) {
+		p->fp = own_slot ? FP_SAME : FP_LOADED;
+		p->fp_at = at;
+	} else if (p->fp != FP_PUSHED) {
+		p->fp = FP_LOST;
+	}
+	return STEP_ON;
+}
+
+/* The stack is aligned at a call, so it is not when a function starts. */
+static enum step call(struct unwind_path *p, enum unwind_goal goal)
+{
+	bool aligned = p->sp % ARCH_UNWIND_USER_STACK_ALIGN == 0;
+
+	if (p->base != UNWIND_BASE_SP)
+		return STEP_LOST;
+	/* The last call has not returned, and this one is in the function that follows it. */
+	if (p->called && (p->sp ^ p->call_sp) % ARCH_UNWIND_USER_STACK_ALIGN)
+		return STEP_DEAD_END;
+	if (!p->called && goal != UNWIND_GOAL_RETURN) {
+		if (!aligned)
+			return p->sp < 0 ? STEP_AT_ENTRY : STEP_LOST;
+		if (goal == UNWIND_GOAL_START)
+			return STEP_BODY;
+	}
+	p->call_sp = p->called ? max_t(s32, p->call_sp, p->sp) : p->sp;
+	p->called = true;
+	return STEP_ON;
+}
+
+static enum step jump(struct unwind_search *s, struct unwind_path *p, u64 from,
+		      const struct unwind_insn *insn)
+{
+	u32 hash = (u32)from * 0x61c88647U >> 16, bit = hash % (8 * sizeof(s->seen));
+	/*
+	 * Cold parts of different functions follow each other, often after a call that does
+	 * not return. A jump back from the next one would lead into the wrong function.
+	 */
+	bool follow = insn->direct && (!p->called || (insn->target > -UNWIND_SEARCH_REACH &&
+						      insn->target < UNWIND_SEARCH_REACH));
+
+	if (s->seen[bit / 64] & BIT_ULL(bit % 64))
+		return STEP_DEAD_END;
+	s->seen[bit / 64] |= BIT_ULL(bit % 64);
+
+	if (insn->flow == UNWIND_FLOW_JUMP) {
+		p->address = from + insn->target;
+		return follow ? STEP_ON : STEP_LOST;
+	}
+	if (follow && s->nr_pending < UNWIND_SEARCH_BRANCHES) {
+		s->pending[s->nr_pending] = *p;
+		s->pending[s->nr_pending++].address = from + insn->target;
+	} else {
+		s->complete = false;
+	}
+	return STEP_ON;
+}
+
+static enum step step(struct unwind_search *s, struct unwind_path *p, enum unwind_goal goal,
+		      struct unwind_rule *rule)
+{
+	enum step result = STEP_ON;
+	struct unwind_insn insn;
+	u64 from = p->address;
+	unsigned int i;
+
+	if (!unwind_text_decode(s->text, from, &insn))
+		return STEP_LOST;
+	p->address += insn.size;
+
+	switch (insn.flow) {
+	case UNWIND_FLOW_NEXT:
+		for (i = 0; i < UNWIND_INSN_OPS && result == STEP_ON; i++)
+			result = apply(p, &insn.ops[i], goal, rule);
+		return result;
+	case UNWIND_FLOW_CALL:
+		return call(p, goal);
+	case UNWIND_FLOW_BRANCH:
+	case UNWIND_FLOW_JUMP:
+		/* A jump through the GOT is a tail call, which may or may not return. */
+		if (!insn.by_got || goal == UNWIND_GOAL_RETURN)
+			return jump(s, p, from, &insn);
+		fallthrough;
+	case UNWIND_FLOW_RETURN:
+		return found(p, (s64)p->sp + unwind_derive_abi()->call_size, rule);
+	}
+	return STEP_DEAD_END;
+}
+
+/**
+ * unwind_search - follow the code from an address until it tells its rule
+ * @s: the segment, and the work that is left
+ * @address: the link-time address of an instruction
+ * @goal: what the caller wants to know
+ * @rule: where to put the rule at @address, if that is found
+ *
+ * It decodes at most UNWIND_SEARCH_INSNS instructions.
+ *
+ * Return: What it has found.
+ */
+enum unwind_found unwind_search(struct unwind_search *s, u64 address, enum unwind_goal goal,
+				struct unwind_rule *rule)
+{
+	struct unwind_path p = { .address = address, .base = UNWIND_BASE_SP };
+	unsigned int i = goal == UNWIND_GOAL_START ? UNWIND_SEARCH_PROLOGUE : UNWIND_SEARCH_INSNS;
+
+	s->nr_pending = 0;
+	memset(s->seen, 0, sizeof(s->seen));
+	s->complete = true;
+	for (; i && s->left; i--) {
+		s->left--;
+		switch (step(s, &p, goal, rule)) {
+		case STEP_ON:
+			break;
+		case STEP_LOST:
+			s->complete = false;
+			fallthrough;
+		case STEP_DEAD_END:
+			if (!s->nr_pending)
+				return s->complete ? UNWIND_FOUND_NO_WAY_OUT : UNWIND_FOUND_NOTHING;
+			p = s->pending[--s->nr_pending];
+			break;
+		case STEP_BODY:
+			return UNWIND_FOUND_BODY;
+		case STEP_AT_ENTRY:
+			*rule = unwind_derived_entry();
+			fallthrough;
+		case STEP_FOUND:
+			return UNWIND_FOUND_RULE;
+		}
+	}
+	return UNWIND_FOUND_NOTHING;
+}

@@ -1,0 +1,546 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Finding the rule for each node of a control flow graph.
+ *
+ * A rule that is known for one node spreads along the edges in both directions. What is
+ * uncertain is where to get the first rule, and whether a call returns. So the evidence is
+ * used in the order of its strength, and a node keeps the first rule that reaches it:
+ *
+ * 1. The frame is empty at a return, and at the target of a call.
+ * 2. A call returns if the code after it has a frame, and nothing else leads there.
+ * 3. A search from a jump out of the graph, or from code that nothing leads to, may find
+ *    a return or a prologue.
+ * 4. A call returns unless a function starts after it.
+ * 5. Code that only an indirect jump or an exception can lead to has the rule of the
+ *    function around it.
+ *
+ * A node is queued at most twice, so the time is linear in the size of the graph.
+ */
+#include <linux/slab.h>
+#include <asm/unwind_user_insn.h>
+
+#include "../formats.h"
+#include "graph.h"
+#include "search.h"
+
+enum fate { FATE_UNKNOWN, FATE_RETURNS, FATE_NEVER_RETURNS, FATE_UNTOLD };
+
+/* What is known about the function at position @target. FATE_UNTOLD: a search has failed. */
+struct callee {
+	s32	target;
+	u8	fate;
+	bool	searched;
+};
+
+/**
+ * struct solver - the state while the rules of a graph are found
+ * @g: the graph
+ * @search: the memory and the budget for searches
+ * @guessing: step 4 has begun
+ * @callees: a direct-mapped cache
+ * @nr_queued: the number of entries in @queue
+ * @nr_spread: how many of them have passed on their rule, except across calls
+ * @nr_crossed: how many have passed it across calls too, by step 2
+ * @nr_guessed: how many have passed it across calls by step 4
+ * @queue: the nodes, in the order in which they got a rule
+ */
+struct solver {
+	struct unwind_graph	*g;
+	struct unwind_search	search;
+	bool			guessing;
+	struct callee		callees[UNWIND_DERIVE_CALLEES];
+	unsigned int		nr_queued;
+	unsigned int		nr_spread;
+	unsigned int		nr_crossed;
+	unsigned int		nr_guessed;
+	u16			queue[];
+};
+
+static bool has_rule(const struct unwind_node *node)
+{
+	return node->rule.flags;
+}
+
+static bool has_frame(const struct unwind_node *node)
+{
+	return has_rule(node) && !unwind_rule_is_entry(&node->rule);
+}
+
+static u64 address_of(const struct solver *s, const struct unwind_node *node)
+{
+	return s->g->address + node->start + node->padding;
+}
+
+static bool is_aligned(const struct solver *s, const struct unwind_node *node)
+{
+	return address_of(s, node) % ARCH_UNWIND_USER_FUNCTION_ALIGN == 0;
+}
+
+/* Would @rule add that fp points at a frame record? That holds wherever sp goes. */
+static bool adds_record(const struct unwind_node *node, const struct unwind_rule *rule)
+{
+	return unwind_rule_is_record(rule) && node->rule.cfa_base == UNWIND_BASE_SP &&
+	       node->rule.fp_base == rule->fp_base && node->rule.fp_offset == rule->fp_offset;
+}
+
+static bool differ(const struct unwind_rule *a, const struct unwind_rule *b)
+{
+	return a->cfa_base == b->cfa_base && a->cfa_offset != b->cfa_offset;
+}
+
+/* Give node @i this rule, if the node exists and has none. */
+static void offer(struct solver *s, unsigned int i, const struct unwind_rule *rule)
+{
+	struct unwind_node *node;
+
+	if (i >= s->g->nr)
+		return;
+	node = &s->g->nodes[i];
+	if (!has_rule(node) || adds_record(node, rule)) {
+		node->rule = *rule;
+		s->queue[s->nr_queued++] = i;
+		/* A function that makes calls does not lose its caller's fp. */
+		node->conflict |= node->flow == UNWIND_FLOW_CALL && rule->fp_base == UNWIND_BASE_NONE;
+	} else if (differ(&node->rule, rule) && node->flow != UNWIND_FLOW_TRAP) {
+		node->conflict = true;
+	}
+}
+
+static void offer_before(struct solver *s, unsigned int i, struct unwind_rule rule)
+{
+	if (unwind_rule_before(&rule, s->g->nodes[i].ops))
+		offer(s, i, &rule);
+}
+
+static void spread(struct solver *s, unsigned int i)
+{
+	const struct unwind_node *nodes = s->g->nodes, *node = &nodes[i];
+	struct unwind_rule rule = node->rule;
+	unsigned int from;
+
+	/* A trap has no use for the stack, so code with any frame may share one. */
+	if (node->flow == UNWIND_FLOW_TRAP)
+		return;
+	if (unwind_is_fallen_into(s->g, i))
+		offer_before(s, i - 1, rule);
+	for (from = node->first_from; from != UNWIND_NO_NODE; from = nodes[from].next_from)
+		offer(s, from, &rule);
+
+	if (node->flow == UNWIND_FLOW_CALL || !unwind_rule_after(&rule, node->ops))
+		return;
+	if (unwind_falls_through(node))
+		offer(s, i + 1, &rule);
+	offer(s, node->to, &rule);
+}
+
+static struct callee *callee_of(struct solver *s, const struct unwind_node *call)
+{
+	u32 hash = (u32)call->target * 0x61c88647U >> 16;
+	struct callee *callee = &s->callees[hash % UNWIND_DERIVE_CALLEES];
+
+	if (callee->target != call->target)
+		*callee = (struct callee) { .target = call->target };
+	return callee;
+}
+
+static enum fate search_callee(struct solver *s, const struct unwind_node *call)
+{
+	struct unwind_rule rule;
+
+	switch (unwind_search(&s->search, s->g->address + call->target, UNWIND_GOAL_RETURN,
+			      &rule)) {
+	case UNWIND_FOUND_NO_WAY_OUT:
+		return FATE_NEVER_RETURNS;
+	case UNWIND_FOUND_RULE:
+		return unwind_rule_is_entry(&rule) ? FATE_RETURNS : FATE_UNTOLD;
+	default:
+		return FATE_UNTOLD;
+	}
+}
+
+static enum fate fate_of(struct solver *s, const struct unwind_node *call)
+{
+	struct callee *callee;
+
+	/* A function that is called through a pointer nearly always returns. */
+	if (!call->direct)
+		return call->by_got ? FATE_UNTOLD : FATE_RETURNS;
+	callee = callee_of(s, call);
+	if (callee->fate == FATE_UNKNOWN && s->search.left)
+		callee->fate = search_callee(s, call);
+	return callee->fate;
+}
+
+static bool certainly_returns(struct solver *s, const struct unwind_node *call)
+{
+	return fate_of(s, call) == FATE_RETURNS;
+}
+
+/* In cold code, what follows a call that does not return is likely to be another function's. */
+static bool may_return(struct solver *s, const struct unwind_node *call)
+{
+	return call->cold ? certainly_returns(s, call) : fate_of(s, call) != FATE_NEVER_RETURNS;
+}
+
+/* A call preserves only sp and the registers that the callee saves. */
+static bool survives_call(const struct unwind_rule *rule)
+{
+	return (rule->cfa_base & ~UNWIND_LOAD) >= UNWIND_BASE_SP;
+}
+
+static s32 sp_change(const struct unwind_node *node)
+{
+	const struct unwind_op *op = node->ops;
+
+	return op->kind == UNWIND_OP_MOVE && op->dst == unwind_derive_abi()->sp &&
+	       op->src == op->dst ? op->offset : 0;
+}
+
+/* Arguments that are pushed for call @i stay on the stack if the call does not return. */
+static bool may_leave_arguments(const struct unwind_graph *g, unsigned int i)
+{
+	const struct unwind_node *call = &g->nodes[i];
+	unsigned int n;
+
+	if (sp_change(call + 1) > 0)
+		return false;
+	for (n = 0; n < UNWIND_DERIVE_ARGUMENT_NODES && unwind_is_fallen_into(g, i - n); n++) {
+		if (sp_change(call - n - 1))
+			return sp_change(call - n - 1) == -unwind_derive_abi()->word_size;
+	}
+	return false;
+}
+
+/* Pass the rule of node @i to the call before it. */
+static void cross_backwards(struct solver *s, unsigned int i)
+{
+	const struct unwind_node *node = &s->g->nodes[i], *call = node - 1;
+
+	if (i && call->flow == UNWIND_FLOW_CALL && has_frame(node) && survives_call(&node->rule) &&
+	    (!has_rule(call) || adds_record(call, &node->rule)) &&
+	    (s->guessing || !(node->jumped_to || node->padding)) &&
+	    (!(call->cold || may_leave_arguments(s->g, i - 1)) || certainly_returns(s, call)))
+		offer(s, i - 1, &node->rule);
+}
+
+/* Pass the rule of node @i, if that is a call, to the node after it. */
+static void cross_forwards(struct solver *s, unsigned int i)
+{
+	const struct unwind_node *call = &s->g->nodes[i], *next = call + 1;
+	enum unwind_found found;
+	struct unwind_rule rule;
+
+	if (call->flow != UNWIND_FLOW_CALL || i + 1 == s->g->nr || !survives_call(&call->rule))
+		return;
+	if (has_rule(next)) {
+		if (adds_record(next, &call->rule) ? !call->cold :
+		    differ(&next->rule, &call->rule) && has_frame(next) && !next->jumped_to &&
+		    certainly_returns(s, call))
+			offer(s, i + 1, &call->rule);
+		return;
+	}
+
+	found = unwind_search(&s->search, address_of(s, next), UNWIND_GOAL_START, &rule);
+	if (found == UNWIND_FOUND_RULE && has_frame(call) && unwind_rule_is_entry(&rule))
+		offer(s, i + 1, &rule);
+	else if ((found >= UNWIND_FOUND_BODY || !next->padding || next->jumped_to) && may_return(s, call))
+		offer(s, i + 1, &call->rule);
+}
+
+static void propagate(struct solver *s)
+{
+	while (unwind_spend(s->g->text.segment.image, 0)) {
+		if (s->nr_spread < s->nr_queued)
+			spread(s, s->queue[s->nr_spread++]);
+		else if (s->nr_crossed < s->nr_queued)
+			cross_backwards(s, s->queue[s->nr_crossed++]);
+		else if (s->guessing && s->nr_guessed < s->nr_queued)
+			cross_forwards(s, s->queue[s->nr_guessed++]);
+		else
+			return;
+	}
+}
+
+/* Step 1. */
+static void start_at_calls_and_returns(struct solver *s)
+{
+	const struct unwind_rule entry = unwind_derived_entry();
+	unsigned int i;
+
+	for (i = 0; i < s->g->nr; i++) {
+		const struct unwind_node *node = &s->g->nodes[i];
+
+		if (node->called || node->flow == UNWIND_FLOW_RETURN ||
+		    (node->flow == UNWIND_FLOW_JUMP && node->by_got))
+			offer(s, i, &entry);
+	}
+}
+
+/* A function does not return if a call of it is directly followed by another function. */
+static void note_callees(struct solver *s)
+{
+	const struct unwind_node *node;
+
+	for (node = s->g->nodes; node + 1 < s->g->nodes + s->g->nr; node++) {
+		if (node->flow == UNWIND_FLOW_CALL && node->direct && has_frame(node) &&
+		    unwind_rule_is_entry(&node[1].rule))
+			callee_of(s, node)->fate = FATE_NEVER_RETURNS;
+	}
+}
+
+/* A cold part jumps back to its function. It is no tail call unless its frame is empty. */
+static bool jumps_back(const struct unwind_node *node)
+{
+	s64 distance = (s64)node->target - node->start;
+
+	return node->flow == UNWIND_FLOW_JUMP && node->direct &&
+	       (distance > UNWIND_DERIVE_COLD_JUMP || distance < -UNWIND_DERIVE_COLD_JUMP) &&
+	       !unwind_rule_is_entry(&node->rule);
+}
+
+/* Cold parts are short, and are compiled for size. So they have many such jumps, and no padding. */
+static void mark_cold(struct solver *s)
+{
+	struct unwind_node *nodes = s->g->nodes;
+	unsigned int i, first = 0, last = 0, end;
+
+	for (i = 0; i < s->g->nr; i++)
+		nodes[i].cold = false;
+	for (i = 0; i < s->g->nr; i++) {
+		if (nodes[i].padding) {
+			first = i;
+			last = 0;
+		}
+		if (!jumps_back(&nodes[i]))
+			continue;
+		if (last && i - last < UNWIND_DERIVE_COLD_NODES) {
+			first = max_t(int, first, last - UNWIND_DERIVE_COLD_NODES);
+			end = min_t(u32, i + UNWIND_DERIVE_COLD_NODES, s->g->nr);
+			for (; first < end && (first <= i || !nodes[first].padding); first++)
+				nodes[first].cold = true;
+		}
+		last = i;
+	}
+}
+
+/* Does node @i follow the traps with which a linker aligns the next function? */
+static bool follows_filler(const struct solver *s, unsigned int i)
+{
+	const struct unwind_node *node = &s->g->nodes[i];
+
+	return i > 1 && node[-1].flow == UNWIND_FLOW_TRAP && !node[-1].jumped_to &&
+	       !node->branched_to && !unwind_falls_through(node - 2) &&
+	       is_aligned(s, node);
+}
+
+/* Step 3, for the code that no edge is known to lead to. */
+static void search_for_prologues(struct solver *s)
+{
+	struct unwind_rule rule;
+	unsigned int i;
+
+	for (i = 0; i < s->g->nr; i++) {
+		const struct unwind_node *node = &s->g->nodes[i];
+
+		if (has_rule(node) || (i && unwind_falls_through(node - 1) && !node->padding) ||
+		    unwind_is_fallen_into(s->g, i) || node->branched_to ||
+		    node->flow == UNWIND_FLOW_TRAP)
+			continue;
+		if (unwind_search(&s->search, address_of(s, node), UNWIND_GOAL_START, &rule) !=
+		    UNWIND_FOUND_RULE) {
+			if (!follows_filler(s, i))
+				continue;
+			rule = unwind_derived_entry();
+		}
+		if (unwind_rule_is_entry(&rule)) {
+			offer(s, i, &rule);
+			propagate(s);
+		}
+	}
+}
+
+/* Step 3, for the edges that leave the graph. */
+static void search_outside(struct solver *s, u8 flow)
+{
+	struct unwind_graph *g = s->g;
+	enum unwind_found found;
+	struct unwind_rule rule;
+	unsigned int i;
+
+	for (i = 0; i < g->nr; i++) {
+		const struct unwind_node *node = &g->nodes[i];
+
+		if (has_rule(node) || node->flow != flow || !node->direct ||
+		    node->to != UNWIND_NO_NODE)
+			continue;
+		if (callee_of(s, node)->searched)
+			continue;
+		found = unwind_search(&s->search, g->address + node->target, UNWIND_GOAL_RULE,
+				      &rule);
+		if (found != UNWIND_FOUND_RULE) {
+			callee_of(s, node)->searched = true;
+			continue;
+		}
+		offer(s, i, &rule);
+		propagate(s);
+	}
+}
+
+static bool is_indirect_jump(const struct unwind_node *node)
+{
+	return node->flow == UNWIND_FLOW_JUMP && !node->direct && !node->by_got;
+}
+
+/* Step 5, for nodes @first to @end, among which no function is known to start. */
+static void fill_function(struct solver *s, unsigned int first, unsigned int end)
+{
+	const struct unwind_node *nodes = s->g->nodes, *jump = NULL, *call = NULL, *like;
+	unsigned int i, last = first;
+	struct unwind_rule rule;
+	bool bounded;
+
+	for (i = first; i < end; i++) {
+		const struct unwind_node *node = &nodes[i];
+
+		if (!has_frame(node) || node->flow == UNWIND_FLOW_TRAP)
+			continue;
+		last = i;
+		if (is_indirect_jump(node) && !jump)
+			jump = node;
+		/* Other calls may have pushed arguments. */
+		if (node->flow == UNWIND_FLOW_CALL &&
+		    (!call || node->rule.cfa_offset < call->rule.cfa_offset))
+			call = node;
+	}
+
+	/* The cold parts of other functions may follow a function that is not aligned. */
+	bounded = is_aligned(s, &nodes[first]) && is_aligned(s, &nodes[end]);
+	like = jump ?: call;
+	for (i = first + 1; like && i < end; i++) {
+		const struct unwind_node *node = &nodes[i];
+
+		if (is_indirect_jump(node) && has_frame(node))
+			like = node;
+		if (has_rule(node) || unwind_is_fallen_into(s->g, i) || node->jumped_to ||
+		    node->flow == UNWIND_FLOW_TRAP || node->cold)
+			continue;
+		if (!(jump && i < last) &&
+		    (!bounded || unwind_search(&s->search, address_of(s, node), UNWIND_GOAL_START,
+					       &rule) != UNWIND_FOUND_BODY))
+			continue;
+		offer(s, i, &like->rule);
+		propagate(s);
+	}
+}
+
+static void fill_functions(struct solver *s)
+{
+	unsigned int i, first = 0;
+
+	for (i = 1; i <= s->g->nr; i++) {
+		const struct unwind_node *node = &s->g->nodes[i];
+
+		/* A jump may also lead to a part of a function that has no frame yet. */
+		if (i < s->g->nr && !(unwind_starts_function(s->g, i) &&
+				      (node->called || !node->jumped_to || is_aligned(s, node))))
+			continue;
+		fill_function(s, first, i);
+		first = i;
+	}
+}
+
+static void discredit(struct solver *s, unsigned int i)
+{
+	if (i >= s->g->nr || s->g->nodes[i].conflict || !has_frame(&s->g->nodes[i]))
+		return;
+	s->g->nodes[i].conflict = true;
+	s->queue[s->nr_queued++] = i;
+}
+
+/* Either of two rules that conflict may be wrong, and so may all that came with them. */
+static void spread_conflicts(struct solver *s)
+{
+	const struct unwind_node *nodes = s->g->nodes;
+	unsigned int i, from, done;
+
+	s->nr_queued = 0;
+	for (i = 0; i < s->g->nr; i++) {
+		if (nodes[i].conflict)
+			s->queue[s->nr_queued++] = i;
+	}
+	for (done = 0; done < s->nr_queued; done++) {
+		i = s->queue[done];
+		if (i && unwind_falls_through(&nodes[i - 1]))
+			discredit(s, i - 1);
+		if (unwind_falls_through(&nodes[i]))
+			discredit(s, i + 1);
+		if (nodes[i].flow != UNWIND_FLOW_CALL)
+			discredit(s, nodes[i].to);
+		for (from = nodes[i].first_from; from != UNWIND_NO_NODE; from = nodes[from].next_from)
+			discredit(s, from);
+	}
+}
+
+/**
+ * unwind_starts_function - does a function start at a node, after its padding?
+ * @g: a graph with rules
+ * @i: the number of the node
+ *
+ * Return: true if it may. That includes the cases of a switch in a function without a frame.
+ */
+bool unwind_starts_function(const struct unwind_graph *g, unsigned int i)
+{
+	const struct unwind_node *node = &g->nodes[i];
+
+	if (!unwind_rule_is_entry(&node->rule))
+		return false;
+	return node->called || !i ||
+	       (!node->branched_to && !unwind_is_fallen_into(g, i) &&
+		!(node[-1].flow == UNWIND_FLOW_CALL && unwind_rule_is_entry(&node[-1].rule) &&
+		  !node->padding));
+}
+
+/* Each round of searches has its own budget, so that none starves the next. */
+static void allow_searches(struct solver *s)
+{
+	s->search.left = 4 * UNWIND_SEARCH_INSNS + s->g->size / UNWIND_SEARCH_SHARE;
+}
+
+/**
+ * unwind_graph_solve - find the rules of a graph
+ * @g: a graph from unwind_graph_build()
+ *
+ * Context: Process context; it may sleep.
+ * Return: false if there is no memory.
+ */
+bool unwind_graph_solve(struct unwind_graph *g)
+{
+	struct solver *s = kvzalloc(struct_size(s, queue, 2 * g->nr), UNWIND_TABLE_GFP);
+
+	if (!s)
+		return false;
+	s->g = g;
+	s->search.text = &g->text;
+
+	start_at_calls_and_returns(s);
+	propagate(s);
+
+	mark_cold(s);
+	allow_searches(s);
+	search_for_prologues(s);
+	note_callees(s);
+	allow_searches(s);
+	search_outside(s, UNWIND_FLOW_JUMP);
+	search_outside(s, UNWIND_FLOW_BRANCH);
+
+	mark_cold(s);
+	allow_searches(s);
+	s->guessing = true;
+	s->nr_crossed = 0;
+	propagate(s);
+	fill_functions(s);
+
+	spread_conflicts(s);
+	kvfree(s);
+	return true;
+}
