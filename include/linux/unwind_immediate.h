@@ -19,7 +19,7 @@ void perf_callchain_adjust(struct perf_event *event, struct perf_callchain_entry
 bool unwind_immediate_enabled(void);
 int unwind_immediate(struct pt_regs *regs, unsigned long *entries, unsigned int max);
 int unwind_immediate_save(unsigned long *entries, unsigned int size);
-void unwind_immediate_prepare(unsigned int depth, bool may_wait);
+int unwind_immediate_sleeping(unsigned long **entries, unsigned int max, bool may_wait);
 
 void unwind_immediate_init_task(struct task_struct *task);
 void unwind_immediate_leave_program(void);
@@ -37,7 +37,12 @@ static inline int unwind_immediate_save(unsigned long *entries, unsigned int siz
 	return -EOPNOTSUPP;
 }
 
-static inline void unwind_immediate_prepare(unsigned int depth, bool may_wait) { }
+static inline int unwind_immediate_sleeping(unsigned long **entries, unsigned int max,
+					    bool may_wait)
+{
+	return -EOPNOTSUPP;
+}
+
 static inline void unwind_immediate_init_task(struct task_struct *task) { }
 static inline void unwind_immediate_leave_program(void) { }
 static inline void unwind_immediate_enter_program(void) { }

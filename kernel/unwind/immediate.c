@@ -233,22 +233,18 @@ int unwind_immediate_save(unsigned long *entries, unsigned int size)
 	return nr;
 }
 
-/* Walk in order to have absent pages mapped and tables compiled. The frames are not kept. */
-static void walk_sleeping(struct unwind_cache *cache, struct pt_regs *user, unsigned int depth,
-			  unsigned long deadline)
+static unsigned int walk_sleeping(struct pt_regs *user, struct unwind_cache *cache,
+				  unsigned long *entries, unsigned int max, unsigned long deadline)
 {
-	unsigned long *entries = kmalloc_array(depth, sizeof(*entries), UNWIND_GFP);
+	struct unwind_stacktrace trace;
 	struct unwind_user_regs regs;
 	struct unwind_walk w;
 
-	if (!entries)
-		return;
 	unwind_regs_save(&regs, user);
 	unwind_walk_start(&w, current, current->mm, &regs, cache, UNWIND_SLEEPING);
 	w.deadline = deadline;
-	w.compile_budget = INT_MAX;
-	unwind_walk_finish(&w, unwind_walk_run(&w, entries, depth));
-	kfree(entries);
+	unwind_walk_describe(&w, unwind_walk_finish(&w, unwind_walk_run(&w, entries, max)), &trace);
+	return trace.nr;
 }
 
 /*
@@ -261,35 +257,41 @@ static bool may_sleep(void)
 }
 
 /**
- * unwind_immediate_prepare - map the pages and compile the tables that unwind_immediate() needs
- * @depth: the number of frames to prepare
+ * unwind_immediate_sleeping - walk the current task's user stack, and sleep if that helps
+ * @entries: where to put an array of the frames, for the caller to kfree() after a success
+ * @max: the most frames that are wanted
  * @may_wait: the task is not in the middle of any I/O, so it may wait for swap and files
  *
- * Context: Any. It does nothing unless it is sure that it may sleep. It never waits for
+ * Context: Any. It fails unless it is sure that it may sleep. It never waits for
  * mmap_lock, so the caller may hold that.
+ * Return: The number of frames; or -EOPNOTSUPP or -ENOMEM if unwind_immediate() must do.
  */
-void unwind_immediate_prepare(unsigned int depth, bool may_wait)
+int unwind_immediate_sleeping(unsigned long **entries, unsigned int max, bool may_wait)
 {
 	struct unwind_immediate_info *info = &current->unwind_immediate;
+	unsigned long deadline = may_wait ? unwind_wait_begin(info->backoff_until) : jiffies;
 	struct pt_regs *user = unwind_user_pt_regs();
-	unsigned long deadline;
 	unsigned int flags;
+	int nr = -ENOMEM;
 
 	/* The caller may be a tracer of a walk, or of the reclaim that its allocations cause. */
-	if (!unwind_immediate_enabled() || !may_sleep() || !user || !depth || info->old_mm ||
+	if (!unwind_immediate_enabled() || !may_sleep() || !user || !max || info->old_mm ||
 	    (info->cache && info->cache->busy) || current->flags & PF_MEMALLOC)
-		return;
+		return -EOPNOTSUPP;
 
 	flags = memalloc_flags_save(may_wait ? 0 : PF_MEMALLOC_NOIO);
 	if (provide_cache(info)) {
-		deadline = may_wait ? unwind_wait_begin(info->backoff_until) : jiffies;
 		set_busy(info->cache, true);
-		walk_sleeping(info->cache, user, min(depth, UNWIND_USER_MAX_ENTRIES), deadline);
+		max = min(max, UNWIND_USER_MAX_ENTRIES);
+		*entries = kmalloc_array(max, sizeof(**entries), UNWIND_GFP);
+		if (*entries)
+			nr = walk_sleeping(user, info->cache, *entries, max, deadline);
 		set_busy(info->cache, false);
-		if (may_wait)
-			unwind_wait_end(deadline, &info->backoff_until);
 	}
 	memalloc_flags_restore(flags);
+	if (may_wait)
+		unwind_wait_end(deadline, &info->backoff_until);
+	return nr;
 }
 
 /**
