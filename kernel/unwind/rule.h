@@ -157,8 +157,8 @@ static inline bool unwind_rule_is_simple(const struct unwind_rule *rule,
 }
 
 /* Does @rule do the same as unwind_rule_fp()? */
-static __always_inline bool unwind_rule_is_record(const struct unwind_rule *rule,
-						  const struct unwind_user_abi *abi)
+static __always_inline bool unwind_rule_uses_record(const struct unwind_rule *rule,
+						    const struct unwind_user_abi *abi)
 {
 	return rule->cfa_base == UNWIND_BASE_FP && rule->cfa_offset == abi->record_cfa &&
 	       rule->fp_base == (UNWIND_BASE_CFA | UNWIND_LOAD) &&

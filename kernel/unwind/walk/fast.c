@@ -199,7 +199,7 @@ static __always_inline void follow_records(struct unwind_walk *w, const struct u
 		/* The slow path must see the first guess in a file, to give it as the reason. */
 		if (unwind_code_has_chunks(code, f.next.ip - 1) &&
 		    (!w->reason || !find_rule(&f, code, &rule) ||
-		     !(rule->flags & UNWIND_RULE_UNLISTED) || !unwind_rule_is_record(rule, abi)))
+		     !(rule->flags & UNWIND_RULE_UNLISTED) || !unwind_rule_uses_record(rule, abi)))
 			break;
 		if (!take_frame(&f, w) ||
 		    !unwind_window_step(&f.win, abi, &f.next, unwind_simple_record(abi)))

@@ -8,7 +8,7 @@
 static __always_inline bool unwind_has_derived_record(const struct unwind_walk *w)
 {
 	return w->frame.rule.flags & UNWIND_RULE_DERIVED &&
-	       unwind_rule_is_record(&w->frame.rule, unwind_walk_abi(w));
+	       unwind_rule_uses_record(&w->frame.rule, unwind_walk_abi(w));
 }
 
 #ifdef CONFIG_UNWIND_USER_HEURISTICS
