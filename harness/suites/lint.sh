@@ -19,8 +19,8 @@ in_macros='COMPLEX_MACRO|DATA_RACE|IS_ENABLED_CONFIG|MACRO_[A-Z_]*|MULTISTATEMEN
 
 # perf test takes the second line of a script for its description, so the licence is the third.
 # The names PRINT_ATTRf and _Generic are not ours, and an assembly operand is no remainder.
-# A script needs its execute permission, even if its name has no suffix. The members of a
-# struct_group() are indented as everywhere else in the kernel.
+# A script needs its execute permission, even if its name has no suffix. A list for EM() is
+# written as in every other header of tracepoints.
 checkpatch() {
 	# It keeps a cache in its working directory.
 	mkdir -p "$BUILD/checkpatch" && cd "$BUILD/checkpatch" || return
@@ -31,7 +31,7 @@ checkpatch() {
 		-e "/^tools.*($with_macros):.*:($in_macros):/d" \
 		-e "/^arch.*SPACING: spaces preferred around that '%'/d" \
 		-e '/^tools.unwind.unwind-why:.*EXECUTE_PERMISSIONS/d' \
-		-e '/^kernel.unwind.walk.walk.h:.*PARENTHESIS_ALIGNMENT/d' \
+		-e '/^include.trace.events.unwind.h:.*(COMPLEX_MACRO|MACRO_ARG_UNUSED|TRAILING_SEMICOLON)/d' \
 		-e '/CAMELCASE: .*<(PRINT_ATTRf|_Generic)>/d' \
 		-e '/^tools.perf.tests.shell[^ ]* WARNING:SPDX_LICENSE_TAG/d'
 }
@@ -48,6 +48,20 @@ scripts() {
 		new_files | grep '\.tc$' | xargs shellcheck -s sh
 }
 check shellcheck scripts
+
+check "the layers of kernel/unwind include one way" silent "$HARNESS/lib/layers.sh" kernel/unwind
+
+# finds_include FILE HEADER: the check above would notice this.
+finds_include() {
+	local copy=$BUILD/layers
+
+	rm -rf "$copy" && cp -r kernel/unwind "$copy" && echo "#include $2" >>"$copy/$1" &&
+		"$HARNESS/lib/layers.sh" "$copy" | grep "^$1 "
+}
+check "an include of the store by the compiler is found" \
+	finds_include compile/rows.c '"../store/table.h"'
+check "an include of the deferred core by the immediate walk is found" \
+	finds_include immediate.c '<linux/unwind_deferred.h>'
 
 check "sparse and W=1" type_check
 

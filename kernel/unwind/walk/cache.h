@@ -32,18 +32,18 @@ struct unwind_code {
  * struct unwind_cached_rule - the simple rule for one address in a cached mapping
  * @key: the address plus one, which for a caller is the return address; or 0
  * @cfa_offset: as in &struct unwind_simple_rule
- * @ra_slot: its ra_offset, in words
- * @fp_slot: its fp_offset, in words
- * @aux_offset: as in &struct unwind_simple_rule
- * @from_fp: likewise
+ * @fp_offset: likewise
+ * @aux_offset: likewise
+ * @ra_words: how far below the CFA the return address is, unless a call pushes it
+ * @from_fp: as in &struct unwind_simple_rule
  */
 struct unwind_cached_rule {
 	unsigned long	key;
 	s32		cfa_offset;
-	s8		ra_slot;
-	s8		fp_slot;
+	s16		fp_offset;
 	s8		aux_offset;
-	bool		from_fp;
+	u8		ra_words:7;
+	u8		from_fp:1;
 };
 
 /**

@@ -93,6 +93,20 @@ static const struct unwind_code *find_code(struct unwind_walk *w, unsigned long 
 	return &l->code;
 }
 
+/**
+ * unwind_code_cache - put the mapping of an address in the cache, if it can go there
+ * @w: the walk
+ * @addr: the address
+ *
+ * Context: That of @w, under RCU.
+ */
+void unwind_code_cache(struct unwind_walk *w, unsigned long addr)
+{
+	struct lookup l __uninitialized;
+
+	find_code(w, addr, &l);
+}
+
 /* Look the rule up in the compiled tables, from any context. */
 static enum unwind_answer find_compiled(struct unwind_walk *w, unsigned long addr,
 					struct unwind_rule *rule, struct lookup *l)

@@ -62,6 +62,7 @@ static __always_inline unsigned long unwind_code_address(const struct unwind_fra
 	return frame->ip - !(frame->flags & UNWIND_FRAME_EXACT);
 }
 
+void unwind_code_cache(struct unwind_walk *w, unsigned long addr);
 enum unwind_answer unwind_code_rule(struct unwind_walk *w, unsigned long addr,
 				    struct unwind_rule *rule);
 bool unwind_code_range(struct unwind_walk *w, unsigned long addr, unsigned long *start,

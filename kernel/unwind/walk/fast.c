@@ -18,18 +18,18 @@ static __always_inline unsigned int rule_slot(unsigned long key)
 	return (u32)key * 0x363f065bU >> (32 - ilog2(UNWIND_CACHED_RULES));
 }
 
-static __always_inline const struct unwind_cached_rule *
-find_cached(const struct unwind_cached_rule *rules, unsigned long key)
+static __always_inline bool find_cached(const struct unwind_cached_rule *rules, unsigned long key,
+					const struct unwind_cached_rule **hit)
 {
-	unsigned int slot = rule_slot(key), way;
+	unsigned long slot = rule_slot(key), way;
 
-	if (likely(rules[slot].key == key))
-		return &rules[slot];
-	for (way = 1; way < 4; way++) {
-		if (rules[slot ^ way].key == key)
-			return &rules[slot ^ way];
+	*hit = &rules[slot];
+	for (way = 1; unlikely((*hit)->key != key); way++) {
+		if (way == 4)
+			return false;
+		*hit = &rules[slot ^ way];
 	}
-	return NULL;
+	return true;
 }
 
 static __always_inline void cache_rule(struct unwind_cache *cache, unsigned long key,
@@ -37,7 +37,7 @@ static __always_inline void cache_rule(struct unwind_cache *cache, unsigned long
 				       const struct unwind_rule *rule)
 {
 	struct unwind_cached_rule *rules = cache->rules;
-	unsigned int slot = rule_slot(key), shift = abi->word_size == 8 ? 3 : 2;
+	unsigned int slot = rule_slot(key);
 
 	/* The rule that was in the slot replaces each of the others in turn. */
 	cache->way = cache->way < 3 ? cache->way + 1 : 1;
@@ -46,10 +46,19 @@ static __always_inline void cache_rule(struct unwind_cache *cache, unsigned long
 	rules[slot] = (struct unwind_cached_rule) {
 		.key = key,
 		.cfa_offset = rule->cfa_offset,
-		.ra_slot = abi->call_size ? 0 : rule->ra_offset >> shift,
-		.fp_slot = rule->fp_offset >> shift,
+		.fp_offset = rule->fp_offset,
 		.aux_offset = rule->aux_offset,
+		.ra_words = abi->call_size ? 0 : -rule->ra_offset / abi->word_size,
 		.from_fp = rule->cfa_base == UNWIND_BASE_FP,
+	};
+}
+
+static __always_inline struct unwind_simple_rule
+simple_of_cached(const struct unwind_cached_rule *rule, const struct unwind_user_abi *abi)
+{
+	return (struct unwind_simple_rule) {
+		rule->from_fp, rule->cfa_offset, -rule->ra_words * abi->word_size, rule->fp_offset,
+		rule->aux_offset,
 	};
 }
 
@@ -112,8 +121,9 @@ static __always_inline void finish(struct fast_walk *f, struct unwind_walk *w, u
 static __always_inline bool find_mapping(const struct fast_walk *f, struct unwind_walk *w,
 					 const struct unwind_code **code)
 {
-	if (f->next.ip - 1 - (*code)->start >= (*code)->size)
-		*code = unwind_code_find(w->cache, f->next.ip - 1);
+	if (likely(f->next.ip - 1 - (*code)->start < (*code)->size))
+		return true;
+	*code = unwind_code_find(w->cache, f->next.ip - 1);
 	return *code;
 }
 
@@ -134,17 +144,14 @@ static __always_inline bool follow_cached(struct fast_walk *f, struct unwind_wal
 					  const struct unwind_user_abi *abi,
 					  const struct unwind_cached_rule *rules)
 {
-	for (;;) {
-		const struct unwind_cached_rule *hit = find_cached(rules, f->next.ip);
+	const struct unwind_cached_rule *hit;
 
-		if (unlikely(!hit))
-			return true;
+	while (likely(find_cached(rules, f->next.ip, &hit))) {
 		if (!take_frame(f, w) ||
-		    !unwind_window_step(&f->win, abi, &f->next, (struct unwind_simple_rule) {
-				hit->from_fp, hit->cfa_offset, (long)hit->ra_slot * abi->word_size,
-				(long)hit->fp_slot * abi->word_size, hit->aux_offset }))
+		    !unwind_window_step(&f->win, abi, &f->next, simple_of_cached(hit, abi)))
 			return false;
 	}
+	return true;
 }
 
 /* Take frames for as long as their mappings are cached, and tables have simple rules for them. */
@@ -224,6 +231,21 @@ static noinline bool after_fp(struct unwind_walk *w)
 	return false;
 }
 
+/* The cache has been emptied, or has no room for rules. */
+static noinline void refill(struct unwind_walk *w)
+{
+	struct unwind_cache *cache = w->cache;
+
+	if (!cache->nr_codes) {
+		unwind_code_cache(w, unwind_code_address(&w->frame));
+		unwind_stack_cache(w, w->frame.sp);
+	}
+	if (cache->rules && cache->nr_codes) {
+		memset(cache->rules, 0, UNWIND_CACHED_RULES * sizeof(*cache->rules));
+		cache->rules_valid = true;
+	}
+}
+
 /**
  * unwind_tables_fast_path - take frames for as long as they are ordinary
  * @w: a walk by tables, with room for another frame
@@ -241,10 +263,8 @@ void unwind_tables_fast_path(struct unwind_walk *w)
 	    !(unwind_came_by_fp(&w->frame) ? after_fp(w) : w->frame.answer == UNWIND_HAS_RULE))
 		return;
 
-	if (unlikely(!cache->rules_valid) && cache->rules && cache->nr_codes) {
-		memset(cache->rules, 0, UNWIND_CACHED_RULES * sizeof(*cache->rules));
-		cache->rules_valid = true;
-	}
+	if (unlikely(!cache->rules_valid))
+		refill(w);
 	if (w->regs->word_size == 8)
 		follow_tables(w, arch_unwind_user_abi(8));
 	else if (IS_ENABLED(CONFIG_COMPAT))

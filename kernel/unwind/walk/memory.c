@@ -33,11 +33,21 @@ bool unwind_data_mapping(struct unwind_walk *w, unsigned long addr, struct vma_p
 	return !copy_vma(w, addr, vma) && vma_flags_are_memory(vma->flags);
 }
 
-/* Put the mapping at @addr in the cache, if it can hold a stack. */
-static bool cache_stack_mapping(struct unwind_walk *w, unsigned long addr)
+/**
+ * unwind_stack_cache - put the mapping of an address in the cache, if it can hold a stack
+ * @w: the walk
+ * @addr: the address
+ *
+ * Return: true if the walk may load from there, with page faults disabled.
+ */
+bool unwind_stack_cache(struct unwind_walk *w, unsigned long addr)
 {
-	struct vma_peek vma;
+	struct vma_peek vma __uninitialized;
 
+	if (w->context != UNWIND_SLEEPING)
+		return w->context == UNWIND_ATOMIC;
+	if (addr - w->cache->stack_start < w->cache->stack_size)
+		return true;
 	if (!unwind_data_mapping(w, addr, &vma))
 		return false;
 	w->cache->stack_start = vma.start;
@@ -84,10 +94,7 @@ static bool read_present(struct unwind_walk *w, unsigned long addr, unsigned lon
 	bool tags;
 	int err;
 
-	if (w->context == UNWIND_REMOTE)
-		return false;
-	if (w->context == UNWIND_SLEEPING && addr - w->cache->stack_start >= w->cache->stack_size &&
-	    !cache_stack_mapping(w, addr))
+	if (!unwind_stack_cache(w, addr))
 		return false;
 
 	pagefault_disable();

@@ -157,6 +157,7 @@ enum unwind_user_end unwind_step(struct unwind_walk *w, const struct unwind_rule
 /* memory.c */
 enum unwind_user_end unwind_stack_read(struct unwind_walk *w, unsigned long addr,
 				       unsigned long *word);
+bool unwind_stack_cache(struct unwind_walk *w, unsigned long addr);
 bool unwind_stack_is_absent(struct unwind_walk *w);
 bool unwind_copy_from_user(struct unwind_walk *w, unsigned long addr, void *to, unsigned int size);
 bool unwind_data_mapping(struct unwind_walk *w, unsigned long addr, struct vma_peek *vma);

@@ -124,8 +124,11 @@ static __always_inline bool unwind_window_step(const struct unwind_window *win,
 	frame->ip = ra;
 	frame->sp = cfa;
 	frame->fp = fp;
-	if (rule.aux_offset != UNWIND_AUX_SAME)
+	if (rule.aux_offset != UNWIND_AUX_SAME) {
 		frame->aux_at = cfa + ra_offset + rule.aux_offset;
+		/* A branch takes fewer instructions than the conditional move that gcc prefers. */
+		barrier();
+	}
 	return true;
 }
 

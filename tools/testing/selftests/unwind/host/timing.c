@@ -14,8 +14,8 @@
 #include <unwind.h>
 
 #include "../chain.h"
-#include "code.h"
 #include "memory_image.h"
+#include "walk/code.h"
 
 #define MAX_FRAMES	(CHAIN_DEPTH + 16)
 
@@ -24,28 +24,29 @@ struct frames {
 	unsigned long	ips[MAX_FRAMES];
 };
 
-struct unwind_rule unwind_fallback_rules[2];
+int sysctl_unwind_user_tables = 1;
 unsigned long unwind_table_generation;
 
 static struct unwind_cached_rule rules[UNWIND_CACHED_RULES];
-static struct unwind_vma_cache vmas = { .rules = rules };
-static char *stack_start;
-static size_t stack_size;
+static struct unwind_cache cache;
 static int (*unw_backtrace)(void **buffer, int size);
+
+bool unwind_stack_cache(struct unwind_walk *w, unsigned long addr)
+{
+	return addr - cache.stack_start < cache.stack_size;
+}
 
 enum unwind_user_end unwind_stack_read(struct unwind_walk *w, unsigned long addr,
 				       unsigned long *word)
 {
-	vmas.stack_start = (uintptr_t)stack_start;
-	vmas.stack_size = stack_size;
-	if (addr - vmas.stack_start >= stack_size)
+	if (!unwind_stack_cache(w, addr))
 		return UNWIND_END_UNREADABLE;
 	*word = *(unsigned long *)addr;
 	return UNWIND_CONTINUE;
 }
 
 /* Compile the whole file at @addr. In these files, the address of code is its offset. */
-static const struct unwind_code *compile_file(unsigned long addr)
+void unwind_code_cache(struct unwind_walk *w, unsigned long addr)
 {
 	struct memory_image file;
 	struct unwind_table *table;
@@ -63,23 +64,32 @@ static const struct unwind_code *compile_file(unsigned long addr)
 	table = calloc(1, sizeof(*table) + file.nr_chunks * sizeof(*table->chunks));
 	for (unsigned int i = 0; i < file.nr_chunks; i++)
 		table->chunks[i] = memory_image_chunk(&file, i * UNWIND_CHUNK_SIZE);
-	vmas.codes[vmas.nr_codes] = (struct unwind_code) {
-		(uintptr_t)info.dli_fbase, status.st_size, (uintptr_t)info.dli_fbase,
-		file.nr_chunks, table,
+	cache.codes[cache.nr_codes++] = (struct unwind_code) {
+		(uintptr_t)info.dli_fbase, status.st_size, (uintptr_t)info.dli_fbase, table,
+		file.nr_chunks,
 	};
-	return &vmas.codes[vmas.nr_codes++];
 }
 
-/* The slow path, which only the first walk takes. */
-bool unwind_code_rule(struct unwind_walk *w, unsigned long addr, struct unwind_rule *rule)
+/* Files and mappings do not change here. */
+void unwind_code_revalidate(struct unwind_walk *w)
 {
-	const struct unwind_code *code = unwind_code_find(&vmas, addr) ?: compile_file(addr);
-	const struct unwind_rule *found;
+	unwind_code_check(&cache);
+}
 
-	if (!unwind_code_lookup(code, addr, unwind_walk_abi(w), &found))
-		abort();
-	*rule = *found;
-	return true;
+/* Every frame here has a rule. After the first walk, this only finds the outermost frame. */
+enum unwind_user_end unwind_find_caller(struct unwind_walk *w, struct unwind_frame *caller)
+{
+	unsigned long addr = unwind_code_address(&w->frame);
+	const struct unwind_code *code;
+
+	if (w->frame.answer == UNWIND_NOT_ASKED) {
+		if (!unwind_code_find(&cache, addr))
+			unwind_code_cache(w, addr);
+		code = unwind_code_find(&cache, addr);
+		w->frame.rule = *unwind_chunk_lookup(unwind_code_chunk(code, addr),
+						     addr - code->bias);
+	}
+	return unwind_step(w, &w->frame.rule, caller);
 }
 
 static __attribute__((__noinline__)) void with_walker(struct frames *frames)
@@ -91,8 +101,8 @@ static __attribute__((__noinline__)) void with_walker(struct frames *frames)
 	regs.word_size = 8;
 	asm volatile("lea (%%rip), %0; mov %%rsp, %1; mov %%rbp, %2"
 		     : "=&a"(regs.ip), "=&c"(regs.sp), "=&d"(regs.fp));
-	unwind_walk_start(&w, current, NULL, &regs, &vmas, false);
-	unwind_walk_run(&w, frames->ips, MAX_FRAMES);
+	unwind_walk_start(&w, current, NULL, &regs, &cache, UNWIND_SLEEPING);
+	unwind_walk_finish(&w, unwind_walk_run(&w, frames->ips, MAX_FRAMES));
 	frames->nr = w.nr;
 }
 
@@ -164,7 +174,9 @@ int main(int argc, char **argv)
 	}
 	unw_backtrace = dlsym(libunwind, "unw_backtrace");
 	pthread_getattr_np(pthread_self(), &attr);
-	pthread_attr_getstack(&attr, (void **)&stack_start, &stack_size);
+	unwind_cache_init(&cache);
+	cache.rules = rules;
+	pthread_attr_getstack(&attr, (void **)&cache.stack_start, &cache.stack_size);
 
 	puts("depth walker libgcc libunwind");
 	for (unsigned int depth = 8; depth <= 512; depth *= 4) {

@@ -28,12 +28,19 @@
 #define ilog2(n)		__builtin_ctz(n)
 #define kuid_t			u32
 
-#undef CONFIG_UNWIND_USER_HEURISTICS
-#define struct_group(name, members)	struct { members }
+#define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
+#define DECLARE_PER_CPU(type, name) extern type name
+
+/* Nothing here waits or looks up a VMA, so these headers are left out. */
+#define _UNWIND_WAIT_H
+#define _UNWIND_VMA_H
+enum unwind_locking { UNWIND_LOCKLESS, UNWIND_TRY_LOCK };
 
 #define NOTHING(...)		do { } while (0)
 #define guard(kind)		NOTHING
 #define put_page		NOTHING
+#define this_cpu_add		NOTHING
+#define this_cpu_inc		NOTHING
 #define pagefault_disable	NOTHING
 #define pagefault_enable	NOTHING
 #define user_read_access_end	NOTHING
