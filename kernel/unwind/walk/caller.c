@@ -152,8 +152,7 @@ static enum unwind_user_end by_table(struct unwind_walk *w, struct unwind_frame 
 			return end;
 		end = UNWIND_END_BAD_FRAME;
 	}
-	if (end == UNWIND_END_OUTERMOST ||
-	    (end == UNWIND_END_UNREADABLE && unwind_stack_is_absent(w)))
+	if (end == UNWIND_END_OUTERMOST || unwind_stack_is_absent(w, end))
 		return end;
 
 	/* A fiber may end in a zero, and have the frame pointer that its creator had. */

@@ -10,16 +10,6 @@
 #include "checks.h"
 #include "code.h"
 
-static int ends_in_call(struct unwind_walk *w, unsigned long addr, unsigned long start)
-{
-	u8 code[ARCH_UNWIND_USER_MAX_CALL] = {};
-	unsigned int size = min(sizeof(code), addr - start);
-
-	if (!unwind_copy_from_user(w, addr - size, code + sizeof(code) - size, size))
-		return -EFAULT;
-	return arch_unwind_user_ends_in_call(code);
-}
-
 /**
  * unwind_follows_call - could an address be a return address?
  * @w: the walk
@@ -30,11 +20,11 @@ static int ends_in_call(struct unwind_walk *w, unsigned long addr, unsigned long
  */
 int unwind_follows_call(struct unwind_walk *w, unsigned long addr)
 {
-	unsigned long start, end;
+	u8 code[ARCH_UNWIND_USER_MAX_CALL];
 
-	if (!unwind_code_range(w, addr - 1, &start, &end))
+	if (!unwind_code_read_before(w, addr, code, sizeof(code)))
 		return -EFAULT;
-	return ends_in_call(w, addr, start);
+	return arch_unwind_user_ends_in_call(code);
 }
 
 /**
@@ -48,11 +38,14 @@ int unwind_follows_call(struct unwind_walk *w, unsigned long addr)
 bool unwind_in_writable_code(struct unwind_walk *w, struct unwind_frame *caller)
 {
 	const vm_flags_t wanted = VM_WRITE | VM_MAYEXEC;
+	u8 code[ARCH_UNWIND_USER_MAX_CALL];
+	unsigned long addr = caller->ip - sizeof(code);
 	struct vma_peek vma;
 
-	if (!unwind_data_mapping(w, caller->ip - 1, &vma) || (vma.flags & wanted) != wanted ||
-	    (caller->sp > vma.start && caller->sp <= vma.end) ||
-	    ends_in_call(w, caller->ip, vma.start) <= 0)
+	if (unwind_memory_at(w, addr, &vma) || (vma.flags & wanted) != wanted ||
+	    caller->ip > vma.end || (caller->sp > vma.start && caller->sp <= vma.end) ||
+	    !unwind_copy_from_user(w, addr, code, sizeof(code)) ||
+	    !arch_unwind_user_ends_in_call(code))
 		return false;
 	caller->answer = UNWIND_NO_TABLE;
 	return true;
@@ -65,7 +58,7 @@ static bool is_sigreturn(struct unwind_walk *w)
 	if (w->frame.rule.flags & UNWIND_RULE_SIGNAL)
 		return true;
 	/* If this fails, the address alone must tell. */
-	unwind_code_read(w, w->frame.ip, code, sizeof(code));
+	unwind_code_read(w, w->frame.ip, 0, code, sizeof(code));
 	return arch_unwind_user_is_sigreturn(w->mm, w->frame.ip, code);
 }
 
@@ -111,18 +104,15 @@ bool unwind_at_signal_record(struct unwind_walk *w)
 static unsigned long last_fp_setup(struct unwind_walk *w, unsigned long ip)
 {
 	const unsigned int size = ARCH_UNWIND_USER_SETS_FP_SIZE;
-	unsigned long start, end, addr = ip;
 	unsigned int left = 0;
+	unsigned long addr;
 	u8 code[64];
 
-	if (!unwind_code_range(w, ip - 1, &start, &end))
-		return 0;
-	start += (ip - start) - min(ip - start, UNWIND_PROLOGUE_REACH);
-	for (; addr - start >= size; addr--, left--) {
+	for (addr = ip; ip - addr < UNWIND_PROLOGUE_REACH; addr--, left--) {
 		if (left < size) {
-			left = min(sizeof(code), addr - start);
-			if (!unwind_copy_from_user(w, addr - left, code, left))
-				return 0;
+			left = sizeof(code);
+			if (!unwind_code_read_before(w, addr, code, left))
+				break;
 		}
 		if (arch_unwind_user_sets_fp(code + left - size, addr))
 			return addr;

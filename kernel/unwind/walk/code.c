@@ -9,7 +9,6 @@
 #include "../store/file_read.h"
 #include "../store/load.h"
 #include "code.h"
-#include "mapping.h"
 
 /**
  * unwind_code_revalidate - drop what is cached if a mapping, a file or the ABI has changed
@@ -38,93 +37,80 @@ void unwind_code_revalidate(struct unwind_walk *w)
 	}
 }
 
-static const struct unwind_code *add_to_cache(struct unwind_cache *cache,
-					      const struct unwind_code *code)
-{
-	if (cache->nr_codes == cache->capacity) {
-		cache->too_small = cache->capacity < UNWIND_MAX_CACHED_CODE;
-		unwind_cache_drop_code(cache);
-	}
-	cache->codes[cache->nr_codes] = *code;
-	return &cache->codes[cache->nr_codes++];
-}
-
 /**
- * struct lookup - a mapping whose file has no table yet, which is therefore not cached
- * @code: the mapping, without chunks
- * @is_written: its file has a writable shared mapping, as that of a JIT has
+ * unwind_code_get - find the executable mapping of an address, and cache it
+ * @w: the walk
+ * @addr: the address
+ * @map: temporary memory. It describes the mapping if the result is ERR_PTR(-ENODATA).
+ *
+ * Context: That of @w, under RCU, which keeps the result valid.
+ * Return: The mapping in the cache; ERR_PTR(-ENODATA) if its file has no table yet; or an
+ * error of unwind_mapping_find().
  */
-struct lookup {
-	struct unwind_code	code;
-	bool			is_written;
-};
-
-/* Find the mapping of @addr, under RCU. Returns one in the cache, &@l->code, or an errno. */
-static const struct unwind_code *find_code(struct unwind_walk *w, unsigned long addr,
-					   struct lookup *l)
+const struct unwind_code *unwind_code_get(struct unwind_walk *w, unsigned long addr,
+					  struct unwind_mapping *map)
 {
-	struct unwind_mapping map __uninitialized;
+	struct unwind_cache *cache = w->cache;
 	const struct unwind_code *code;
 	struct unwind_table *table;
 	const void *key;
 	int err;
 
-	unwind_code_check(w->cache);
-	code = unwind_code_find(w->cache, addr);
+	unwind_code_check(cache);
+	code = unwind_code_find(cache, addr);
 	if (code)
 		return code;
-	err = unwind_mapping_find(w->task, w->mm, addr, unwind_walk_locking(w), &map);
+	err = unwind_mapping_find(w->task, w->mm, addr, unwind_walk_locking(w), map);
 	if (err)
 		return ERR_PTR(err);
+	key = unwind_source_key(&map->src);
+	table = key ? unwind_table_find(key, map->src.user) : NULL;
+	if (key && !table)
+		return ERR_PTR(-ENODATA);
 
-	key = unwind_source_key(&map.src);
-	table = key ? unwind_table_find(key, map.src.user) : NULL;
-	l->code = (struct unwind_code) {
-		.start = map.start,
-		.size = map.end - map.start,
-		.bias = map.bias,
+	if (cache->nr_codes == cache->capacity) {
+		cache->too_small = cache->capacity < UNWIND_MAX_CACHED_CODE;
+		unwind_cache_drop_code(cache);
+	}
+	cache->codes[cache->nr_codes] = (struct unwind_code) {
+		.start = map->start,
+		.size = map->end - map->start,
+		.bias = map->bias,
 		.table = table,
 		.nr_chunks = table && table->word_size == w->regs->word_size ? table->nr_chunks : 0,
-		.readable = map.readable,
+		.readable = map->readable,
 	};
-	if (table || !key)
-		return add_to_cache(w->cache, &l->code);
-	l->is_written = map.src.inode && mapping_writably_mapped(&map.src.inode->i_data);
-	return &l->code;
-}
-
-/**
- * unwind_code_cache - put the mapping of an address in the cache, if it can go there
- * @w: the walk
- * @addr: the address
- *
- * Context: That of @w, under RCU.
- */
-void unwind_code_cache(struct unwind_walk *w, unsigned long addr)
-{
-	struct lookup l __uninitialized;
-
-	find_code(w, addr, &l);
+	return &cache->codes[cache->nr_codes++];
 }
 
 /* Look the rule up in the compiled tables, from any context. */
 static enum unwind_answer find_compiled(struct unwind_walk *w, unsigned long addr,
-					struct unwind_rule *rule, struct lookup *l)
+					struct unwind_rule *rule)
 {
+	struct unwind_mapping map __uninitialized;
 	const struct unwind_chunk *chunk;
 	const struct unwind_code *code;
 
 	guard(rcu)();
-	code = find_code(w, addr, l);
-	if (IS_ERR(code) || code == &l->code)
-		return PTR_ERR(code) == -ENOENT ? UNWIND_NOT_CODE : UNWIND_NOT_KNOWN_YET;
-	if (!unwind_code_has_chunks(code, addr))
+	code = unwind_code_get(w, addr, &map);
+	if (code == ERR_PTR(-ENOENT))
+		return UNWIND_NOT_CODE;
+	if (!IS_ERR(code) && !unwind_code_has_chunks(code, addr))
 		return UNWIND_NO_TABLE;
-	chunk = unwind_code_chunk(code, addr);
-	if (!chunk)
+	chunk = IS_ERR(code) ? NULL : unwind_code_chunk(code, addr);
+	if (chunk) {
+		*rule = *unwind_chunk_lookup(chunk, addr - code->bias);
+		return unwind_answer_of(rule);
+	}
+
+	if (w->context != UNWIND_ATOMIC)
 		return UNWIND_NOT_KNOWN_YET;
-	*rule = *unwind_chunk_lookup(chunk, addr - code->bias);
-	return unwind_answer_of(rule);
+	w->missed = w->missed ?: addr;
+	/* A file that a JIT writes through a mapping never gets rules that this walk could use. */
+	if (code == ERR_PTR(-ENODATA) && map.src.inode &&
+	    mapping_writably_mapped(&map.src.inode->i_data))
+		return UNWIND_NO_TABLE;
+	return UNWIND_NOT_KNOWN_YET;
 }
 
 static noinline enum unwind_answer load_rule(struct unwind_walk *w, unsigned long addr,
@@ -170,65 +156,49 @@ enum unwind_answer unwind_code_rule(struct unwind_walk *w, unsigned long addr,
 				    struct unwind_rule *rule)
 {
 	const struct unwind_rule fallback = unwind_rule_fp(unwind_walk_abi(w));
-	struct lookup l __uninitialized;
 	enum unwind_answer answer;
 
 	*rule = fallback;
-	l.is_written = false;
-	answer = find_compiled(w, addr, rule, &l);
-	if (answer == UNWIND_NOT_KNOWN_YET && w->context == UNWIND_ATOMIC) {
-		w->missed = w->missed ?: addr;
-		/* Such a file gets no rules that an atomic walk could use. */
-		if (l.is_written)
-			answer = UNWIND_NO_TABLE;
-	} else if (answer == UNWIND_NOT_KNOWN_YET && w->reason != UNWIND_REASON_NOT_COMPILED) {
+	answer = find_compiled(w, addr, rule);
+	if (answer == UNWIND_NOT_KNOWN_YET && w->context != UNWIND_ATOMIC &&
+	    w->reason != UNWIND_REASON_NOT_COMPILED)
 		answer = load_rule(w, addr, rule);
-	}
 	if (rule->flags & UNWIND_RULE_DERIVED && !unwind_heuristics_enabled())
 		*rule = fallback;
 	return answer;
 }
 
 /**
- * unwind_code_range - find the executable mapping around an address, in order to read it
- * @w: the walk
- * @addr: the address
- * @start: where to put the first address of the mapping
- * @end: where to put the address after its last
- *
- * Return: false if there is none that the walk may read.
- */
-bool unwind_code_range(struct unwind_walk *w, unsigned long addr, unsigned long *start,
-		       unsigned long *end)
-{
-	struct lookup l __uninitialized;
-	const struct unwind_code *code;
-
-	guard(rcu)();
-	code = find_code(w, addr, &l);
-	if (IS_ERR(code) || !code->readable)
-		return false;
-	*start = code->start;
-	*end = code->start + code->size;
-	return true;
-}
-
-/**
  * unwind_code_read - read a few bytes of code
  * @w: the walk
- * @addr: their address
- * @to: where to put them
- * @size: how many
+ * @addr: an address in an executable mapping
+ * @offset: the distance from there to the first byte
+ * @to: where to put them. Those that are outside the mapping are zeroes.
+ * @size: how many, with the byte at @addr among them
  *
- * Return: false if they are not all in one mapping that the walk may read, or cannot be
- * read now.
+ * Return: false if the walk may not read that mapping, or cannot read it now.
  */
-bool unwind_code_read(struct unwind_walk *w, unsigned long addr, void *to, unsigned int size)
+bool unwind_code_read(struct unwind_walk *w, unsigned long addr, int offset, u8 *to,
+		      unsigned int size)
 {
-	unsigned long start, end;
+	struct unwind_mapping map __uninitialized;
+	unsigned long before, from;
 
-	return unwind_code_range(w, addr, &start, &end) && size <= end - addr &&
-	       unwind_copy_from_user(w, addr, to, size);
+	scoped_guard(rcu) {
+		const struct unwind_code *code = unwind_code_get(w, addr, &map);
+
+		if (!IS_ERR(code))
+			map = (struct unwind_mapping) {
+				code->start, code->start + code->size, .readable = code->readable,
+			};
+		else if (code != ERR_PTR(-ENODATA))
+			return false;
+	}
+	memset(to, 0, size);
+	before = min_t(unsigned long, -offset, addr - map.start);
+	from = min_t(unsigned long, size + offset, map.end - addr);
+	return map.readable &&
+	       unwind_copy_from_user(w, addr - before, to - offset - before, before + from);
 }
 
 /**
@@ -242,8 +212,8 @@ bool unwind_code_read(struct unwind_walk *w, unsigned long addr, void *to, unsig
  */
 const char *unwind_code_file(struct unwind_walk *w, unsigned long addr, u64 *offset)
 {
-	struct lookup l;
-	const struct unwind_code *code = find_code(w, addr, &l);
+	struct unwind_mapping map;
+	const struct unwind_code *code = unwind_code_get(w, addr, &map);
 
 	if (IS_ERR(code) || !code->table)
 		return "";

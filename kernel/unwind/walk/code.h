@@ -6,6 +6,7 @@
 #include <linux/nospec.h>
 
 #include "../store/table.h"
+#include "mapping.h"
 #include "walk.h"
 
 /*
@@ -62,11 +63,18 @@ static __always_inline unsigned long unwind_code_address(const struct unwind_fra
 	return frame->ip - !(frame->flags & UNWIND_FRAME_EXACT);
 }
 
-void unwind_code_cache(struct unwind_walk *w, unsigned long addr);
+const struct unwind_code *unwind_code_get(struct unwind_walk *w, unsigned long addr,
+					  struct unwind_mapping *map);
 enum unwind_answer unwind_code_rule(struct unwind_walk *w, unsigned long addr,
 				    struct unwind_rule *rule);
-bool unwind_code_range(struct unwind_walk *w, unsigned long addr, unsigned long *start,
-		       unsigned long *end);
-bool unwind_code_read(struct unwind_walk *w, unsigned long addr, void *to, unsigned int size);
+bool unwind_code_read(struct unwind_walk *w, unsigned long addr, int offset, u8 *to,
+		      unsigned int size);
+
+/* Read the @size bytes of code that end at @addr. */
+static inline bool unwind_code_read_before(struct unwind_walk *w, unsigned long addr, u8 *to,
+					   unsigned int size)
+{
+	return unwind_code_read(w, addr - 1, 1 - size, to, size);
+}
 
 #endif /* _UNWIND_CODE_H */

@@ -234,10 +234,11 @@ static noinline bool after_fp(struct unwind_walk *w)
 /* The cache has been emptied, or has no room for rules. */
 static noinline void refill(struct unwind_walk *w)
 {
+	struct unwind_mapping map __uninitialized;
 	struct unwind_cache *cache = w->cache;
 
 	if (!cache->nr_codes) {
-		unwind_code_cache(w, unwind_code_address(&w->frame));
+		unwind_code_get(w, unwind_code_address(&w->frame), &map);
 		unwind_stack_cache(w, w->frame.sp);
 	}
 	if (cache->rules && cache->nr_codes) {
@@ -259,8 +260,7 @@ void unwind_tables_fast_path(struct unwind_walk *w)
 
 	guard(rcu)();
 	unwind_code_check(cache);
-	if (unlikely(w->frame.answer > UNWIND_HAS_RULE || w->frame.flags & UNWIND_FRAME_GUESSED) &&
-	    !(unwind_came_by_fp(&w->frame) ? after_fp(w) : w->frame.answer == UNWIND_HAS_RULE))
+	if (unlikely(unwind_came_by_fp(&w->frame)) ? !after_fp(w) : w->frame.answer > UNWIND_HAS_RULE)
 		return;
 
 	if (unlikely(!cache->rules_valid))

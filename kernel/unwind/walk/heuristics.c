@@ -17,7 +17,7 @@ static bool derive_stub(struct unwind_walk *w, struct unwind_rule *rule)
 	u8 code[UNWIND_STUB_SIZE];
 
 	if (w->regs->word_size != unwind_derive_abi()->word_size ||
-	    !unwind_code_read(w, w->frame.ip, code, size))
+	    !unwind_code_read(w, w->frame.ip, 0, code, size))
 		return false;
 	do {
 		arch_unwind_user_decode(code + pos, size - pos, &insn);
@@ -94,7 +94,7 @@ bool unwind_call_vouches(struct unwind_walk *w, const struct unwind_frame *calle
 	unsigned long target;
 
 	if (!(w->frame.rule.flags & UNWIND_RULE_DERIVED) ||
-	    !unwind_code_read(w, caller->ip - sizeof(code), code, sizeof(code)))
+	    !unwind_code_read_before(w, caller->ip, code, sizeof(code)))
 		return false;
 	target = arch_unwind_user_call_target(code, caller->ip);
 	return target && in_function(w, target, unwind_code_address(&w->frame));

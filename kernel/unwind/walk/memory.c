@@ -12,25 +12,22 @@
 
 #include "walk.h"
 
-static int copy_vma(struct unwind_walk *w, unsigned long addr, struct vma_peek *vma)
-{
-	struct file *unused;
-
-	guard(rcu)();
-	return unwind_vma_copy(w->mm, addr, unwind_walk_locking(w), vma, &unused);
-}
-
 /**
- * unwind_data_mapping - find a mapping that the walk may read
+ * unwind_memory_at - find a mapping that the walk may read
  * @w: the walk
  * @addr: an address in it
  * @vma: where to put its range and its flags
  *
- * Return: false if there is no ordinary memory at @addr, or if that is not known now.
+ * Return: 0; -ENOENT if there is no ordinary memory at @addr; or -EAGAIN if that is not known.
  */
-bool unwind_data_mapping(struct unwind_walk *w, unsigned long addr, struct vma_peek *vma)
+int unwind_memory_at(struct unwind_walk *w, unsigned long addr, struct vma_peek *vma)
 {
-	return !copy_vma(w, addr, vma) && vma_flags_are_memory(vma->flags);
+	struct file *unused;
+	int err;
+
+	guard(rcu)();
+	err = unwind_vma_copy(w->mm, addr, unwind_walk_locking(w), vma, &unused);
+	return err || vma_flags_are_memory(vma->flags) ? err : -ENOENT;
 }
 
 /**
@@ -48,7 +45,7 @@ bool unwind_stack_cache(struct unwind_walk *w, unsigned long addr)
 		return w->context == UNWIND_ATOMIC;
 	if (addr - w->cache->stack_start < w->cache->stack_size)
 		return true;
-	if (!unwind_data_mapping(w, addr, &vma))
+	if (unwind_memory_at(w, addr, &vma))
 		return false;
 	w->cache->stack_start = vma.start;
 	w->cache->stack_size = vma.end - vma.start;
@@ -126,20 +123,6 @@ enum unwind_user_end unwind_stack_read(struct unwind_walk *w, unsigned long addr
 		return UNWIND_CONTINUE;
 	w->unread_at = addr;
 	return UNWIND_END_UNREADABLE;
-}
-
-/**
- * unwind_stack_is_absent - could the last word that was unreadable be on a stack?
- * @w: a walk for which unwind_stack_read() has returned UNWIND_END_UNREADABLE
- *
- * Return: false if its address is known not to be in ordinary memory.
- */
-bool unwind_stack_is_absent(struct unwind_walk *w)
-{
-	struct vma_peek vma;
-	int err = copy_vma(w, w->unread_at, &vma);
-
-	return err ? err == -EAGAIN : vma_flags_are_memory(vma.flags);
 }
 
 /**

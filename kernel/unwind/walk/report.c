@@ -62,9 +62,8 @@ static enum unwind_user_reason why_short(struct unwind_walk *w, enum unwind_user
 	if (end == UNWIND_END_NO_MEMORY)
 		return UNWIND_REASON_NO_MEMORY;
 	/* A frame pointer that is far from sp is data, so its page need not be a stack's. */
-	if (end == UNWIND_END_UNREADABLE &&
-	    (answer == UNWIND_HAS_RULE || unwind_is_near(w->frame.fp, w->frame.sp)) &&
-	    unwind_stack_is_absent(w))
+	if ((answer == UNWIND_HAS_RULE || unwind_is_near(w->frame.fp, w->frame.sp)) &&
+	    unwind_stack_is_absent(w, end))
 		return UNWIND_REASON_STACK_ABSENT;
 	if (answer == UNWIND_HAS_RULE)
 		return UNWIND_REASON_BAD_ENTRY;

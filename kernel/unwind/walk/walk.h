@@ -158,9 +158,16 @@ enum unwind_user_end unwind_step(struct unwind_walk *w, const struct unwind_rule
 enum unwind_user_end unwind_stack_read(struct unwind_walk *w, unsigned long addr,
 				       unsigned long *word);
 bool unwind_stack_cache(struct unwind_walk *w, unsigned long addr);
-bool unwind_stack_is_absent(struct unwind_walk *w);
 bool unwind_copy_from_user(struct unwind_walk *w, unsigned long addr, void *to, unsigned int size);
-bool unwind_data_mapping(struct unwind_walk *w, unsigned long addr, struct vma_peek *vma);
+int unwind_memory_at(struct unwind_walk *w, unsigned long addr, struct vma_peek *vma);
+
+/* Is @end due to an absent page, and not to an address at which no stack can be? */
+static inline bool unwind_stack_is_absent(struct unwind_walk *w, enum unwind_user_end end)
+{
+	struct vma_peek vma;
+
+	return end == UNWIND_END_UNREADABLE && unwind_memory_at(w, w->unread_at, &vma) != -ENOENT;
+}
 
 /* uprobe.c */
 #ifdef CONFIG_UPROBES

@@ -46,7 +46,8 @@ enum unwind_user_end unwind_stack_read(struct unwind_walk *w, unsigned long addr
 }
 
 /* Compile the whole file at @addr. In these files, the address of code is its offset. */
-void unwind_code_cache(struct unwind_walk *w, unsigned long addr)
+const struct unwind_code *unwind_code_get(struct unwind_walk *w, unsigned long addr,
+					  struct unwind_mapping *map)
 {
 	struct memory_image file;
 	struct unwind_table *table;
@@ -64,10 +65,11 @@ void unwind_code_cache(struct unwind_walk *w, unsigned long addr)
 	table = calloc(1, sizeof(*table) + file.nr_chunks * sizeof(*table->chunks));
 	for (unsigned int i = 0; i < file.nr_chunks; i++)
 		table->chunks[i] = memory_image_chunk(&file, i * UNWIND_CHUNK_SIZE);
-	cache.codes[cache.nr_codes++] = (struct unwind_code) {
+	cache.codes[cache.nr_codes] = (struct unwind_code) {
 		(uintptr_t)info.dli_fbase, status.st_size, (uintptr_t)info.dli_fbase, table,
 		file.nr_chunks,
 	};
+	return &cache.codes[cache.nr_codes++];
 }
 
 /* Files and mappings do not change here. */
@@ -83,9 +85,7 @@ enum unwind_user_end unwind_find_caller(struct unwind_walk *w, struct unwind_fra
 	const struct unwind_code *code;
 
 	if (w->frame.answer == UNWIND_NOT_ASKED) {
-		if (!unwind_code_find(&cache, addr))
-			unwind_code_cache(w, addr);
-		code = unwind_code_find(&cache, addr);
+		code = unwind_code_find(&cache, addr) ?: unwind_code_get(w, addr, NULL);
 		w->frame.rule = *unwind_chunk_lookup(unwind_code_chunk(code, addr),
 						     addr - code->bias);
 	}

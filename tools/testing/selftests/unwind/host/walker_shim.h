@@ -6,6 +6,7 @@
 #ifndef WALKER_SHIM_H
 #define WALKER_SHIM_H
 
+#include <errno.h>
 #include <time.h>
 
 #include "shim.h"
@@ -27,6 +28,7 @@
 #define barrier()		asm volatile("" : : : "memory")
 #define ilog2(n)		__builtin_ctz(n)
 #define kuid_t			u32
+#define pgoff_t			unsigned long
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
 #define DECLARE_PER_CPU(type, name) extern type name
@@ -53,7 +55,7 @@ struct inode;
 struct mm_struct;
 struct task_struct;
 struct vm_area_struct;
-struct vma_peek;
+struct vma_peek { };
 struct list_head { };
 struct rcu_head { };
 struct rhash_head { };
