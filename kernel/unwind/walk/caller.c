@@ -61,6 +61,16 @@ static bool has_missed(const struct unwind_walk *w)
 	return w->reason == UNWIND_REASON_NOT_COMPILED;
 }
 
+/* Has a second frame record led to @caller, after one that was guessed? It vouches for that. */
+static bool follows_record(struct unwind_walk *w, const struct unwind_frame *caller)
+{
+	if (!unwind_came_by_fp(&w->frame) || !(caller->flags & UNWIND_FRAME_RECORD))
+		return false;
+	if (w->doubt_nr == w->nr - 1)
+		w->doubt_nr = 0;
+	return true;
+}
+
 /* The step to @caller is a guess. Generated code is meant to be walked by its frame pointer. */
 static enum unwind_user_end take_guess(struct unwind_walk *w, struct unwind_frame *caller)
 {
@@ -74,10 +84,7 @@ static enum unwind_user_end take_guess(struct unwind_walk *w, struct unwind_fram
 		unwind_count(UNWIND_STAT_HEURISTIC_WALKS);
 	}
 
-	if (unwind_came_by_fp(frame) && unwind_came_by_fp(caller)) {
-		if (w->doubt_nr == w->nr - 1)
-			w->doubt_nr = 0;
-	} else if (!w->doubt_nr && !unwind_call_vouches(w, caller)) {
+	if (!follows_record(w, caller) && !w->doubt_nr && !unwind_call_vouches(w, caller)) {
 		w->doubt_nr = w->nr;
 		w->doubt_answer = frame->answer;
 	}
@@ -109,7 +116,7 @@ static enum unwind_user_end by_fp(struct unwind_walk *w, struct unwind_frame *ca
 	if (unwind_at_signal_record(w))
 		return UNWIND_END_BAD_FRAME;
 	end = step_to(w, &rule, caller);
-	if (end == UNWIND_END_OUTERMOST && (!keeps_fp(w, frame) || has_missed(w)))
+	if (end == UNWIND_END_OUTERMOST && (refuted || !keeps_fp(w, frame) || has_missed(w)))
 		return UNWIND_END_BAD_FRAME;
 	if (end != UNWIND_CONTINUE)
 		return end;
@@ -119,9 +126,9 @@ static enum unwind_user_end by_fp(struct unwind_walk *w, struct unwind_frame *ca
 		plausible = links && !has_missed(w) && unwind_in_writable_code(w, caller);
 	else if (refuted)
 		plausible = (links || (near && frame->answer == UNWIND_HAS_RULE)) &&
-			    unwind_follows_call(w, caller->ip);
+			    unwind_is_return_address(w, caller);
 	else
-		plausible = links || unwind_follows_call(w, caller->ip);
+		plausible = links || unwind_is_return_address(w, caller);
 	return plausible ? take_guess(w, caller) : UNWIND_END_BAD_FRAME;
 }
 
@@ -133,10 +140,8 @@ static enum unwind_user_end by_guessed_rule(struct unwind_walk *w, const struct 
 
 	if (rule->ra_base == UNWIND_BASE_NONE)
 		return end;
-	/* The kernel, and not a call, makes a signal handler return to its trampoline. */
 	if (end == UNWIND_CONTINUE && caller->answer != UNWIND_NOT_CODE &&
-	    ((rule->flags | caller->rule.flags) & UNWIND_RULE_SIGNAL ||
-	     unwind_follows_call(w, caller->ip) > 0))
+	    (rule->flags & UNWIND_RULE_SIGNAL || unwind_is_return_address(w, caller) > 0))
 		return take_guess(w, caller);
 	return by_fp(w, caller, w->frame.rule.flags & UNWIND_RULE_DERIVED);
 }
@@ -148,15 +153,21 @@ static enum unwind_user_end by_table(struct unwind_walk *w, struct unwind_frame 
 	if (end == UNWIND_CONTINUE) {
 		/* A signal can interrupt a task at any address. */
 		if (caller->answer != UNWIND_NOT_CODE || caller->flags & UNWIND_FRAME_INTERRUPTED ||
-		    unwind_in_writable_code(w, caller))
+		    unwind_in_writable_code(w, caller)) {
+			follows_record(w, caller);
 			return end;
+		}
 		end = UNWIND_END_BAD_FRAME;
 	}
 	if (end == UNWIND_END_OUTERMOST || unwind_stack_is_absent(w, end))
 		return end;
 
-	/* A fiber may end in a zero, and have the frame pointer that its creator had. */
-	if (!unwind_is_near(w->frame.fp, w->frame.sp) || (!caller->ip && !unwind_table_omits_fp(w)))
+	/*
+	 * A fiber may end in a zero, and have the frame pointer that its creator had. The zero
+	 * in a signal frame is that of a call through a null pointer.
+	 */
+	if (!unwind_is_near(w->frame.fp, w->frame.sp) ||
+	    (!caller->ip && !(w->frame.rule.flags & UNWIND_RULE_SIGNAL) && !unwind_table_omits_fp(w)))
 		return end;
 	return by_fp(w, caller, true) == UNWIND_CONTINUE ? UNWIND_CONTINUE : end;
 }

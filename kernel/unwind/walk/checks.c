@@ -10,21 +10,33 @@
 #include "checks.h"
 #include "code.h"
 
+static bool is_sigreturn(struct unwind_walk *w, const struct unwind_frame *frame)
+{
+	u8 code[ARCH_UNWIND_USER_MAX_SIGRETURN] = {};
+
+	if (frame->rule.flags & UNWIND_RULE_SIGNAL)
+		return true;
+	/* If this fails, the address alone must tell. */
+	unwind_code_read(w, frame->ip, 0, code, sizeof(code));
+	return arch_unwind_user_is_sigreturn(w->mm, frame->ip, code);
+}
+
 /**
- * unwind_follows_call - could an address be a return address?
+ * unwind_is_return_address - could a function return to a frame?
  * @w: the walk
- * @addr: the address
+ * @frame: the frame, which has been looked up
  *
- * Return: 1 if it follows a call instruction, 0 if it does not, or -EFAULT if the code
- * cannot be read.
+ * Return: 1 if its address follows a call instruction or is that of a signal trampoline,
+ * 0 if not, or -EFAULT if the code cannot be read.
  */
-int unwind_follows_call(struct unwind_walk *w, unsigned long addr)
+int unwind_is_return_address(struct unwind_walk *w, const struct unwind_frame *frame)
 {
 	u8 code[ARCH_UNWIND_USER_MAX_CALL];
+	bool read = unwind_code_read_before(w, frame->ip, code, sizeof(code));
 
-	if (!unwind_code_read_before(w, addr, code, sizeof(code)))
-		return -EFAULT;
-	return arch_unwind_user_ends_in_call(code);
+	if ((read && arch_unwind_user_ends_in_call(code)) || is_sigreturn(w, frame))
+		return 1;
+	return read ? 0 : -EFAULT;
 }
 
 /**
@@ -51,17 +63,6 @@ bool unwind_in_writable_code(struct unwind_walk *w, struct unwind_frame *caller)
 	return true;
 }
 
-static bool is_sigreturn(struct unwind_walk *w)
-{
-	u8 code[ARCH_UNWIND_USER_MAX_SIGRETURN] = {};
-
-	if (w->frame.rule.flags & UNWIND_RULE_SIGNAL)
-		return true;
-	/* If this fails, the address alone must tell. */
-	unwind_code_read(w, w->frame.ip, 0, code, sizeof(code));
-	return arch_unwind_user_is_sigreturn(w->mm, w->frame.ip, code);
-}
-
 /**
  * unwind_starts_coroutine - is the current frame the outermost one of a coroutine?
  * @w: a walk whose current frame has no rule from a table
@@ -79,7 +80,7 @@ bool unwind_starts_coroutine(struct unwind_walk *w)
 	    frame->flags & (UNWIND_FRAME_INTERRUPTED | UNWIND_FRAME_EXACT) ||
 	    (frame->flags & UNWIND_FRAME_GUESSED && (!unwind_came_by_fp(frame) || frame->fp)))
 		return false;
-	return !unwind_follows_call(w, frame->ip) && !is_sigreturn(w);
+	return !unwind_is_return_address(w, frame);
 }
 
 /**
@@ -96,7 +97,7 @@ bool unwind_at_signal_record(struct unwind_walk *w)
 	if (unwind_walk_abi(w)->call_size)
 		return false;
 	/* A compiled table has a rule for the trampoline. */
-	return w->frame.answer == UNWIND_NOT_KNOWN_YET ? is_sigreturn(w) :
+	return w->frame.answer == UNWIND_NOT_KNOWN_YET ? is_sigreturn(w, &w->frame) :
 							 w->frame.rule.flags & UNWIND_RULE_SIGNAL;
 }
 

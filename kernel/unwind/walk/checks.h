@@ -4,7 +4,7 @@
 
 #include "walk.h"
 
-int unwind_follows_call(struct unwind_walk *w, unsigned long addr);
+int unwind_is_return_address(struct unwind_walk *w, const struct unwind_frame *frame);
 bool unwind_in_writable_code(struct unwind_walk *w, struct unwind_frame *caller);
 bool unwind_starts_coroutine(struct unwind_walk *w);
 bool unwind_at_signal_record(struct unwind_walk *w);

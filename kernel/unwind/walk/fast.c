@@ -80,9 +80,10 @@ struct fast_walk {
 static __always_inline bool begin(struct fast_walk *f, struct unwind_walk *w,
 				  const struct unwind_user_abi *abi)
 {
-	if (!w->cache->nr_codes || !unwind_window_open(&f->win, w, abi))
-		return false;
+	/* A key of 0 would match every empty slot. */
 	f->next.ip = unwind_code_address(&w->frame) + 1;
+	if (!f->next.ip || !w->cache->nr_codes || !unwind_window_open(&f->win, w, abi))
+		return false;
 	f->next.sp = w->frame.sp;
 	f->next.fp = w->frame.fp;
 	f->next.aux_at = w->frame.aux_at;
@@ -218,12 +219,12 @@ static __always_inline void follow_records(struct unwind_walk *w, const struct u
 /* The frame pointer has led to the current frame. Returns true if tables may take over. */
 static noinline bool after_fp(struct unwind_walk *w)
 {
-	/* Where sp is only a lower bound, the slow path must recover it. */
-	if (w->frame.answer == UNWIND_HAS_RULE)
-		return !unwind_walk_abi(w)->record_varies;
 	/* The slow path must see the record that vouches for the first. */
 	if (w->doubt_nr == w->nr - 1)
 		return false;
+	/* Where sp is only a lower bound, the slow path must recover it. */
+	if (w->frame.answer == UNWIND_HAS_RULE)
+		return !unwind_walk_abi(w)->record_varies;
 	if (w->regs->word_size == 8)
 		follow_records(w, arch_unwind_user_abi(8));
 	else if (IS_ENABLED(CONFIG_COMPAT))

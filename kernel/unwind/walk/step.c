@@ -104,7 +104,7 @@ static unsigned long evaluate_fp(struct step *s, const struct unwind_rule *rule)
  * @w: the walk, which stays at that frame
  * @rule: the rule
  * @caller: where to put the result. After a failure, only its ip is set. That is 0 if
- *	and only if the return address was.
+ *	the return address was, or if a uretprobe hides it.
  *
  * Context: That of @w.
  * Return: UNWIND_CONTINUE, or why there is no caller. It is UNWIND_END_OUTERMOST if the
@@ -144,10 +144,10 @@ enum unwind_user_end unwind_step(struct unwind_walk *w, const struct unwind_rule
 	}
 	if (ra == w->trampoline)
 		ra = unwind_uretprobe_return(w->task, s.cfa - abi->call_size);
+	caller->ip = ra;
 	if ((long)ra <= 0)
 		return UNWIND_END_BAD_FRAME;
 
-	caller->ip = ra;
 	caller->sp = s.cfa;
 	caller->aux_at = rule->aux_offset == UNWIND_AUX_SAME ? frame->aux_at :
 							       ra_at + rule->aux_offset;

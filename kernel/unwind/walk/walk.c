@@ -163,13 +163,14 @@ enum unwind_user_end unwind_walk_settle(struct unwind_walk *w, enum unwind_user_
 		while (later == UNWIND_CONTINUE && w->nr < w->max + UNWIND_LOOKAHEAD &&
 		       w->doubt_nr && w->doubt_nr < w->max)
 			later = advance(w);
-		if (later == UNWIND_CONTINUE || (later == UNWIND_END_OUTERMOST && w->nr > w->max)) {
+		if (later == UNWIND_CONTINUE ||
+		    (w->nr > w->max && (later == UNWIND_END_OUTERMOST || !w->doubt_nr))) {
 			w->nr = w->max;
 			return end;
 		}
 		end = later;
 	}
-	if (end == UNWIND_END_OUTERMOST || w->doubt_nr >= w->nr)
+	if (end == UNWIND_END_OUTERMOST || !w->doubt_nr || w->doubt_nr >= w->nr)
 		return end;
 
 	if (w->reason == UNWIND_REASON_HEURISTIC)
