@@ -12,7 +12,8 @@
 
 #include "search.h"
 
-enum { FP_SAME, FP_PUSHED, FP_LOADED, FP_LOST };
+/* Where the caller's fp is at the start of a path, if the frame were to end here. */
+enum { FP_SAME, FP_LOADED, FP_LOST };
 
 /* What one instruction means for a path. */
 enum step {
@@ -42,7 +43,7 @@ static enum step found(const struct unwind_path *p, s64 cfa, struct unwind_rule 
 	if (p->fp == FP_LOADED && slot < 0 && slot == (s16)slot) {
 		rule->fp_base = UNWIND_BASE_CFA | UNWIND_LOAD;
 		rule->fp_offset = slot;
-	} else if (p->fp >= FP_LOADED) {
+	} else if (p->fp != FP_SAME) {
 		return STEP_LOST;
 	}
 	return STEP_FOUND;
@@ -61,9 +62,12 @@ static enum step write_sp(struct unwind_path *p, const struct unwind_op *op)
 
 	if (op->src == abi->sp) {
 		sp += p->sp;
-	} else if (op->src == abi->fp && p->fp == FP_SAME) {
+		p->grown = op->offset < 0;
+		p->unpopped &= op->offset < 0;
+	} else if (op->src == abi->fp && p->fp == FP_SAME && !p->pushed) {
 		p->base = UNWIND_BASE_FP;
 		p->called = false;
+		p->unpopped = false;
 	} else {
 		return STEP_LOST;
 	}
@@ -76,16 +80,15 @@ static enum step apply(struct unwind_path *p, const struct unwind_op *op, enum u
 {
 	const struct unwind_user_abi *abi = unwind_derive_abi();
 	s32 at = (u32)p->sp + op->offset;
-	bool own_slot = p->fp == FP_PUSHED && op->src == abi->sp && at == p->fp_at;
+	bool own_slot;
 
 	if (op->kind == UNWIND_OP_NONE)
 		return STEP_ON;
 	if (op->kind == UNWIND_OP_STORE) {
-		/* A store to a slot that existed at first is no part of a prologue. */
-		if (op->src == abi->fp && op->dst == abi->sp && p->fp == FP_SAME && at < 0 &&
-		    !p->called) {
-			p->fp = FP_PUSHED;
-			p->fp_at = at;
+		/* A prologue saves fp in a slot that it has just made. */
+		if (op->src == abi->fp && op->dst == abi->sp && p->grown && !p->pushed) {
+			p->pushed = true;
+			p->pushed_at = at;
 		}
 		return STEP_ON;
 	}
@@ -96,13 +99,16 @@ static enum step apply(struct unwind_path *p, const struct unwind_op *op, enum u
 	if (op->dst != abi->fp)
 		return STEP_ON;
 
+	own_slot = p->pushed && op->src == abi->sp && at == p->pushed_at;
 	if (own_slot && op->kind == UNWIND_OP_MOVE && goal != UNWIND_GOAL_RETURN)
 		return found(p, (s64)at + abi->record_cfa, rule);
-	if (op->kind == UNWIND_OP_LOAD && op->src == abi->sp && (own_slot || p->fp != FP_PUSHED)) {
-		p->fp = own_slot ? FP_SAME : FP_LOADED;
+	if (own_slot && op->kind == UNWIND_OP_LOAD) {
+		p->pushed = false;
+	} else if (!p->pushed || p->sp > p->pushed_at) {
+		/* If fp was pushed, then as an argument. */
+		p->pushed = false;
+		p->fp = op->kind == UNWIND_OP_LOAD && op->src == abi->sp ? FP_LOADED : FP_LOST;
 		p->fp_at = at;
-	} else if (p->fp != FP_PUSHED) {
-		p->fp = FP_LOST;
 	}
 	return STEP_ON;
 }
@@ -125,6 +131,7 @@ static enum step call(struct unwind_path *p, enum unwind_goal goal)
 	}
 	p->call_sp = p->called ? max_t(s32, p->call_sp, p->sp) : p->sp;
 	p->called = true;
+	p->unpopped |= p->grown && goal == UNWIND_GOAL_RULE;
 	return STEP_ON;
 }
 
@@ -156,6 +163,11 @@ static enum step jump(struct unwind_search *s, struct unwind_path *p, u64 from,
 	return STEP_ON;
 }
 
+static bool is_prologue(const struct unwind_path *p)
+{
+	return p->base == UNWIND_BASE_SP && p->sp < 0 && !p->called && p->fp == FP_SAME;
+}
+
 static enum step step(struct unwind_search *s, struct unwind_path *p, enum unwind_goal goal,
 		      struct unwind_rule *rule)
 {
@@ -177,6 +189,11 @@ static enum step step(struct unwind_search *s, struct unwind_path *p, enum unwin
 		return call(p, goal);
 	case UNWIND_FLOW_BRANCH:
 	case UNWIND_FLOW_JUMP:
+		/* Compilers push arguments only after all branches, and pop them before the next. */
+		if (p->unpopped)
+			return STEP_LOST;
+		if (insn.flow == UNWIND_FLOW_BRANCH && goal != UNWIND_GOAL_RETURN && is_prologue(p))
+			return STEP_AT_ENTRY;
 		/* A jump through the GOT is a tail call, which may or may not return. */
 		if (!insn.by_got || goal == UNWIND_GOAL_RETURN)
 			return jump(s, p, from, &insn);

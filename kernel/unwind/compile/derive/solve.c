@@ -83,6 +83,14 @@ static bool adds_record(const struct unwind_node *node, const struct unwind_rule
 	       node->rule.fp_base == rule->fp_base && node->rule.fp_offset == rule->fp_offset;
 }
 
+static s32 sp_change(const struct unwind_node *node)
+{
+	const struct unwind_op *op = node->ops;
+
+	return op->kind == UNWIND_OP_MOVE && op->dst == unwind_derive_abi()->sp &&
+	       op->src == op->dst ? op->offset : 0;
+}
+
 static bool differ(const struct unwind_rule *a, const struct unwind_rule *b)
 {
 	return a->cfa_base == b->cfa_base && a->cfa_offset != b->cfa_offset;
@@ -108,8 +116,12 @@ static void offer(struct solver *s, unsigned int i, const struct unwind_rule *ru
 
 static void offer_before(struct solver *s, unsigned int i, struct unwind_rule rule)
 {
-	if (unwind_rule_before(&rule, s->g->nodes[i].ops))
+	struct unwind_node *node = &s->g->nodes[i];
+
+	if (unwind_rule_before(&rule, node->ops))
 		offer(s, i, &rule);
+	else if (has_frame(node + 1) && sp_change(node) && rule.cfa_base == UNWIND_BASE_SP)
+		node[1].conflict = true;	/* It pushes more than the frame has. */
 }
 
 static void spread(struct solver *s, unsigned int i)
@@ -188,14 +200,6 @@ static bool survives_call(const struct unwind_rule *rule)
 	return (rule->cfa_base & ~UNWIND_LOAD) >= UNWIND_BASE_SP;
 }
 
-static s32 sp_change(const struct unwind_node *node)
-{
-	const struct unwind_op *op = node->ops;
-
-	return op->kind == UNWIND_OP_MOVE && op->dst == unwind_derive_abi()->sp &&
-	       op->src == op->dst ? op->offset : 0;
-}
-
 /* Arguments that are pushed for call @i stay on the stack if the call does not return. */
 static bool may_leave_arguments(const struct unwind_graph *g, unsigned int i)
 {
@@ -206,7 +210,7 @@ static bool may_leave_arguments(const struct unwind_graph *g, unsigned int i)
 		return false;
 	for (n = 0; n < UNWIND_DERIVE_ARGUMENT_NODES && unwind_is_fallen_into(g, i - n); n++) {
 		if (sp_change(call - n - 1))
-			return sp_change(call - n - 1) == -unwind_derive_abi()->word_size;
+			return sp_change(call - n - 1) < 0;
 	}
 	return false;
 }
