@@ -224,7 +224,7 @@
 #define UNWIND_DERIVE_COLD_NODES	48
 
 /* The nodes before a call in which the push of its last stack argument is looked for. */
-#define UNWIND_DERIVE_ARGUMENT_NODES	6
+#define UNWIND_DERIVE_ARGUMENT_NODES	8
 
 /* The bytes of a graph for each instruction that either of its two rounds of searches decodes. */
 #define UNWIND_SEARCH_SHARE		8

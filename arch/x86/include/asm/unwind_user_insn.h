@@ -9,8 +9,9 @@
 
 #define ARCH_UNWIND_USER_MAX_INSN	MAX_INSN_SIZE
 
-/* Compilers align functions to this, with nops. */
+/* Compilers align functions and the targets of jumps to at least these, with nops. */
 #define ARCH_UNWIND_USER_FUNCTION_ALIGN	16
+#define ARCH_UNWIND_USER_LABEL_ALIGN	8
 
 /* The ABI aligns the stack pointer to this before a call. */
 #define ARCH_UNWIND_USER_STACK_ALIGN	16

@@ -99,10 +99,10 @@ static bool apply_to_fp(struct unwind_rule *rule, const struct unwind_op *op)
 	const struct unwind_user_abi *abi = unwind_derive_abi();
 	u8 src = base_of(op->src);
 
-	/* Code that has a frame record loads fp only from there. That tells where sp is. */
+	/* Code that has a frame record pops fp only from there. That tells where sp is. */
 	if (unwind_rule_is_record(rule) && op->kind == UNWIND_OP_LOAD && src == UNWIND_BASE_SP &&
-	    !set_cfa(rule, src, (s64)op->offset + abi->record_cfa, 0))
-		return false;
+	    op->offset == -abi->word_size)
+		set_cfa(rule, src, op->offset + abi->record_cfa, 0);
 	if ((rule->cfa_base & ~UNWIND_LOAD) == UNWIND_BASE_FP)
 		return false;
 

@@ -13,7 +13,7 @@ static bool is_called(const struct unwind_graph *g, unsigned int pos)
 
 static bool is_aligned(const struct unwind_graph *g, unsigned int pos)
 {
-	return (g->address + pos) % ARCH_UNWIND_USER_FUNCTION_ALIGN == 0;
+	return (g->address + pos) % ARCH_UNWIND_USER_LABEL_ALIGN == 0;
 }
 
 static bool uses_stack(const struct unwind_op *op)

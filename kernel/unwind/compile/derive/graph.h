@@ -20,8 +20,7 @@
  * @first_from: the first node that jumps into this one, or UNWIND_NO_NODE
  * @next_from: the next node that jumps to @to, or UNWIND_NO_NODE
  * @flow: the &enum unwind_flow of the last instruction
- * @padding: the bytes of nops with which it starts, up to an address that is aligned
- *	for a function
+ * @padding: the bytes of nops with which it starts, up to an aligned address
  * @direct: see &struct unwind_insn
  * @by_got: likewise
  * @called: a direct call leads to its first instruction after @padding

@@ -21,7 +21,6 @@ enum step {
 	STEP_DEAD_END,	/* it cannot return */
 	STEP_LOST,	/* it cannot be followed */
 	STEP_BODY,
-	STEP_AT_ENTRY,
 	STEP_FOUND,
 };
 
@@ -54,14 +53,14 @@ static enum step write_sp(struct unwind_path *p, const struct unwind_op *op)
 	const struct unwind_user_abi *abi = unwind_derive_abi();
 	s64 sp = op->offset;
 
-	/* Only a prologue realigns the stack. */
-	if (op->kind == UNWIND_OP_ALIGN && !p->called)
-		return STEP_AT_ENTRY;
 	if (op->kind != UNWIND_OP_MOVE)
 		return STEP_LOST;
 
 	if (op->src == abi->sp) {
 		sp += p->sp;
+		/* This is an epilogue that follows a call by chance. */
+		if (p->unpopped && sp > p->top)
+			return STEP_LOST;
 		p->grown = op->offset < 0;
 		p->unpopped &= op->offset < 0;
 	} else if (op->src == abi->fp && p->fp == FP_SAME && !p->pushed) {
@@ -72,6 +71,7 @@ static enum step write_sp(struct unwind_path *p, const struct unwind_op *op)
 		return STEP_LOST;
 	}
 	p->sp = sp;
+	p->top = p->base == UNWIND_BASE_SP ? max_t(s32, p->top, sp) : 0;
 	return p->sp == sp ? STEP_ON : STEP_LOST;
 }
 
@@ -84,6 +84,11 @@ static enum step apply(struct unwind_path *p, const struct unwind_op *op, enum u
 
 	if (op->kind == UNWIND_OP_NONE)
 		return STEP_ON;
+	/* No function starts by using its caller's frame pointer as an address. */
+	if (op->kind <= UNWIND_OP_MOVE && p->fp == FP_SAME && !p->pushed &&
+	    (op->kind == UNWIND_OP_STORE ? op->dst : op->src) == abi->fp)
+		p->in_body = true;
+
 	if (op->kind == UNWIND_OP_STORE) {
 		/* A prologue saves fp in a slot that it has just made. */
 		if (op->src == abi->fp && op->dst == abi->sp && p->grown && !p->pushed) {
@@ -92,8 +97,12 @@ static enum step apply(struct unwind_path *p, const struct unwind_op *op, enum u
 		}
 		return STEP_ON;
 	}
-	if (op->dst == abi->sp && goal == UNWIND_GOAL_RETURN && op->kind == UNWIND_OP_ALIGN)
-		return STEP_LOST;
+	/* Only a prologue realigns the stack. That of an entry point has popped arguments. */
+	if (op->dst == abi->sp && op->kind == UNWIND_OP_ALIGN && goal == UNWIND_GOAL_START &&
+	    !p->in_body) {
+		*rule = unwind_derived_entry();
+		return STEP_FOUND;
+	}
 	if (op->dst == abi->sp)
 		return write_sp(p, op);
 	if (op->dst != abi->fp)
@@ -113,19 +122,30 @@ static enum step apply(struct unwind_path *p, const struct unwind_op *op, enum u
 	return STEP_ON;
 }
 
-/* The stack is aligned at a call, so it is not when a function starts. */
-static enum step call(struct unwind_path *p, enum unwind_goal goal)
+/* Has the path made a frame? It may have removed one before, and made a tail call. */
+static bool has_grown(const struct unwind_path *p)
 {
-	bool aligned = p->sp % ARCH_UNWIND_USER_STACK_ALIGN == 0;
+	return p->base == UNWIND_BASE_SP && p->sp < p->top && !p->called && (p->top || !p->in_body);
+}
 
+static enum step found_prologue(const struct unwind_path *p, struct unwind_rule *rule)
+{
+	return found(p, (s64)p->top + unwind_derive_abi()->call_size, rule);
+}
+
+/* The stack is aligned at a call, so it is not when a function starts. */
+static enum step call(struct unwind_path *p, enum unwind_goal goal, struct unwind_rule *rule)
+{
 	if (p->base != UNWIND_BASE_SP)
 		return STEP_LOST;
 	/* The last call has not returned, and this one is in the function that follows it. */
 	if (p->called && (p->sp ^ p->call_sp) % ARCH_UNWIND_USER_STACK_ALIGN)
 		return STEP_DEAD_END;
 	if (!p->called && goal != UNWIND_GOAL_RETURN) {
-		if (!aligned)
-			return p->sp < 0 ? STEP_AT_ENTRY : STEP_LOST;
+		if (has_grown(p) && (p->sp ^ p->top) % ARCH_UNWIND_USER_STACK_ALIGN)
+			return found_prologue(p, rule);
+		if (p->sp % ARCH_UNWIND_USER_STACK_ALIGN)
+			return STEP_LOST;
 		if (goal == UNWIND_GOAL_START)
 			return STEP_BODY;
 	}
@@ -163,11 +183,6 @@ static enum step jump(struct unwind_search *s, struct unwind_path *p, u64 from,
 	return STEP_ON;
 }
 
-static bool is_prologue(const struct unwind_path *p)
-{
-	return p->base == UNWIND_BASE_SP && p->sp < 0 && !p->called && p->fp == FP_SAME;
-}
-
 static enum step step(struct unwind_search *s, struct unwind_path *p, enum unwind_goal goal,
 		      struct unwind_rule *rule)
 {
@@ -186,14 +201,14 @@ static enum step step(struct unwind_search *s, struct unwind_path *p, enum unwin
 			result = apply(p, &insn.ops[i], goal, rule);
 		return result;
 	case UNWIND_FLOW_CALL:
-		return call(p, goal);
+		return call(p, goal, rule);
 	case UNWIND_FLOW_BRANCH:
 	case UNWIND_FLOW_JUMP:
 		/* Compilers push arguments only after all branches, and pop them before the next. */
 		if (p->unpopped)
 			return STEP_LOST;
-		if (insn.flow == UNWIND_FLOW_BRANCH && goal != UNWIND_GOAL_RETURN && is_prologue(p))
-			return STEP_AT_ENTRY;
+		if (insn.flow == UNWIND_FLOW_BRANCH && goal != UNWIND_GOAL_RETURN && has_grown(p))
+			return found_prologue(p, rule);
 		/* A jump through the GOT is a tail call, which may or may not return. */
 		if (!insn.by_got || goal == UNWIND_GOAL_RETURN)
 			return jump(s, p, from, &insn);
@@ -239,9 +254,6 @@ enum unwind_found unwind_search(struct unwind_search *s, u64 address, enum unwin
 			break;
 		case STEP_BODY:
 			return UNWIND_FOUND_BODY;
-		case STEP_AT_ENTRY:
-			*rule = unwind_derived_entry();
-			fallthrough;
 		case STEP_FOUND:
 			return UNWIND_FOUND_RULE;
 		}

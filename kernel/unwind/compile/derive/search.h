@@ -23,12 +23,14 @@ enum unwind_found {
  * struct unwind_path - how far one path of a search has come
  * @address: the address of its next instruction
  * @sp: the stack pointer, as a distance from the first value of @base
+ * @top: the highest @sp so far
  * @call_sp: with @called, the highest @sp at which it has made a call
  * @fp_at: the slot from which fp was last loaded
  * @pushed_at: with @pushed, the slot that holds fp
  * @base: UNWIND_BASE_SP or UNWIND_BASE_FP
  * @fp: what has become of the first value of fp; see search.c
  * @pushed: it has saved fp, as a prologue does
+ * @in_body: it has shown that no function starts where it did
  * @called: it has continued after a call
  * @grown: its last change of sp was downwards
  * @unpopped: the stack still has the arguments of a call, which may not have returned
@@ -36,12 +38,14 @@ enum unwind_found {
 struct unwind_path {
 	u64	address;
 	s32	sp;
+	s32	top;
 	s32	call_sp;
 	s32	fp_at;
 	s32	pushed_at;
 	u8	base;
 	u8	fp;
 	bool	pushed;
+	bool	in_body;
 	bool	called;
 	bool	grown;
 	bool	unpopped;

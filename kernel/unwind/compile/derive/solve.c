@@ -79,7 +79,8 @@ static bool is_aligned(const struct solver *s, const struct unwind_node *node)
 /* Would @rule add that fp points at a frame record? That holds wherever sp goes. */
 static bool adds_record(const struct unwind_node *node, const struct unwind_rule *rule)
 {
-	return unwind_rule_is_record(rule) && node->rule.cfa_base == UNWIND_BASE_SP &&
+	return unwind_rule_is_record(rule) &&
+	       (node->rule.cfa_base & ~UNWIND_LOAD) != UNWIND_BASE_FP &&
 	       node->rule.fp_base == rule->fp_base && node->rule.fp_offset == rule->fp_offset;
 }
 
@@ -118,10 +119,14 @@ static void offer_before(struct solver *s, unsigned int i, struct unwind_rule ru
 {
 	struct unwind_node *node = &s->g->nodes[i];
 
-	if (unwind_rule_before(&rule, node->ops))
+	if (!unwind_rule_before(&rule, node->ops)) {
+		/* It may push more than the frame has. */
+		node[1].conflict |= has_frame(node + 1) && sp_change(node) &&
+				    rule.cfa_base == UNWIND_BASE_SP;
+	} else if (!adds_record(node, &rule)) {
+		/* Assembly may set up a frame record, and then use fp for data in a loop. */
 		offer(s, i, &rule);
-	else if (has_frame(node + 1) && sp_change(node) && rule.cfa_base == UNWIND_BASE_SP)
-		node[1].conflict = true;	/* It pushes more than the frame has. */
+	}
 }
 
 static void spread(struct solver *s, unsigned int i)
@@ -136,13 +141,19 @@ static void spread(struct solver *s, unsigned int i)
 	if (unwind_is_fallen_into(s->g, i))
 		offer_before(s, i - 1, rule);
 	for (from = node->first_from; from != UNWIND_NO_NODE; from = nodes[from].next_from)
-		offer(s, from, &rule);
+		offer_before(s, from, rule);
 
 	if (node->flow == UNWIND_FLOW_CALL || !unwind_rule_after(&rule, node->ops))
 		return;
 	if (unwind_falls_through(node))
 		offer(s, i + 1, &rule);
 	offer(s, node->to, &rule);
+}
+
+static void spread_all(struct solver *s)
+{
+	while (s->nr_spread < s->nr_queued)
+		spread(s, s->queue[s->nr_spread++]);
 }
 
 static struct callee *callee_of(struct solver *s, const struct unwind_node *call)
@@ -208,9 +219,11 @@ static bool may_leave_arguments(const struct unwind_graph *g, unsigned int i)
 
 	if (sp_change(call + 1) > 0)
 		return false;
-	for (n = 0; n < UNWIND_DERIVE_ARGUMENT_NODES && unwind_is_fallen_into(g, i - n); n++) {
-		if (sp_change(call - n - 1))
-			return sp_change(call - n - 1) < 0;
+	for (n = 0; n < UNWIND_DERIVE_ARGUMENT_NODES && n < i; n++) {
+		const struct unwind_node *node = call - n - 1;
+
+		if (node->flow > UNWIND_FLOW_CALL || sp_change(node))
+			return sp_change(node) < 0;
 	}
 	return false;
 }
@@ -221,8 +234,7 @@ static void cross_backwards(struct solver *s, unsigned int i)
 	const struct unwind_node *node = &s->g->nodes[i], *call = node - 1;
 
 	if (i && call->flow == UNWIND_FLOW_CALL && has_frame(node) && survives_call(&node->rule) &&
-	    (!has_rule(call) || adds_record(call, &node->rule)) &&
-	    (s->guessing || !(node->jumped_to || node->padding)) &&
+	    !has_rule(call) && (s->guessing || !(node->jumped_to || node->padding)) &&
 	    (!(call->cold || may_leave_arguments(s->g, i - 1)) || certainly_returns(s, call)))
 		offer(s, i - 1, &node->rule);
 }
@@ -254,9 +266,8 @@ static void cross_forwards(struct solver *s, unsigned int i)
 static void propagate(struct solver *s)
 {
 	while (unwind_spend(s->g->text.segment.image, 0)) {
-		if (s->nr_spread < s->nr_queued)
-			spread(s, s->queue[s->nr_spread++]);
-		else if (s->nr_crossed < s->nr_queued)
+		spread_all(s);
+		if (s->nr_crossed < s->nr_queued)
 			cross_backwards(s, s->queue[s->nr_crossed++]);
 		else if (s->guessing && s->nr_guessed < s->nr_queued)
 			cross_forwards(s, s->queue[s->nr_guessed++]);
@@ -274,8 +285,12 @@ static void start_at_calls_and_returns(struct solver *s)
 	for (i = 0; i < s->g->nr; i++) {
 		const struct unwind_node *node = &s->g->nodes[i];
 
-		if (node->called || node->flow == UNWIND_FLOW_RETURN ||
-		    (node->flow == UNWIND_FLOW_JUMP && node->by_got))
+		if (node->flow == UNWIND_FLOW_RETURN || (node->flow == UNWIND_FLOW_JUMP && node->by_got))
+			offer(s, i, &entry);
+	}
+	spread_all(s);
+	for (i = 0; i < s->g->nr; i++) {
+		if (s->g->nodes[i].called)
 			offer(s, i, &entry);
 	}
 }
@@ -356,15 +371,13 @@ static void search_for_prologues(struct solver *s)
 				continue;
 			rule = unwind_derived_entry();
 		}
-		if (unwind_rule_is_entry(&rule)) {
-			offer(s, i, &rule);
-			propagate(s);
-		}
+		offer(s, i, &rule);
+		propagate(s);
 	}
 }
 
-/* Step 3, for the edges that leave the graph. */
-static void search_outside(struct solver *s, u8 flow)
+/* Step 3, for the edges that leave the graph. If @shared, only from nodes that others jump to. */
+static void search_outside(struct solver *s, u8 flow, bool shared)
 {
 	struct unwind_graph *g = s->g;
 	enum unwind_found found;
@@ -375,9 +388,8 @@ static void search_outside(struct solver *s, u8 flow)
 		const struct unwind_node *node = &g->nodes[i];
 
 		if (has_rule(node) || node->flow != flow || !node->direct ||
-		    node->to != UNWIND_NO_NODE)
-			continue;
-		if (callee_of(s, node)->searched)
+		    node->to != UNWIND_NO_NODE || (shared && node->first_from == UNWIND_NO_NODE) ||
+		    callee_of(s, node)->searched)
 			continue;
 		found = unwind_search(&s->search, g->address + node->target, UNWIND_GOAL_RULE,
 				      &rule);
@@ -395,17 +407,26 @@ static bool is_indirect_jump(const struct unwind_node *node)
 	return node->flow == UNWIND_FLOW_JUMP && !node->direct && !node->by_got;
 }
 
+/* Is node @i, which nothing leads to, past the prologue of a function? */
+static bool is_in_body(struct solver *s, unsigned int i)
+{
+	struct unwind_rule rule;
+
+	return unwind_search(&s->search, address_of(s, &s->g->nodes[i]), UNWIND_GOAL_START,
+			     &rule) == UNWIND_FOUND_BODY;
+}
+
 /* Step 5, for nodes @first to @end, among which no function is known to start. */
 static void fill_function(struct solver *s, unsigned int first, unsigned int end)
 {
 	const struct unwind_node *nodes = s->g->nodes, *jump = NULL, *call = NULL, *like;
 	unsigned int i, last = first;
-	struct unwind_rule rule;
-	bool bounded;
+	bool returns = false, whole;
 
 	for (i = first; i < end; i++) {
 		const struct unwind_node *node = &nodes[i];
 
+		returns |= node->flow == UNWIND_FLOW_RETURN;
 		if (!has_frame(node) || node->flow == UNWIND_FLOW_TRAP)
 			continue;
 		last = i;
@@ -416,24 +437,24 @@ static void fill_function(struct solver *s, unsigned int first, unsigned int end
 		    (!call || node->rule.cfa_offset < call->rule.cfa_offset))
 			call = node;
 	}
+	/* Where functions are not aligned, the cold parts of others may lie between them. */
+	whole = (end == s->g->nr || is_aligned(s, &nodes[end])) &&
+		(jump || (returns && is_aligned(s, &nodes[first])));
 
-	/* The cold parts of other functions may follow a function that is not aligned. */
-	bounded = is_aligned(s, &nodes[first]) && is_aligned(s, &nodes[end]);
 	like = jump ?: call;
 	for (i = first + 1; like && i < end; i++) {
 		const struct unwind_node *node = &nodes[i];
 
 		if (is_indirect_jump(node) && has_frame(node))
 			like = node;
-		if (has_rule(node) || unwind_is_fallen_into(s->g, i) || node->jumped_to ||
-		    node->flow == UNWIND_FLOW_TRAP || node->cold)
+		if ((has_rule(node) && !adds_record(node, &like->rule)) || node->jumped_to ||
+		    unwind_is_fallen_into(s->g, i) || node->flow == UNWIND_FLOW_TRAP || node->cold)
 			continue;
-		if (!(jump && i < last) &&
-		    (!bounded || unwind_search(&s->search, address_of(s, node), UNWIND_GOAL_START,
-					       &rule) != UNWIND_FOUND_BODY))
-			continue;
-		offer(s, i, &like->rule);
-		propagate(s);
+		if ((jump && (i < last || (whole && !is_aligned(s, node)))) ||
+		    (whole && is_in_body(s, i))) {
+			offer(s, i, &like->rule);
+			propagate(s);
+		}
 	}
 }
 
@@ -534,8 +555,10 @@ bool unwind_graph_solve(struct unwind_graph *g)
 	search_for_prologues(s);
 	note_callees(s);
 	allow_searches(s);
-	search_outside(s, UNWIND_FLOW_JUMP);
-	search_outside(s, UNWIND_FLOW_BRANCH);
+	/* The budget may not last, so begin with the jumps that are likely to settle most. */
+	search_outside(s, UNWIND_FLOW_JUMP, true);
+	search_outside(s, UNWIND_FLOW_JUMP, false);
+	search_outside(s, UNWIND_FLOW_BRANCH, false);
 
 	mark_cold(s);
 	allow_searches(s);
