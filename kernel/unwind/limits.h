@@ -203,8 +203,8 @@
  */
 #define UNWIND_DERIVE_MAX_NODES		12288
 
-/* The functions for which it is remembered whether they return. A chunk calls about 200. */
-#define UNWIND_DERIVE_CALLEES		512
+/* The targets of calls and jumps for which searches are cached. A chunk has a few hundred. */
+#define UNWIND_DERIVE_TARGETS		1024
 
 /* Code keeps frame pointers if it has this many calls with a frame record for each without. */
 #define UNWIND_DERIVE_RECORD_RATIO	4

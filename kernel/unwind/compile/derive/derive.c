@@ -21,26 +21,6 @@ static const struct unwind_rule unknown = {
 	.flags = UNWIND_RULE_DERIVED,
 };
 
-/*
- * Are most calls made with a frame record? The code without a rule is then likely to be
- * that of a runtime that keeps the frame pointer valid, and moves sp in its own ways.
- */
-static bool keeps_frame_pointer(const struct unwind_graph *g)
-{
-	const struct unwind_node *node;
-	int balance = 0;
-
-	for (node = g->nodes; node < g->nodes + g->nr; node++) {
-		if (node->flow != UNWIND_FLOW_CALL || unwind_rule_is_entry(&node->rule))
-			continue;
-		if (unwind_rule_is_record(&node->rule))
-			balance++;
-		else if (node->rule.cfa_base == UNWIND_BASE_SP)
-			balance -= UNWIND_DERIVE_RECORD_RATIO;
-	}
-	return balance > 0;
-}
-
 static void add_node(const struct unwind_graph *g, unsigned int i, struct unwind_rows *rows)
 {
 	const struct unwind_node *node = &g->nodes[i];
@@ -60,7 +40,7 @@ static void add_node(const struct unwind_graph *g, unsigned int i, struct unwind
 static void add_rows(const struct unwind_graph *g, struct unwind_rows *rows)
 {
 	struct unwind_rule sigreturn = unwind_rule_sigreturn(rows->abi, UNWIND_RULE_DERIVED);
-	bool by_fp = keeps_frame_pointer(g);
+	bool by_fp = unwind_graph_keeps_fp(g);
 	unsigned int i;
 
 	for (i = 0; i < g->nr; i++) {

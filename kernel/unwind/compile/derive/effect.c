@@ -86,6 +86,11 @@ static bool undo(struct unwind_rule *rule, const struct unwind_op *op)
 				set_cfa(rule, src | load, (s64)rule->cfa_offset + op->offset,
 					rule->cfa_addend);
 	}
+	/* If fp points at the caller's fp, then that is a frame record. */
+	if (op->kind == UNWIND_OP_LOAD && dst == UNWIND_BASE_FP && src == dst && !op->offset &&
+	    rule->fp_base == UNWIND_BASE_FP && rule->cfa_base == UNWIND_BASE_SP)
+		set_cfa(rule, UNWIND_BASE_FP, unwind_derive_abi()->record_cfa, 0);
+
 	if (rule->fp_base == (dst | UNWIND_LOAD))
 		locate_fp(rule, op->kind == UNWIND_OP_MOVE ? src : UNWIND_BASE_NONE,
 			  (s64)rule->fp_offset + op->offset);

@@ -88,6 +88,7 @@ static inline bool unwind_is_fallen_into(const struct unwind_graph *g, unsigned 
 void unwind_graph_build(struct unwind_graph *g);
 bool unwind_graph_solve(struct unwind_graph *g);
 bool unwind_starts_function(const struct unwind_graph *g, unsigned int i);
+bool unwind_graph_keeps_fp(const struct unwind_graph *g);
 void unwind_graph_mark_outermost(struct unwind_graph *g);
 
 #endif /* _UNWIND_GRAPH_H */

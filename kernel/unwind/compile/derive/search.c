@@ -97,9 +97,9 @@ static enum step apply(struct unwind_path *p, const struct unwind_op *op, enum u
 		}
 		return STEP_ON;
 	}
-	/* Only a prologue realigns the stack. That of an entry point has popped arguments. */
+	/* An entry point clears fp, and then aligns the stack. */
 	if (op->dst == abi->sp && op->kind == UNWIND_OP_ALIGN && goal == UNWIND_GOAL_START &&
-	    !p->in_body) {
+	    p->fp == FP_LOST && !p->in_body) {
 		*rule = unwind_derived_entry();
 		return STEP_FOUND;
 	}
@@ -134,14 +134,18 @@ static enum step found_prologue(const struct unwind_path *p, struct unwind_rule 
 }
 
 /* The stack is aligned at a call, so it is not when a function starts. */
-static enum step call(struct unwind_path *p, enum unwind_goal goal, struct unwind_rule *rule)
+static enum step call(const struct unwind_search *s, struct unwind_path *p, enum unwind_goal goal,
+		      struct unwind_rule *rule)
 {
+	/* A runtime's own code may push anything, and its callees may pop it. */
+	if (s->keeps_fp && goal == UNWIND_GOAL_START)
+		return STEP_BODY;
 	if (p->base != UNWIND_BASE_SP)
 		return STEP_LOST;
 	/* The last call has not returned, and this one is in the function that follows it. */
 	if (p->called && (p->sp ^ p->call_sp) % ARCH_UNWIND_USER_STACK_ALIGN)
 		return STEP_DEAD_END;
-	if (!p->called && goal != UNWIND_GOAL_RETURN) {
+	if (!p->called && goal != UNWIND_GOAL_RETURN && !s->keeps_fp) {
 		if (has_grown(p) && (p->sp ^ p->top) % ARCH_UNWIND_USER_STACK_ALIGN)
 			return found_prologue(p, rule);
 		if (p->sp % ARCH_UNWIND_USER_STACK_ALIGN)
@@ -201,13 +205,14 @@ static enum step step(struct unwind_search *s, struct unwind_path *p, enum unwin
 			result = apply(p, &insn.ops[i], goal, rule);
 		return result;
 	case UNWIND_FLOW_CALL:
-		return call(p, goal, rule);
+		return call(s, p, goal, rule);
 	case UNWIND_FLOW_BRANCH:
 	case UNWIND_FLOW_JUMP:
 		/* Compilers push arguments only after all branches, and pop them before the next. */
 		if (p->unpopped)
 			return STEP_LOST;
-		if (insn.flow == UNWIND_FLOW_BRANCH && goal != UNWIND_GOAL_RETURN && has_grown(p))
+		if (insn.flow == UNWIND_FLOW_BRANCH && goal != UNWIND_GOAL_RETURN &&
+		    !s->keeps_fp && has_grown(p))
 			return found_prologue(p, rule);
 		/* A jump through the GOT is a tail call, which may or may not return. */
 		if (!insn.by_got || goal == UNWIND_GOAL_RETURN)

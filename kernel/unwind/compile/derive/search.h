@@ -54,6 +54,7 @@ struct unwind_path {
 /**
  * struct unwind_search - the memory for searches
  * @text: the segment that is searched
+ * @keeps_fp: the code keeps frame pointers, and need not use the stack as the ABI says
  * @left: the instructions that all further searches together may decode
  * @complete: the current search has followed every path so far
  * @nr_pending: the number of @pending
@@ -62,6 +63,7 @@ struct unwind_path {
  */
 struct unwind_search {
 	struct unwind_text	*text;
+	bool			keeps_fp;
 	unsigned int		left;
 	bool			complete;
 	unsigned int		nr_pending;

@@ -25,11 +25,18 @@
 
 enum fate { FATE_UNKNOWN, FATE_RETURNS, FATE_NEVER_RETURNS, FATE_UNTOLD };
 
-/* What is known about the function at position @target. FATE_UNTOLD: a search has failed. */
-struct callee {
-	s32	target;
+/**
+ * struct target - what searches have found at the target of a call or a jump
+ * @pos: its position, which may be outside the graph
+ * @fate: an &enum fate, for the function that starts there. FATE_UNTOLD: the search has failed.
+ * @searched: its rule has been searched for
+ * @like: then, a node that has the same rule, or UNWIND_NO_NODE
+ */
+struct target {
+	s32	pos;
 	u8	fate;
 	bool	searched;
+	u16	like;
 };
 
 /**
@@ -37,7 +44,7 @@ struct callee {
  * @g: the graph
  * @search: the memory and the budget for searches
  * @guessing: step 4 has begun
- * @callees: a direct-mapped cache
+ * @targets: a direct-mapped cache
  * @nr_queued: the number of entries in @queue
  * @nr_spread: how many of them have passed on their rule, except across calls
  * @nr_crossed: how many have passed it across calls too, by step 2
@@ -48,7 +55,7 @@ struct solver {
 	struct unwind_graph	*g;
 	struct unwind_search	search;
 	bool			guessing;
-	struct callee		callees[UNWIND_DERIVE_CALLEES];
+	struct target		targets[UNWIND_DERIVE_TARGETS];
 	unsigned int		nr_queued;
 	unsigned int		nr_spread;
 	unsigned int		nr_crossed;
@@ -156,14 +163,14 @@ static void spread_all(struct solver *s)
 		spread(s, s->queue[s->nr_spread++]);
 }
 
-static struct callee *callee_of(struct solver *s, const struct unwind_node *call)
+static struct target *target_of(struct solver *s, const struct unwind_node *node)
 {
-	u32 hash = (u32)call->target * 0x61c88647U >> 16;
-	struct callee *callee = &s->callees[hash % UNWIND_DERIVE_CALLEES];
+	u32 hash = (u32)node->target * 0x61c88647U >> 16;
+	struct target *target = &s->targets[hash % UNWIND_DERIVE_TARGETS];
 
-	if (callee->target != call->target)
-		*callee = (struct callee) { .target = call->target };
-	return callee;
+	if (target->pos != node->target)
+		*target = (struct target) { .pos = node->target };
+	return target;
 }
 
 static enum fate search_callee(struct solver *s, const struct unwind_node *call)
@@ -183,12 +190,12 @@ static enum fate search_callee(struct solver *s, const struct unwind_node *call)
 
 static enum fate fate_of(struct solver *s, const struct unwind_node *call)
 {
-	struct callee *callee;
+	struct target *callee;
 
 	/* A function that is called through a pointer nearly always returns. */
 	if (!call->direct)
 		return call->by_got ? FATE_UNTOLD : FATE_RETURNS;
-	callee = callee_of(s, call);
+	callee = target_of(s, call);
 	if (callee->fate == FATE_UNKNOWN && s->search.left)
 		callee->fate = search_callee(s, call);
 	return callee->fate;
@@ -303,7 +310,7 @@ static void note_callees(struct solver *s)
 	for (node = s->g->nodes; node + 1 < s->g->nodes + s->g->nr; node++) {
 		if (node->flow == UNWIND_FLOW_CALL && node->direct && has_frame(node) &&
 		    unwind_rule_is_entry(&node[1].rule))
-			callee_of(s, node)->fate = FATE_NEVER_RETURNS;
+			target_of(s, node)->fate = FATE_NEVER_RETURNS;
 	}
 }
 
@@ -380,25 +387,43 @@ static void search_for_prologues(struct solver *s)
 static void search_outside(struct solver *s, u8 flow, bool shared)
 {
 	struct unwind_graph *g = s->g;
-	enum unwind_found found;
 	struct unwind_rule rule;
+	struct target *target;
 	unsigned int i;
 
 	for (i = 0; i < g->nr; i++) {
 		const struct unwind_node *node = &g->nodes[i];
 
 		if (has_rule(node) || node->flow != flow || !node->direct ||
-		    node->to != UNWIND_NO_NODE || (shared && node->first_from == UNWIND_NO_NODE) ||
-		    callee_of(s, node)->searched)
+		    node->to != UNWIND_NO_NODE || (shared && node->first_from == UNWIND_NO_NODE))
 			continue;
-		found = unwind_search(&s->search, g->address + node->target, UNWIND_GOAL_RULE,
-				      &rule);
-		if (found != UNWIND_FOUND_RULE) {
-			callee_of(s, node)->searched = true;
-			continue;
+		target = target_of(s, node);
+		if (target->searched && target->like != UNWIND_NO_NODE) {
+			offer(s, i, &g->nodes[target->like].rule);
+		} else if (!target->searched && s->search.left) {
+			if (unwind_search(&s->search, g->address + node->target, UNWIND_GOAL_RULE,
+					  &rule) == UNWIND_FOUND_RULE)
+				offer(s, i, &rule);
+			target->searched = true;
+			target->like = has_rule(node) ? i : UNWIND_NO_NODE;
 		}
-		offer(s, i, &rule);
 		propagate(s);
+	}
+}
+
+/* Jumps from nodes that have a rule tell the rule at their targets without a search. */
+static void note_jumps_outside(struct solver *s)
+{
+	unsigned int i;
+
+	for (i = 0; i < s->g->nr; i++) {
+		const struct unwind_node *node = &s->g->nodes[i];
+
+		if (has_rule(node) && node->flow != UNWIND_FLOW_CALL && node->direct &&
+		    node->to == UNWIND_NO_NODE && !target_of(s, node)->fate) {
+			target_of(s, node)->searched = true;
+			target_of(s, node)->like = i;
+		}
 	}
 }
 
@@ -525,6 +550,29 @@ bool unwind_starts_function(const struct unwind_graph *g, unsigned int i)
 		  !node->padding));
 }
 
+/**
+ * unwind_graph_keeps_fp - are nearly all calls made with a frame record?
+ * @g: a graph with rules
+ *
+ * Return: true if so. The code may then be that of a runtime that keeps the frame pointer
+ * valid, and moves sp in its own ways.
+ */
+bool unwind_graph_keeps_fp(const struct unwind_graph *g)
+{
+	const struct unwind_node *node;
+	int balance = 0;
+
+	for (node = g->nodes; node < g->nodes + g->nr; node++) {
+		if (node->flow != UNWIND_FLOW_CALL || unwind_rule_is_entry(&node->rule))
+			continue;
+		if (unwind_rule_is_record(&node->rule))
+			balance++;
+		else if (node->rule.cfa_base == UNWIND_BASE_SP)
+			balance -= UNWIND_DERIVE_RECORD_RATIO;
+	}
+	return balance > 0;
+}
+
 /* Each round of searches has its own budget, so that none starves the next. */
 static void allow_searches(struct solver *s)
 {
@@ -550,6 +598,7 @@ bool unwind_graph_solve(struct unwind_graph *g)
 	start_at_calls_and_returns(s);
 	propagate(s);
 
+	s->search.keeps_fp = unwind_graph_keeps_fp(g);
 	mark_cold(s);
 	allow_searches(s);
 	search_for_prologues(s);
@@ -557,7 +606,9 @@ bool unwind_graph_solve(struct unwind_graph *g)
 	allow_searches(s);
 	/* The budget may not last, so begin with the jumps that are likely to settle most. */
 	search_outside(s, UNWIND_FLOW_JUMP, true);
+	note_jumps_outside(s);
 	search_outside(s, UNWIND_FLOW_JUMP, false);
+	note_jumps_outside(s);
 	search_outside(s, UNWIND_FLOW_BRANCH, false);
 
 	mark_cold(s);
