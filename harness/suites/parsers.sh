@@ -39,10 +39,44 @@ gcc -B"$BUILD/binutils/2/bin" -shared -nostartfiles -fno-use-linker-plugin -Wa,-
 check "a file with both formats gets the rows of .eh_frame" \
 	compare eh_frame libbpf-both.so readelf --debug-dump=no-follow-links,frames-interp
 
-for file in /usr/lib/x86_64-linux-gnu/lib{c.so.6,crypto.so.3}; do
-	check "without its tables, ${file##*/} gets nearly the same rules from its instructions" \
-		./derived -m 3 -w 0.1 "$file"
+# derived MISSING WRONG FILE: at most these percentages of its calls, and of its instructions.
+derived() {
+	check "without its tables, ${3##*/} gets the same rules from its instructions" \
+		./derived -m "$1" -w "$2" "$3"
+}
+
+# A third of python3 is the cold parts of functions, which are most of what is missing.
+derived 20 0.01 /usr/bin/python3
+for file in /usr/bin/{perl,bash,sqlite3,xz} /usr/lib/x86_64-linux-gnu/lib{sqlite3.so.0,lzma.so.5}; do
+	derived 0.5 0.02 "$file"
 done
+# Some assembly in these two has wrong tables.
+derived 2 0.06 /usr/lib/x86_64-linux-gnu/libc.so.6
+derived 4 0.02 /usr/lib/x86_64-linux-gnu/libcrypto.so.3
+
+sources=$TREE/$SELFTESTS/host
+for compiler in 'gcc -O2' 'gcc -Os' 'gcc -O2 -fno-omit-frame-pointer' 'clang -O2 -fuse-ld=lld' \
+	'clang -Os'; do
+	read -ra command <<<"$compiler"
+	"${command[@]}" -fexceptions -shared -fPIC -nostartfiles "$sources/kinds.c" \
+		-o "kinds${compiler// /}.so"
+	# Where functions are not aligned, nothing tells that a block at the end belongs to one.
+	[[ $compiler = *-Os ]] && missing=6 || missing=0.1
+	derived "$missing" 0 "kinds${compiler// /}.so"
+done
+
+# kinds.S has a symbol "expect RULE TITLE" at each address that is to be checked.
+gcc -nostdlib -static -Wl,-z,noseparate-code,-z,max-page-size=65536 "$sources/kinds.S" -o kinds
+has_rule() {
+	local got
+
+	got=$(./derived -p kinds <<<"$1")
+	[[ $got = "$2" ]] || { echo "the rule at $1 is $got, not $2"; return 1; }
+}
+nm -n kinds | grep -F ' expect ' >kinds.expected
+while read -r address _ _ rule title; do
+	check "derived: $title" has_rule "$address" "$rule"
+done <kinds.expected
 
 wrong_listing() {
 	readelf --debug-dump=frames-interp seeds/eh_frame/indexed | sed 's/rsp+1000/rsp+1008/' |

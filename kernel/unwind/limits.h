@@ -170,6 +170,9 @@
 #define UNWIND_MAX_PHDRS		256
 #define UNWIND_MAX_SHDRS		128
 
+/* The size from which a piece without unwind entries is looked up in the section headers. */
+#define UNWIND_MIN_DATA_SIZE		4096
+
 /* The size of a CIE or FDE, which bounds the time to decode one function. */
 #define UNWIND_MAX_RECORD		(128 * 1024)
 

@@ -40,6 +40,17 @@ static bool gap_is_padding(const struct unwind_rows *rows, unsigned int first)
 	       size < ARCH_UNWIND_USER_PLT_LEAST && into_slot + size <= ARCH_UNWIND_USER_PLT_SLOT;
 }
 
+/*
+ * Read-only data may share a segment with the code. The section headers are at the end of
+ * the file, so they are read only for a large piece for which no table has any row.
+ */
+static bool is_data(const struct unwind_rows *rows, unsigned int first, unsigned int end)
+{
+	return end - first >= UNWIND_MIN_DATA_SIZE && rows->rule_at[first] == UNWIND_NO_ROW &&
+	       unwind_rows_next(rows, first) >= end &&
+	       unwind_elf_is_data(rows->image, rows->base + first, rows->base + end);
+}
+
 /* Derive rules for the gap in @rows. If that is cut off at @first or @end, look beyond. */
 static void derive(struct unwind_rows *rows, struct unwind_cursor code, unsigned int first,
 		   unsigned int end)
@@ -73,6 +84,8 @@ static void add_segment(struct unwind_rows *rows, struct unwind_cursor code, uns
 			unwind_sframe_rows(section, code, rows);
 	}
 
+	if (is_data(rows, first, end))
+		return;
 	for (pos = first; next_gap(rows, &pos, end);) {
 		if (!gap_is_padding(rows, first))
 			unwind_plt_rows(code, rows);

@@ -194,3 +194,36 @@ struct unwind_cursor unwind_elf_section(struct unwind_image *image, const char *
 	}
 	return (struct unwind_cursor) { .image = image, .failed = true };
 }
+
+/**
+ * unwind_elf_is_data - do the section headers say that a range has no instructions?
+ * @image: an open file
+ * @start: the first link-time address of the range
+ * @end: the address after its last
+ *
+ * Return: true if the file has executable sections, and none overlaps the range.
+ */
+bool unwind_elf_is_data(struct unwind_image *image, u64 start, u64 end)
+{
+	struct unwind_cursor file = whole_file(image), *c = &file;
+	bool has_code = false;
+	u64 shdr, count;
+
+	if (!image->nr_phdrs)
+		return false;
+	shdr = FIELD(c, 0, hdr, e_shoff);
+	count = FIELD(c, 0, hdr, e_shnum);
+	if (count > UNWIND_MAX_SHDRS || !unwind_spend(image, 4 * count))
+		return false;
+
+	for (; count--; shdr += SIZE(c, shdr)) {
+		u64 address = FIELD(c, shdr, shdr, sh_addr);
+
+		if (!(FIELD(c, shdr, shdr, sh_flags) & SHF_EXECINSTR))
+			continue;
+		if (address < end && address + FIELD(c, shdr, shdr, sh_size) > start)
+			return false;
+		has_code = true;
+	}
+	return has_code && !c->failed;
+}

@@ -153,7 +153,7 @@ static bool is_possible(const struct unwind_rule *rule)
 
 /**
  * unwind_rule_before - turn the rule after an instruction into the rule before it
- * @rule: a derived rule, which is undefined after a failure
+ * @rule: a derived rule. After a failure, it is only partly changed.
  * @ops: the operations of the instruction
  *
  * Return: false if no rule can express the result.

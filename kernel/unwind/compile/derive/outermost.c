@@ -92,6 +92,9 @@ static bool follow(struct unwind_graph *g, struct region *r, unsigned int n, boo
 		else if (op->kind != UNWIND_OP_ALIGN)
 			return false;
 	}
+	/* With its frame pointer, a saved context gets its callers back. */
+	if (op->kind == UNWIND_OP_LOAD && op->dst == unwind_derive_abi()->fp)
+		return false;
 	/* An entry point pops its arguments. Anything else that pops has a frame to return from. */
 	if (sp > 0 && !at_entry_point)
 		return false;

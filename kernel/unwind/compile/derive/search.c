@@ -211,8 +211,8 @@ static enum step step(struct unwind_search *s, struct unwind_path *p, enum unwin
 		/* Compilers push arguments only after all branches, and pop them before the next. */
 		if (p->unpopped)
 			return STEP_LOST;
-		if (insn.flow == UNWIND_FLOW_BRANCH && goal != UNWIND_GOAL_RETURN &&
-		    !s->keeps_fp && has_grown(p))
+		if ((insn.flow == UNWIND_FLOW_BRANCH || !insn.direct) &&
+		    goal != UNWIND_GOAL_RETURN && !s->keeps_fp && has_grown(p))
 			return found_prologue(p, rule);
 		/* A jump through the GOT is a tail call, which may or may not return. */
 		if (!insn.by_got || goal == UNWIND_GOAL_RETURN)
@@ -263,5 +263,9 @@ enum unwind_found unwind_search(struct unwind_search *s, u64 address, enum unwin
 			return UNWIND_FOUND_RULE;
 		}
 	}
+	/* Arguments are not pushed this long before their call. */
+	if (!i && goal == UNWIND_GOAL_START && !s->keeps_fp && has_grown(&p) &&
+	    found_prologue(&p, rule) == STEP_FOUND)
+		return UNWIND_FOUND_RULE;
 	return UNWIND_FOUND_NOTHING;
 }

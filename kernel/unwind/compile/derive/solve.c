@@ -101,7 +101,8 @@ static s32 sp_change(const struct unwind_node *node)
 
 static bool differ(const struct unwind_rule *a, const struct unwind_rule *b)
 {
-	return a->cfa_base == b->cfa_base && a->cfa_offset != b->cfa_offset;
+	return (a->cfa_base == b->cfa_base && a->cfa_offset != b->cfa_offset) ||
+	       (a->fp_base == b->fp_base && a->fp_offset != b->fp_offset);
 }
 
 /* Give node @i this rule, if the node exists and has none. */
@@ -128,8 +129,8 @@ static void offer_before(struct solver *s, unsigned int i, struct unwind_rule ru
 
 	if (!unwind_rule_before(&rule, node->ops)) {
 		/* It may push more than the frame has. */
-		node[1].conflict |= has_frame(node + 1) && sp_change(node) &&
-				    rule.cfa_base == UNWIND_BASE_SP;
+		node[1].conflict |= sp_change(node) && rule.cfa_base == UNWIND_BASE_SP &&
+				    (has_frame(node + 1) || rule.fp_base != UNWIND_BASE_FP);
 	} else if (!adds_record(node, &rule)) {
 		/* Assembly may set up a frame record, and then use fp for data in a loop. */
 		offer(s, i, &rule);
@@ -224,7 +225,7 @@ static bool may_leave_arguments(const struct unwind_graph *g, unsigned int i)
 	const struct unwind_node *call = &g->nodes[i];
 	unsigned int n;
 
-	if (sp_change(call + 1) > 0)
+	if (call[1].rule.cfa_base != UNWIND_BASE_SP || sp_change(call + 1) > 0)
 		return false;
 	for (n = 0; n < UNWIND_DERIVE_ARGUMENT_NODES && n < i; n++) {
 		const struct unwind_node *node = call - n - 1;
@@ -246,6 +247,16 @@ static void cross_backwards(struct solver *s, unsigned int i)
 		offer(s, i - 1, &node->rule);
 }
 
+/* Do call @i and the node after it have different frames, although nothing else leads there? */
+static bool contradicts_next(struct solver *s, unsigned int i)
+{
+	const struct unwind_node *call = &s->g->nodes[i], *next = call + 1;
+
+	if (!differ(&next->rule, &call->rule) || !has_frame(next) || next->jumped_to)
+		return false;
+	return may_leave_arguments(s->g, i) ? certainly_returns(s, call) : may_return(s, call);
+}
+
 /* Pass the rule of node @i, if that is a call, to the node after it. */
 static void cross_forwards(struct solver *s, unsigned int i)
 {
@@ -256,9 +267,7 @@ static void cross_forwards(struct solver *s, unsigned int i)
 	if (call->flow != UNWIND_FLOW_CALL || i + 1 == s->g->nr || !survives_call(&call->rule))
 		return;
 	if (has_rule(next)) {
-		if (adds_record(next, &call->rule) ? !call->cold :
-		    differ(&next->rule, &call->rule) && has_frame(next) && !next->jumped_to &&
-		    certainly_returns(s, call))
+		if (adds_record(next, &call->rule) ? !call->cold : contradicts_next(s, i))
 			offer(s, i + 1, &call->rule);
 		return;
 	}
@@ -359,7 +368,17 @@ static bool follows_filler(const struct solver *s, unsigned int i)
 	       is_aligned(s, node);
 }
 
-/* Step 3, for the code that no edge is known to lead to. */
+/* Is no edge known to lead to node @i? That from a call counts, unless there is a hint against. */
+static bool may_start_function(const struct unwind_graph *g, unsigned int i)
+{
+	const struct unwind_node *node = &g->nodes[i];
+
+	if (node->flow == UNWIND_FLOW_TRAP || node->branched_to || unwind_is_fallen_into(g, i))
+		return false;
+	return !i || node[-1].flow != UNWIND_FLOW_CALL || node->padding || sp_change(node) < 0;
+}
+
+/* Step 3, for the code that nothing leads to. */
 static void search_for_prologues(struct solver *s)
 {
 	struct unwind_rule rule;
@@ -368,9 +387,7 @@ static void search_for_prologues(struct solver *s)
 	for (i = 0; i < s->g->nr; i++) {
 		const struct unwind_node *node = &s->g->nodes[i];
 
-		if (has_rule(node) || (i && unwind_falls_through(node - 1) && !node->padding) ||
-		    unwind_is_fallen_into(s->g, i) || node->branched_to ||
-		    node->flow == UNWIND_FLOW_TRAP)
+		if (has_rule(node) || !may_start_function(s->g, i))
 			continue;
 		if (unwind_search(&s->search, address_of(s, node), UNWIND_GOAL_START, &rule) !=
 		    UNWIND_FOUND_RULE) {

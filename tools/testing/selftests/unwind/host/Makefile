@@ -6,7 +6,7 @@
 #	readelf --debug-dump=frames-interp FILE | dir/compare eh_frame FILE
 #	objdump --sframe FILE | dir/compare sframe FILE
 #	dir/formats
-#	dir/derived FILE
+#	dir/derived [-l] [-m MISSING] [-w WRONG] FILE
 #	dir/fuzz_eh_frame CORPUS; dir/fuzz_sframe CORPUS
 
 ARCH ?= x86

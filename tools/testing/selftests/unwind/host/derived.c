@@ -99,6 +99,9 @@ static enum verdict judge(const struct unwind_rule *table, const struct unwind_r
 	if (derived->cfa_base == UNWIND_BASE_FP && derived->cfa_offset == 16 &&
 	    table->cfa_base == UNWIND_BASE_SP)
 		return record ? RIGHT : WRONG;
+	/* A realigned frame has no fixed size. */
+	if (is_call && table->cfa_base & UNWIND_LOAD && derived->cfa_base == UNWIND_BASE_SP)
+		return WRONG;
 	/* A function that has a frame record has more than its return address on the stack. */
 	if (table->cfa_base == UNWIND_BASE_FP && derived->cfa_base == UNWIND_BASE_SP &&
 	    (derived->cfa_offset < table->cfa_offset || judge_fp(table, derived, true) == WRONG))
