@@ -3,6 +3,7 @@
 #ifndef _ASM_X86_UNWIND_USER_INSN_H
 #define _ASM_X86_UNWIND_USER_INSN_H
 
+#include <linux/minmax.h>
 #include <linux/string.h>
 #include <linux/unwind_user_insn.h>
 #include <asm/insn.h>
@@ -161,6 +162,25 @@ static inline unsigned int x86_unwind_sigreturn(const u8 *code, unsigned int siz
 	       !memcmp(code + 2, "\xc0\x0f\0\0\0\x0f\x05", 7) ? 9 : 0;
 }
 
+/*
+ * The size of a VEX instruction that the kernel's decoder lacks, as those of FMA4; or 0. In the
+ * maps 0F38 and 0F3A the size does not depend on the opcode, so decode it with a known one.
+ */
+static inline unsigned int x86_unwind_vex_size(const u8 *code, unsigned int size)
+{
+	u8 copy[MAX_INSN_SIZE];
+	struct insn insn;
+
+	if (size < 5 || code[0] != 0xc4 || (X86_VEX3_M(code[1]) & ~1) != 2)
+		return 0;
+	size = min_t(unsigned int, size, sizeof(copy));
+	memcpy(copy, code, size);
+	/* The prefix 66, and vpshufb or vpalignr */
+	copy[2] = (copy[2] & ~3) | 1;
+	copy[3] = X86_VEX3_M(code[1]) == 2 ? 0x00 : 0x0f;
+	return insn_decode(&insn, copy, size, INSN_MODE_64) ? 0 : insn.length;
+}
+
 /**
  * arch_unwind_user_decode - decode one instruction of the native ABI
  * @code: its bytes, which must not change meanwhile
@@ -182,7 +202,9 @@ static inline void arch_unwind_user_decode(const u8 *code, unsigned int size,
 	/* Two zeroes are an instruction, but one that no program has. */
 	if ((size > 1 && !code[0] && !code[1]) || insn_decode(&insn, code, size, INSN_MODE_64) ||
 	    !insn.length) {
-		*to = (struct unwind_insn) { .size = 1, .flow = UNWIND_FLOW_TRAP };
+		to->size = x86_unwind_vex_size(code, size);
+		if (!to->size)
+			*to = (struct unwind_insn) { .size = 1, .flow = UNWIND_FLOW_TRAP };
 		return;
 	}
 

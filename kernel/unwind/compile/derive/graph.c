@@ -2,7 +2,6 @@
 /* Decoding a range of code, in the order of its addresses, into a control flow graph. */
 #include <linux/minmax.h>
 #include <linux/string.h>
-#include <asm/unwind_user_insn.h>
 
 #include "graph.h"
 
@@ -11,7 +10,7 @@ static bool is_called(const struct unwind_graph *g, unsigned int pos)
 	return pos < g->size && g->called[pos / 64] & BIT_ULL(pos % 64);
 }
 
-static bool is_aligned(const struct unwind_graph *g, unsigned int pos)
+static bool is_aligned_label(const struct unwind_graph *g, unsigned int pos)
 {
 	return (g->address + pos) % ARCH_UNWIND_USER_LABEL_ALIGN == 0;
 }
@@ -71,7 +70,7 @@ static unsigned int size_as_data(const struct unwind_graph *g, const struct unwi
 	unsigned int i;
 
 	if (insn->zero && node->start == pos && !unwind_is_fallen_into(g, g->nr) &&
-	    (!g->nr || node[-1].flow != UNWIND_FLOW_CALL || is_aligned(g, pos + 1)))
+	    (!g->nr || node[-1].flow != UNWIND_FLOW_CALL || is_aligned_label(g, pos + 1)))
 		return 1;
 	for (i = 1; i < insn->size; i++) {
 		if (is_called(g, pos + i))
@@ -99,7 +98,7 @@ static void decode(struct unwind_graph *g)
 
 		if (insn.nop && (pos == node->start || pos == nops_end) && !is_called(g, pos)) {
 			nops_end = pos + insn.size;
-			if (is_aligned(g, nops_end) && nops_end - node->start <= U8_MAX)
+			if (is_aligned_label(g, nops_end) && nops_end - node->start <= U8_MAX)
 				node->padding = nops_end - node->start;
 		}
 		add_insn(g, &insn, pos);

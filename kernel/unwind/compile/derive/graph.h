@@ -3,6 +3,8 @@
 #ifndef _UNWIND_GRAPH_H
 #define _UNWIND_GRAPH_H
 
+#include <asm/unwind_user_insn.h>
+
 #include "effect.h"
 #include "text.h"
 
@@ -72,6 +74,34 @@ struct unwind_graph {
 	struct unwind_node	nodes[];
 };
 
+static inline bool has_rule(const struct unwind_node *node)
+{
+	return node->rule.flags;
+}
+
+static inline bool has_frame(const struct unwind_node *node)
+{
+	return has_rule(node) && !unwind_rule_is_entry(&node->rule);
+}
+
+static inline u64 address_of(const struct unwind_graph *g, const struct unwind_node *node)
+{
+	return g->address + node->start + node->padding;
+}
+
+static inline bool is_aligned(const struct unwind_graph *g, const struct unwind_node *node)
+{
+	return address_of(g, node) % ARCH_UNWIND_USER_FUNCTION_ALIGN == 0;
+}
+
+static inline s32 sp_change(const struct unwind_node *node)
+{
+	const struct unwind_op *op = node->ops;
+
+	return op->kind == UNWIND_OP_MOVE && op->dst == unwind_derive_abi()->sp &&
+	       op->src == op->dst ? op->offset : 0;
+}
+
 /* Can the next node be reached from this one? A call is assumed to return. */
 static inline bool unwind_falls_through(const struct unwind_node *node)
 {
@@ -85,10 +115,17 @@ static inline bool unwind_is_fallen_into(const struct unwind_graph *g, unsigned 
 	       g->nodes[i - 1].flow != UNWIND_FLOW_CALL;
 }
 
+/* The passes, in their order: graph.c, solve.c and outermost.c */
 void unwind_graph_build(struct unwind_graph *g);
 bool unwind_graph_solve(struct unwind_graph *g);
+void unwind_graph_mark_outermost(struct unwind_graph *g);
+
+/* layout.c */
+bool unwind_may_leave_arguments(const struct unwind_graph *g, unsigned int i);
+void unwind_graph_mark_cold(struct unwind_graph *g);
+bool unwind_follows_filler(const struct unwind_graph *g, unsigned int i);
+bool unwind_may_start_function(const struct unwind_graph *g, unsigned int i);
 bool unwind_starts_function(const struct unwind_graph *g, unsigned int i);
 bool unwind_graph_keeps_fp(const struct unwind_graph *g);
-void unwind_graph_mark_outermost(struct unwind_graph *g);
 
 #endif /* _UNWIND_GRAPH_H */

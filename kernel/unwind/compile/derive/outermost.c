@@ -36,17 +36,18 @@ static bool clears_fp(const struct unwind_node *node)
 static bool switches_stack(const struct unwind_graph *g, unsigned int i)
 {
 	const struct unwind_op *op = g->nodes[i].ops;
+	struct unwind_image *image = g->text.segment.image;
 	u8 sp = unwind_derive_abi()->sp;
 	unsigned int n;
 
-	if (!g->nodes[i].rule.flags)
+	if (!has_rule(&g->nodes[i]))
 		return false;
 	if (op->dst != sp || !(op->kind == UNWIND_OP_ALIGN ||
 			       ((op->kind == UNWIND_OP_LOAD || op->kind == UNWIND_OP_MOVE) &&
 				!is_stack_register(op->src))))
 		return false;
 
-	for (n = 0; n < UNWIND_OUTERMOST_NODES && n <= i; n++) {
+	for (n = 0; n < UNWIND_OUTERMOST_NODES && n <= i && unwind_spend(image, 1); n++) {
 		const struct unwind_op *earlier = g->nodes[i - n].ops;
 
 		if (n && op->kind != UNWIND_OP_LOAD && earlier->src == sp &&
@@ -112,7 +113,7 @@ static bool follow(struct unwind_graph *g, struct region *r, unsigned int n, boo
 		return add(g, r, node->to, sp);
 	case UNWIND_FLOW_RETURN:
 		/* Assembly often has a return after its last call, which is never reached. */
-		return node[-1].flow == UNWIND_FLOW_CALL;
+		return i && node[-1].flow == UNWIND_FLOW_CALL;
 	}
 	return true;
 }

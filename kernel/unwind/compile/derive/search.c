@@ -208,7 +208,7 @@ static enum step step(struct unwind_search *s, struct unwind_path *p, enum unwin
 		return call(s, p, goal, rule);
 	case UNWIND_FLOW_BRANCH:
 	case UNWIND_FLOW_JUMP:
-		/* Compilers push arguments only after all branches, and pop them before the next. */
+		/* Compilers do not branch while arguments are on the stack. */
 		if (p->unpopped)
 			return STEP_LOST;
 		if ((insn.flow == UNWIND_FLOW_BRANCH || !insn.direct) &&

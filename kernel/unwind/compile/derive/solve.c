@@ -17,18 +17,18 @@
  * A node is queued at most twice, so the time is linear in the size of the graph.
  */
 #include <linux/slab.h>
-#include <asm/unwind_user_insn.h>
 
 #include "../formats.h"
 #include "graph.h"
 #include "search.h"
 
-enum fate { FATE_UNKNOWN, FATE_RETURNS, FATE_NEVER_RETURNS, FATE_UNTOLD };
+/* Whether a function returns. It is in doubt after a search that could not tell. */
+enum fate { FATE_UNKNOWN, FATE_RETURNS, FATE_NEVER_RETURNS, FATE_IN_DOUBT };
 
 /**
  * struct target - what searches have found at the target of a call or a jump
  * @pos: its position, which may be outside the graph
- * @fate: an &enum fate, for the function that starts there. FATE_UNTOLD: the search has failed.
+ * @fate: an &enum fate, for the function that starts there.
  * @searched: its rule has been searched for
  * @like: then, a node that has the same rule, or UNWIND_NO_NODE
  */
@@ -63,40 +63,12 @@ struct solver {
 	u16			queue[];
 };
 
-static bool has_rule(const struct unwind_node *node)
-{
-	return node->rule.flags;
-}
-
-static bool has_frame(const struct unwind_node *node)
-{
-	return has_rule(node) && !unwind_rule_is_entry(&node->rule);
-}
-
-static u64 address_of(const struct solver *s, const struct unwind_node *node)
-{
-	return s->g->address + node->start + node->padding;
-}
-
-static bool is_aligned(const struct solver *s, const struct unwind_node *node)
-{
-	return address_of(s, node) % ARCH_UNWIND_USER_FUNCTION_ALIGN == 0;
-}
-
 /* Would @rule add that fp points at a frame record? That holds wherever sp goes. */
 static bool adds_record(const struct unwind_node *node, const struct unwind_rule *rule)
 {
 	return unwind_rule_is_record(rule) &&
 	       (node->rule.cfa_base & ~UNWIND_LOAD) != UNWIND_BASE_FP &&
 	       node->rule.fp_base == rule->fp_base && node->rule.fp_offset == rule->fp_offset;
-}
-
-static s32 sp_change(const struct unwind_node *node)
-{
-	const struct unwind_op *op = node->ops;
-
-	return op->kind == UNWIND_OP_MOVE && op->dst == unwind_derive_abi()->sp &&
-	       op->src == op->dst ? op->offset : 0;
 }
 
 static bool differ(const struct unwind_rule *a, const struct unwind_rule *b)
@@ -117,7 +89,8 @@ static void offer(struct solver *s, unsigned int i, const struct unwind_rule *ru
 		node->rule = *rule;
 		s->queue[s->nr_queued++] = i;
 		/* A function that makes calls does not lose its caller's fp. */
-		node->conflict |= node->flow == UNWIND_FLOW_CALL && rule->fp_base == UNWIND_BASE_NONE;
+		if (node->flow == UNWIND_FLOW_CALL && rule->fp_base == UNWIND_BASE_NONE)
+			node->conflict = true;
 	} else if (differ(&node->rule, rule) && node->flow != UNWIND_FLOW_TRAP) {
 		node->conflict = true;
 	}
@@ -183,9 +156,9 @@ static enum fate search_callee(struct solver *s, const struct unwind_node *call)
 	case UNWIND_FOUND_NO_WAY_OUT:
 		return FATE_NEVER_RETURNS;
 	case UNWIND_FOUND_RULE:
-		return unwind_rule_is_entry(&rule) ? FATE_RETURNS : FATE_UNTOLD;
+		return unwind_rule_is_entry(&rule) ? FATE_RETURNS : FATE_IN_DOUBT;
 	default:
-		return FATE_UNTOLD;
+		return FATE_IN_DOUBT;
 	}
 }
 
@@ -195,7 +168,7 @@ static enum fate fate_of(struct solver *s, const struct unwind_node *call)
 
 	/* A function that is called through a pointer nearly always returns. */
 	if (!call->direct)
-		return call->by_got ? FATE_UNTOLD : FATE_RETURNS;
+		return call->by_got ? FATE_IN_DOUBT : FATE_RETURNS;
 	callee = target_of(s, call);
 	if (callee->fate == FATE_UNKNOWN && s->search.left)
 		callee->fate = search_callee(s, call);
@@ -219,23 +192,6 @@ static bool survives_call(const struct unwind_rule *rule)
 	return (rule->cfa_base & ~UNWIND_LOAD) >= UNWIND_BASE_SP;
 }
 
-/* Arguments that are pushed for call @i stay on the stack if the call does not return. */
-static bool may_leave_arguments(const struct unwind_graph *g, unsigned int i)
-{
-	const struct unwind_node *call = &g->nodes[i];
-	unsigned int n;
-
-	if (call[1].rule.cfa_base != UNWIND_BASE_SP || sp_change(call + 1) > 0)
-		return false;
-	for (n = 0; n < UNWIND_DERIVE_ARGUMENT_NODES && n < i; n++) {
-		const struct unwind_node *node = call - n - 1;
-
-		if (node->flow > UNWIND_FLOW_CALL || sp_change(node))
-			return sp_change(node) < 0;
-	}
-	return false;
-}
-
 /* Pass the rule of node @i to the call before it. */
 static void cross_backwards(struct solver *s, unsigned int i)
 {
@@ -243,7 +199,8 @@ static void cross_backwards(struct solver *s, unsigned int i)
 
 	if (i && call->flow == UNWIND_FLOW_CALL && has_frame(node) && survives_call(&node->rule) &&
 	    !has_rule(call) && (s->guessing || !(node->jumped_to || node->padding)) &&
-	    (!(call->cold || may_leave_arguments(s->g, i - 1)) || certainly_returns(s, call)))
+	    (!(call->cold || unwind_may_leave_arguments(s->g, i - 1)) ||
+	     certainly_returns(s, call)))
 		offer(s, i - 1, &node->rule);
 }
 
@@ -254,7 +211,9 @@ static bool contradicts_next(struct solver *s, unsigned int i)
 
 	if (!differ(&next->rule, &call->rule) || !has_frame(next) || next->jumped_to)
 		return false;
-	return may_leave_arguments(s->g, i) ? certainly_returns(s, call) : may_return(s, call);
+	if (unwind_may_leave_arguments(s->g, i))
+		return certainly_returns(s, call);
+	return may_return(s, call);
 }
 
 /* Pass the rule of node @i, if that is a call, to the node after it. */
@@ -272,10 +231,11 @@ static void cross_forwards(struct solver *s, unsigned int i)
 		return;
 	}
 
-	found = unwind_search(&s->search, address_of(s, next), UNWIND_GOAL_START, &rule);
+	found = unwind_search(&s->search, address_of(s->g, next), UNWIND_GOAL_START, &rule);
 	if (found == UNWIND_FOUND_RULE && has_frame(call) && unwind_rule_is_entry(&rule))
 		offer(s, i + 1, &rule);
-	else if ((found >= UNWIND_FOUND_BODY || !next->padding || next->jumped_to) && may_return(s, call))
+	else if ((found >= UNWIND_FOUND_BODY || !next->padding || next->jumped_to) &&
+		 may_return(s, call))
 		offer(s, i + 1, &call->rule);
 }
 
@@ -301,7 +261,8 @@ static void start_at_calls_and_returns(struct solver *s)
 	for (i = 0; i < s->g->nr; i++) {
 		const struct unwind_node *node = &s->g->nodes[i];
 
-		if (node->flow == UNWIND_FLOW_RETURN || (node->flow == UNWIND_FLOW_JUMP && node->by_got))
+		if (node->flow == UNWIND_FLOW_RETURN ||
+		    (node->flow == UNWIND_FLOW_JUMP && node->by_got))
 			offer(s, i, &entry);
 	}
 	spread_all(s);
@@ -323,61 +284,6 @@ static void note_callees(struct solver *s)
 	}
 }
 
-/* A cold part jumps back to its function. It is no tail call unless its frame is empty. */
-static bool jumps_back(const struct unwind_node *node)
-{
-	s64 distance = (s64)node->target - node->start;
-
-	return node->flow == UNWIND_FLOW_JUMP && node->direct &&
-	       (distance > UNWIND_DERIVE_COLD_JUMP || distance < -UNWIND_DERIVE_COLD_JUMP) &&
-	       !unwind_rule_is_entry(&node->rule);
-}
-
-/* Cold parts are short, and are compiled for size. So they have many such jumps, and no padding. */
-static void mark_cold(struct solver *s)
-{
-	struct unwind_node *nodes = s->g->nodes;
-	unsigned int i, first = 0, last = 0, end;
-
-	for (i = 0; i < s->g->nr; i++)
-		nodes[i].cold = false;
-	for (i = 0; i < s->g->nr; i++) {
-		if (nodes[i].padding) {
-			first = i;
-			last = 0;
-		}
-		if (!jumps_back(&nodes[i]))
-			continue;
-		if (last && i - last < UNWIND_DERIVE_COLD_NODES) {
-			first = max_t(int, first, last - UNWIND_DERIVE_COLD_NODES);
-			end = min_t(u32, i + UNWIND_DERIVE_COLD_NODES, s->g->nr);
-			for (; first < end && (first <= i || !nodes[first].padding); first++)
-				nodes[first].cold = true;
-		}
-		last = i;
-	}
-}
-
-/* Does node @i follow the traps with which a linker aligns the next function? */
-static bool follows_filler(const struct solver *s, unsigned int i)
-{
-	const struct unwind_node *node = &s->g->nodes[i];
-
-	return i > 1 && node[-1].flow == UNWIND_FLOW_TRAP && !node[-1].jumped_to &&
-	       !node->branched_to && !unwind_falls_through(node - 2) &&
-	       is_aligned(s, node);
-}
-
-/* Is no edge known to lead to node @i? That from a call counts, unless there is a hint against. */
-static bool may_start_function(const struct unwind_graph *g, unsigned int i)
-{
-	const struct unwind_node *node = &g->nodes[i];
-
-	if (node->flow == UNWIND_FLOW_TRAP || node->branched_to || unwind_is_fallen_into(g, i))
-		return false;
-	return !i || node[-1].flow != UNWIND_FLOW_CALL || node->padding || sp_change(node) < 0;
-}
-
 /* Step 3, for the code that nothing leads to. */
 static void search_for_prologues(struct solver *s)
 {
@@ -387,11 +293,11 @@ static void search_for_prologues(struct solver *s)
 	for (i = 0; i < s->g->nr; i++) {
 		const struct unwind_node *node = &s->g->nodes[i];
 
-		if (has_rule(node) || !may_start_function(s->g, i))
+		if (has_rule(node) || !unwind_may_start_function(s->g, i))
 			continue;
-		if (unwind_search(&s->search, address_of(s, node), UNWIND_GOAL_START, &rule) !=
+		if (unwind_search(&s->search, address_of(s->g, node), UNWIND_GOAL_START, &rule) !=
 		    UNWIND_FOUND_RULE) {
-			if (!follows_filler(s, i))
+			if (!unwind_follows_filler(s->g, i))
 				continue;
 			rule = unwind_derived_entry();
 		}
@@ -454,7 +360,7 @@ static bool is_in_body(struct solver *s, unsigned int i)
 {
 	struct unwind_rule rule;
 
-	return unwind_search(&s->search, address_of(s, &s->g->nodes[i]), UNWIND_GOAL_START,
+	return unwind_search(&s->search, address_of(s->g, &s->g->nodes[i]), UNWIND_GOAL_START,
 			     &rule) == UNWIND_FOUND_BODY;
 }
 
@@ -480,8 +386,8 @@ static void fill_function(struct solver *s, unsigned int first, unsigned int end
 			call = node;
 	}
 	/* Where functions are not aligned, the cold parts of others may lie between them. */
-	whole = (end == s->g->nr || is_aligned(s, &nodes[end])) &&
-		(jump || (returns && is_aligned(s, &nodes[first])));
+	whole = (end == s->g->nr || is_aligned(s->g, &nodes[end])) &&
+		(jump || (returns && is_aligned(s->g, &nodes[first])));
 
 	like = jump ?: call;
 	for (i = first + 1; like && i < end; i++) {
@@ -492,7 +398,7 @@ static void fill_function(struct solver *s, unsigned int first, unsigned int end
 		if ((has_rule(node) && !adds_record(node, &like->rule)) || node->jumped_to ||
 		    unwind_is_fallen_into(s->g, i) || node->flow == UNWIND_FLOW_TRAP || node->cold)
 			continue;
-		if ((jump && (i < last || (whole && !is_aligned(s, node)))) ||
+		if ((jump && (i < last || (whole && !is_aligned(s->g, node)))) ||
 		    (whole && is_in_body(s, i))) {
 			offer(s, i, &like->rule);
 			propagate(s);
@@ -508,8 +414,9 @@ static void fill_functions(struct solver *s)
 		const struct unwind_node *node = &s->g->nodes[i];
 
 		/* A jump may also lead to a part of a function that has no frame yet. */
-		if (i < s->g->nr && !(unwind_starts_function(s->g, i) &&
-				      (node->called || !node->jumped_to || is_aligned(s, node))))
+		if (i < s->g->nr &&
+		    !(unwind_starts_function(s->g, i) &&
+		      (node->called || !node->jumped_to || is_aligned(s->g, node))))
 			continue;
 		fill_function(s, first, i);
 		first = i;
@@ -543,51 +450,10 @@ static void spread_conflicts(struct solver *s)
 			discredit(s, i + 1);
 		if (nodes[i].flow != UNWIND_FLOW_CALL)
 			discredit(s, nodes[i].to);
-		for (from = nodes[i].first_from; from != UNWIND_NO_NODE; from = nodes[from].next_from)
+		for (from = nodes[i].first_from; from != UNWIND_NO_NODE;
+		     from = nodes[from].next_from)
 			discredit(s, from);
 	}
-}
-
-/**
- * unwind_starts_function - does a function start at a node, after its padding?
- * @g: a graph with rules
- * @i: the number of the node
- *
- * Return: true if it may. That includes the cases of a switch in a function without a frame.
- */
-bool unwind_starts_function(const struct unwind_graph *g, unsigned int i)
-{
-	const struct unwind_node *node = &g->nodes[i];
-
-	if (!unwind_rule_is_entry(&node->rule))
-		return false;
-	return node->called || !i ||
-	       (!node->branched_to && !unwind_is_fallen_into(g, i) &&
-		!(node[-1].flow == UNWIND_FLOW_CALL && unwind_rule_is_entry(&node[-1].rule) &&
-		  !node->padding));
-}
-
-/**
- * unwind_graph_keeps_fp - are nearly all calls made with a frame record?
- * @g: a graph with rules
- *
- * Return: true if so. The code may then be that of a runtime that keeps the frame pointer
- * valid, and moves sp in its own ways.
- */
-bool unwind_graph_keeps_fp(const struct unwind_graph *g)
-{
-	const struct unwind_node *node;
-	int balance = 0;
-
-	for (node = g->nodes; node < g->nodes + g->nr; node++) {
-		if (node->flow != UNWIND_FLOW_CALL || unwind_rule_is_entry(&node->rule))
-			continue;
-		if (unwind_rule_is_record(&node->rule))
-			balance++;
-		else if (node->rule.cfa_base == UNWIND_BASE_SP)
-			balance -= UNWIND_DERIVE_RECORD_RATIO;
-	}
-	return balance > 0;
 }
 
 /* Each round of searches has its own budget, so that none starves the next. */
@@ -616,7 +482,7 @@ bool unwind_graph_solve(struct unwind_graph *g)
 	propagate(s);
 
 	s->search.keeps_fp = unwind_graph_keeps_fp(g);
-	mark_cold(s);
+	unwind_graph_mark_cold(s->g);
 	allow_searches(s);
 	search_for_prologues(s);
 	note_callees(s);
@@ -628,7 +494,7 @@ bool unwind_graph_solve(struct unwind_graph *g)
 	note_jumps_outside(s);
 	search_outside(s, UNWIND_FLOW_BRANCH, false);
 
-	mark_cold(s);
+	unwind_graph_mark_cold(s->g);
 	allow_searches(s);
 	s->guessing = true;
 	s->nr_crossed = 0;

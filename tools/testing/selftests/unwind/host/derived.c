@@ -132,7 +132,7 @@ static void compare_segment(const struct unwind_cursor *code)
 		insn.size = 1;
 		if (table->flags & UNWIND_RULE_UNLISTED)
 			continue;
-		arch_unwind_user_decode(with.bytes + at, min_t(u64, end - at, MAX_INSN_SIZE), &insn);
+		arch_unwind_user_decode(with.bytes + at, min_t(u64, end - at, INT_MAX), &insn);
 		/* Padding has the rule of either neighbour. */
 		if (insn.nop || insn.flow == UNWIND_FLOW_TRAP)
 			continue;

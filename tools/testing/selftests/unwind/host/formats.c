@@ -41,12 +41,12 @@ static void check(bool ok, const char *title)
 
 static void start_file(u32 table_type)
 {
-	Elf64_Ehdr header = {
+	struct elf64_hdr header = {
 		.e_ident = { 0x7f, 'E', 'L', 'F', ELFCLASS64, ELFDATA2LSB },
 		.e_machine = abi->elf_machine, .e_phoff = sizeof(header),
-		.e_phentsize = sizeof(Elf64_Phdr), .e_phnum = 2,
+		.e_phentsize = sizeof(struct elf64_phdr), .e_phnum = 2,
 	};
-	Elf64_Phdr segments[] = {
+	struct elf64_phdr segments[] = {
 		{ .p_type = PT_LOAD, .p_flags = PF_X, .p_filesz = sizeof(file) },
 		{ .p_type = table_type, .p_vaddr = HEADER, .p_filesz = FUNCTION - HEADER },
 	};
@@ -294,7 +294,8 @@ static void test_hash(void)
 		add_rules(&c, &rules[i], 1, 1, 0);
 	}
 	check(add_rules(&c, rules, NR, 1, UNWIND_MAX_PARSE_WORK) >= NR * (NR - 1) / 2 &&
-	      add_rules(&c, rules, NR, 64, UNWIND_MAX_PARSE_WORK) <= UNWIND_MAX_PARSE_WORK + 64 * NR,
+	      add_rules(&c, rules, NR, 64, UNWIND_MAX_PARSE_WORK) <=
+	      UNWIND_MAX_PARSE_WORK + 64 * NR,
 	      "collisions are charged, and probing ends with the budget");
 }
 

@@ -104,6 +104,14 @@ data_in_fp:
 	pop %rbp
 	ret
 
+	.p2align 4, 0xcc
+with_fma4:
+	push %rbx
+	vfmaddps %xmm14, %xmm3, %xmm6, %xmm0
+	expect "sp+16,fp+0", "an instruction that the kernel's decoder lacks"
+	pop %rbx
+	ret
+
 	.byte 0, 0, 0
 after_zeroes:
 	push %rbx
@@ -178,7 +186,6 @@ conflicting:
 	jmp *%rcx
 1:	push %rax
 	expect "none", "the rest of its code is left to the frame pointer"
-	call *%rbx
 	jz 1b
 	jmp *%rcx
 

@@ -5,17 +5,13 @@
  */
 #include <alloca.h>
 
+#define CLEANUP(function)	__attribute__((__cleanup__(function)))
+
+/* None of these is defined, so that the compiler knows nothing else about them. */
 long work(long value);
 void use(void *pointer);
-void die(long a) __attribute__((__noreturn__));
-void die_with_arguments(long a, long b, long c, long d, long e, long f, long g, long h)
-	__attribute__((__noreturn__));
-
-#define TIMES_4(code)	code code code code
-#define TIMES_64(code)	TIMES_4(TIMES_4(TIMES_4(code)))
-
-/* 1,280 bytes of instructions that do not use the stack. */
-#define BULK()		asm volatile(".rept 128; movabs $1 << 40, %%rcx; .endr" ::: "rcx")
+_Noreturn void die(long a);
+_Noreturn void die_with_arguments(long a, long b, long c, long d, long e, long f, long g, long h);
 
 /* With -Os, the next function directly follows the last call. Neither returns or is called. */
 void ends_in_a_call(long a)
@@ -48,7 +44,7 @@ static void release(long *value)
 
 long has_a_landing_pad(long a)
 {
-	long guard __attribute__((__cleanup__(release))) = a;
+	long guard CLEANUP(release) = a;
 
 	return work(guard) + work(a);
 }
@@ -99,13 +95,20 @@ end:
 /* The chunks in its middle have neither its prologue nor its epilogue. */
 long larger_than_two_chunks(long a, long b)
 {
-	TIMES_64({ BULK(); a += work(b); if (a == b) return work(a) + b; })
+#pragma GCC unroll 64
+	for (int i = 0; i < 64; i++) {
+		/* 1,280 bytes of instructions that do not use the stack */
+		asm volatile(".rept 128; movabs $1 << 40, %%rcx; .endr" ::: "rcx");
+		a += work(b);
+		if (a == b)
+			return work(a) + b;
+	}
 	return a * b;
 }
 
 long realigns(long size)
 {
-	char aligned[64] __attribute__((__aligned__(64)));
+	_Alignas(64) char aligned[64];
 
 	use(aligned);
 	use(alloca(size));

@@ -43,7 +43,7 @@
 #define kvfree			free
 #define kvmalloc(size, gfp)	malloc(size)
 #define kvzalloc(size, gfp)	calloc(1, size)
-#define struct_size(p, array, n) (sizeof(*(p)) + (n) * sizeof(*(p)->array))
+#define struct_size(p, array, n) offsetof(typeof(*(p)), array[n])
 #define likely(x)		__builtin_expect(!!(x), 1)
 #define unlikely(x)		__builtin_expect(!!(x), 0)
 #define BIT(n)			(1UL << (n))
