@@ -170,6 +170,9 @@
 #define UNWIND_MAX_PHDRS		256
 #define UNWIND_MAX_SHDRS		128
 
+/* The size from which a piece without unwind entries is looked up in the section headers. */
+#define UNWIND_MIN_DATA_SIZE		4096
+
 /* The size of a CIE or FDE, which bounds the time to decode one function. */
 #define UNWIND_MAX_RECORD		(128 * 1024)
 
@@ -203,8 +206,8 @@
  */
 #define UNWIND_DERIVE_MAX_NODES		12288
 
-/* The functions for which it is remembered whether they return. A chunk calls about 200. */
-#define UNWIND_DERIVE_CALLEES		512
+/* The targets of calls and jumps for which searches are cached. A chunk has a few hundred. */
+#define UNWIND_DERIVE_TARGETS		1024
 
 /* Code keeps frame pointers if it has this many calls with a frame record for each without. */
 #define UNWIND_DERIVE_RECORD_RATIO	4
@@ -224,7 +227,7 @@
 #define UNWIND_DERIVE_COLD_NODES	48
 
 /* The nodes before a call in which the push of its last stack argument is looked for. */
-#define UNWIND_DERIVE_ARGUMENT_NODES	6
+#define UNWIND_DERIVE_ARGUMENT_NODES	8
 
 /* The bytes of a graph for each instruction that either of its two rounds of searches decodes. */
 #define UNWIND_SEARCH_SHARE		8

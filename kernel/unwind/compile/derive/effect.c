@@ -86,6 +86,11 @@ static bool undo(struct unwind_rule *rule, const struct unwind_op *op)
 				set_cfa(rule, src | load, (s64)rule->cfa_offset + op->offset,
 					rule->cfa_addend);
 	}
+	/* If fp points at the caller's fp, then that is a frame record. */
+	if (op->kind == UNWIND_OP_LOAD && dst == UNWIND_BASE_FP && src == dst && !op->offset &&
+	    rule->fp_base == UNWIND_BASE_FP && rule->cfa_base == UNWIND_BASE_SP)
+		set_cfa(rule, UNWIND_BASE_FP, unwind_derive_abi()->record_cfa, 0);
+
 	if (rule->fp_base == (dst | UNWIND_LOAD))
 		locate_fp(rule, op->kind == UNWIND_OP_MOVE ? src : UNWIND_BASE_NONE,
 			  (s64)rule->fp_offset + op->offset);
@@ -99,10 +104,10 @@ static bool apply_to_fp(struct unwind_rule *rule, const struct unwind_op *op)
 	const struct unwind_user_abi *abi = unwind_derive_abi();
 	u8 src = base_of(op->src);
 
-	/* Code that has a frame record loads fp only from there. That tells where sp is. */
+	/* Code that has a frame record pops fp only from there. That tells where sp is. */
 	if (unwind_rule_is_record(rule) && op->kind == UNWIND_OP_LOAD && src == UNWIND_BASE_SP &&
-	    !set_cfa(rule, src, (s64)op->offset + abi->record_cfa, 0))
-		return false;
+	    op->offset == -abi->word_size)
+		set_cfa(rule, src, op->offset + abi->record_cfa, 0);
 	if ((rule->cfa_base & ~UNWIND_LOAD) == UNWIND_BASE_FP)
 		return false;
 
@@ -148,7 +153,7 @@ static bool is_possible(const struct unwind_rule *rule)
 
 /**
  * unwind_rule_before - turn the rule after an instruction into the rule before it
- * @rule: a derived rule, which is undefined after a failure
+ * @rule: a derived rule. After a failure, it is only partly changed.
  * @ops: the operations of the instruction
  *
  * Return: false if no rule can express the result.

@@ -12,7 +12,8 @@
 
 #include "search.h"
 
-enum { FP_SAME, FP_PUSHED, FP_LOADED, FP_LOST };
+/* Where the caller's fp is at the start of a path, if the frame were to end here. */
+enum { FP_SAME, FP_LOADED, FP_LOST };
 
 /* What one instruction means for a path. */
 enum step {
@@ -20,7 +21,6 @@ enum step {
 	STEP_DEAD_END,	/* it cannot return */
 	STEP_LOST,	/* it cannot be followed */
 	STEP_BODY,
-	STEP_AT_ENTRY,
 	STEP_FOUND,
 };
 
@@ -42,7 +42,7 @@ static enum step found(const struct unwind_path *p, s64 cfa, struct unwind_rule 
 	if (p->fp == FP_LOADED && slot < 0 && slot == (s16)slot) {
 		rule->fp_base = UNWIND_BASE_CFA | UNWIND_LOAD;
 		rule->fp_offset = slot;
-	} else if (p->fp >= FP_LOADED) {
+	} else if (p->fp != FP_SAME) {
 		return STEP_LOST;
 	}
 	return STEP_FOUND;
@@ -53,21 +53,25 @@ static enum step write_sp(struct unwind_path *p, const struct unwind_op *op)
 	const struct unwind_user_abi *abi = unwind_derive_abi();
 	s64 sp = op->offset;
 
-	/* Only a prologue realigns the stack. */
-	if (op->kind == UNWIND_OP_ALIGN && !p->called)
-		return STEP_AT_ENTRY;
 	if (op->kind != UNWIND_OP_MOVE)
 		return STEP_LOST;
 
 	if (op->src == abi->sp) {
 		sp += p->sp;
-	} else if (op->src == abi->fp && p->fp == FP_SAME) {
+		/* This is an epilogue that follows a call by chance. */
+		if (p->unpopped && sp > p->top)
+			return STEP_LOST;
+		p->grown = op->offset < 0;
+		p->unpopped &= op->offset < 0;
+	} else if (op->src == abi->fp && p->fp == FP_SAME && !p->pushed) {
 		p->base = UNWIND_BASE_FP;
 		p->called = false;
+		p->unpopped = false;
 	} else {
 		return STEP_LOST;
 	}
 	p->sp = sp;
+	p->top = p->base == UNWIND_BASE_SP ? max_t(s32, p->top, sp) : 0;
 	return p->sp == sp ? STEP_ON : STEP_LOST;
 }
 
@@ -76,55 +80,82 @@ static enum step apply(struct unwind_path *p, const struct unwind_op *op, enum u
 {
 	const struct unwind_user_abi *abi = unwind_derive_abi();
 	s32 at = (u32)p->sp + op->offset;
-	bool own_slot = p->fp == FP_PUSHED && op->src == abi->sp && at == p->fp_at;
+	bool own_slot;
 
 	if (op->kind == UNWIND_OP_NONE)
 		return STEP_ON;
+	/* No function starts by using its caller's frame pointer as an address. */
+	if (op->kind <= UNWIND_OP_MOVE && p->fp == FP_SAME && !p->pushed &&
+	    (op->kind == UNWIND_OP_STORE ? op->dst : op->src) == abi->fp)
+		p->in_body = true;
+
 	if (op->kind == UNWIND_OP_STORE) {
-		/* A store to a slot that existed at first is no part of a prologue. */
-		if (op->src == abi->fp && op->dst == abi->sp && p->fp == FP_SAME && at < 0 &&
-		    !p->called) {
-			p->fp = FP_PUSHED;
-			p->fp_at = at;
+		/* A prologue saves fp in a slot that it has just made. */
+		if (op->src == abi->fp && op->dst == abi->sp && p->grown && !p->pushed) {
+			p->pushed = true;
+			p->pushed_at = at;
 		}
 		return STEP_ON;
 	}
-	if (op->dst == abi->sp && goal == UNWIND_GOAL_RETURN && op->kind == UNWIND_OP_ALIGN)
-		return STEP_LOST;
+	/* An entry point clears fp, and then aligns the stack. */
+	if (op->dst == abi->sp && op->kind == UNWIND_OP_ALIGN && goal == UNWIND_GOAL_START &&
+	    p->fp == FP_LOST && !p->in_body) {
+		*rule = unwind_derived_entry();
+		return STEP_FOUND;
+	}
 	if (op->dst == abi->sp)
 		return write_sp(p, op);
 	if (op->dst != abi->fp)
 		return STEP_ON;
 
+	own_slot = p->pushed && op->src == abi->sp && at == p->pushed_at;
 	if (own_slot && op->kind == UNWIND_OP_MOVE && goal != UNWIND_GOAL_RETURN)
 		return found(p, (s64)at + abi->record_cfa, rule);
-	if (op->kind == UNWIND_OP_LOAD && op->src == abi->sp && (own_slot || p->fp != FP_PUSHED)) {
-		p->fp = own_slot ? FP_SAME : FP_LOADED;
+	if (own_slot && op->kind == UNWIND_OP_LOAD) {
+		p->pushed = false;
+	} else if (!p->pushed || p->sp > p->pushed_at) {
+		/* If fp was pushed, then as an argument. */
+		p->pushed = false;
+		p->fp = op->kind == UNWIND_OP_LOAD && op->src == abi->sp ? FP_LOADED : FP_LOST;
 		p->fp_at = at;
-	} else if (p->fp != FP_PUSHED) {
-		p->fp = FP_LOST;
 	}
 	return STEP_ON;
 }
 
-/* The stack is aligned at a call, so it is not when a function starts. */
-static enum step call(struct unwind_path *p, enum unwind_goal goal)
+/* Has the path made a frame? It may have removed one before, and made a tail call. */
+static bool has_grown(const struct unwind_path *p)
 {
-	bool aligned = p->sp % ARCH_UNWIND_USER_STACK_ALIGN == 0;
+	return p->base == UNWIND_BASE_SP && p->sp < p->top && !p->called && (p->top || !p->in_body);
+}
 
+static enum step found_prologue(const struct unwind_path *p, struct unwind_rule *rule)
+{
+	return found(p, (s64)p->top + unwind_derive_abi()->call_size, rule);
+}
+
+/* The stack is aligned at a call, so it is not when a function starts. */
+static enum step call(const struct unwind_search *s, struct unwind_path *p, enum unwind_goal goal,
+		      struct unwind_rule *rule)
+{
+	/* A runtime's own code may push anything, and its callees may pop it. */
+	if (s->keeps_fp && goal == UNWIND_GOAL_START)
+		return STEP_BODY;
 	if (p->base != UNWIND_BASE_SP)
 		return STEP_LOST;
 	/* The last call has not returned, and this one is in the function that follows it. */
 	if (p->called && (p->sp ^ p->call_sp) % ARCH_UNWIND_USER_STACK_ALIGN)
 		return STEP_DEAD_END;
-	if (!p->called && goal != UNWIND_GOAL_RETURN) {
-		if (!aligned)
-			return p->sp < 0 ? STEP_AT_ENTRY : STEP_LOST;
+	if (!p->called && goal != UNWIND_GOAL_RETURN && !s->keeps_fp) {
+		if (has_grown(p) && (p->sp ^ p->top) % ARCH_UNWIND_USER_STACK_ALIGN)
+			return found_prologue(p, rule);
+		if (p->sp % ARCH_UNWIND_USER_STACK_ALIGN)
+			return STEP_LOST;
 		if (goal == UNWIND_GOAL_START)
 			return STEP_BODY;
 	}
 	p->call_sp = p->called ? max_t(s32, p->call_sp, p->sp) : p->sp;
 	p->called = true;
+	p->unpopped |= p->grown && goal == UNWIND_GOAL_RULE;
 	return STEP_ON;
 }
 
@@ -174,9 +205,15 @@ static enum step step(struct unwind_search *s, struct unwind_path *p, enum unwin
 			result = apply(p, &insn.ops[i], goal, rule);
 		return result;
 	case UNWIND_FLOW_CALL:
-		return call(p, goal);
+		return call(s, p, goal, rule);
 	case UNWIND_FLOW_BRANCH:
 	case UNWIND_FLOW_JUMP:
+		/* Compilers do not branch while arguments are on the stack. */
+		if (p->unpopped)
+			return STEP_LOST;
+		if ((insn.flow == UNWIND_FLOW_BRANCH || !insn.direct) &&
+		    goal != UNWIND_GOAL_RETURN && !s->keeps_fp && has_grown(p))
+			return found_prologue(p, rule);
 		/* A jump through the GOT is a tail call, which may or may not return. */
 		if (!insn.by_got || goal == UNWIND_GOAL_RETURN)
 			return jump(s, p, from, &insn);
@@ -222,12 +259,13 @@ enum unwind_found unwind_search(struct unwind_search *s, u64 address, enum unwin
 			break;
 		case STEP_BODY:
 			return UNWIND_FOUND_BODY;
-		case STEP_AT_ENTRY:
-			*rule = unwind_derived_entry();
-			fallthrough;
 		case STEP_FOUND:
 			return UNWIND_FOUND_RULE;
 		}
 	}
+	/* Arguments are not pushed this long before their call. */
+	if (!i && goal == UNWIND_GOAL_START && !s->keeps_fp && has_grown(&p) &&
+	    found_prologue(&p, rule) == STEP_FOUND)
+		return UNWIND_FOUND_RULE;
 	return UNWIND_FOUND_NOTHING;
 }

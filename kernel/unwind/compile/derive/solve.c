@@ -17,19 +17,26 @@
  * A node is queued at most twice, so the time is linear in the size of the graph.
  */
 #include <linux/slab.h>
-#include <asm/unwind_user_insn.h>
 
 #include "../formats.h"
 #include "graph.h"
 #include "search.h"
 
-enum fate { FATE_UNKNOWN, FATE_RETURNS, FATE_NEVER_RETURNS, FATE_UNTOLD };
+/* Whether a function returns. It is in doubt after a search that could not tell. */
+enum fate { FATE_UNKNOWN, FATE_RETURNS, FATE_NEVER_RETURNS, FATE_IN_DOUBT };
 
-/* What is known about the function at position @target. FATE_UNTOLD: a search has failed. */
-struct callee {
-	s32	target;
+/**
+ * struct target - what searches have found at the target of a call or a jump
+ * @pos: its position, which may be outside the graph
+ * @fate: an &enum fate, for the function that starts there.
+ * @searched: its rule has been searched for
+ * @like: then, a node that has the same rule, or UNWIND_NO_NODE
+ */
+struct target {
+	s32	pos;
 	u8	fate;
 	bool	searched;
+	u16	like;
 };
 
 /**
@@ -37,7 +44,7 @@ struct callee {
  * @g: the graph
  * @search: the memory and the budget for searches
  * @guessing: step 4 has begun
- * @callees: a direct-mapped cache
+ * @targets: a direct-mapped cache
  * @nr_queued: the number of entries in @queue
  * @nr_spread: how many of them have passed on their rule, except across calls
  * @nr_crossed: how many have passed it across calls too, by step 2
@@ -48,7 +55,7 @@ struct solver {
 	struct unwind_graph	*g;
 	struct unwind_search	search;
 	bool			guessing;
-	struct callee		callees[UNWIND_DERIVE_CALLEES];
+	struct target		targets[UNWIND_DERIVE_TARGETS];
 	unsigned int		nr_queued;
 	unsigned int		nr_spread;
 	unsigned int		nr_crossed;
@@ -56,36 +63,18 @@ struct solver {
 	u16			queue[];
 };
 
-static bool has_rule(const struct unwind_node *node)
-{
-	return node->rule.flags;
-}
-
-static bool has_frame(const struct unwind_node *node)
-{
-	return has_rule(node) && !unwind_rule_is_entry(&node->rule);
-}
-
-static u64 address_of(const struct solver *s, const struct unwind_node *node)
-{
-	return s->g->address + node->start + node->padding;
-}
-
-static bool is_aligned(const struct solver *s, const struct unwind_node *node)
-{
-	return address_of(s, node) % ARCH_UNWIND_USER_FUNCTION_ALIGN == 0;
-}
-
 /* Would @rule add that fp points at a frame record? That holds wherever sp goes. */
 static bool adds_record(const struct unwind_node *node, const struct unwind_rule *rule)
 {
-	return unwind_rule_is_record(rule) && node->rule.cfa_base == UNWIND_BASE_SP &&
+	return unwind_rule_is_record(rule) &&
+	       (node->rule.cfa_base & ~UNWIND_LOAD) != UNWIND_BASE_FP &&
 	       node->rule.fp_base == rule->fp_base && node->rule.fp_offset == rule->fp_offset;
 }
 
 static bool differ(const struct unwind_rule *a, const struct unwind_rule *b)
 {
-	return a->cfa_base == b->cfa_base && a->cfa_offset != b->cfa_offset;
+	return (a->cfa_base == b->cfa_base && a->cfa_offset != b->cfa_offset) ||
+	       (a->fp_base == b->fp_base && a->fp_offset != b->fp_offset);
 }
 
 /* Give node @i this rule, if the node exists and has none. */
@@ -100,7 +89,8 @@ static void offer(struct solver *s, unsigned int i, const struct unwind_rule *ru
 		node->rule = *rule;
 		s->queue[s->nr_queued++] = i;
 		/* A function that makes calls does not lose its caller's fp. */
-		node->conflict |= node->flow == UNWIND_FLOW_CALL && rule->fp_base == UNWIND_BASE_NONE;
+		if (node->flow == UNWIND_FLOW_CALL && rule->fp_base == UNWIND_BASE_NONE)
+			node->conflict = true;
 	} else if (differ(&node->rule, rule) && node->flow != UNWIND_FLOW_TRAP) {
 		node->conflict = true;
 	}
@@ -108,8 +98,16 @@ static void offer(struct solver *s, unsigned int i, const struct unwind_rule *ru
 
 static void offer_before(struct solver *s, unsigned int i, struct unwind_rule rule)
 {
-	if (unwind_rule_before(&rule, s->g->nodes[i].ops))
+	struct unwind_node *node = &s->g->nodes[i];
+
+	if (!unwind_rule_before(&rule, node->ops)) {
+		/* It may push more than the frame has. */
+		node[1].conflict |= sp_change(node) && rule.cfa_base == UNWIND_BASE_SP &&
+				    (has_frame(node + 1) || rule.fp_base != UNWIND_BASE_FP);
+	} else if (!adds_record(node, &rule)) {
+		/* Assembly may set up a frame record, and then use fp for data in a loop. */
 		offer(s, i, &rule);
+	}
 }
 
 static void spread(struct solver *s, unsigned int i)
@@ -124,7 +122,7 @@ static void spread(struct solver *s, unsigned int i)
 	if (unwind_is_fallen_into(s->g, i))
 		offer_before(s, i - 1, rule);
 	for (from = node->first_from; from != UNWIND_NO_NODE; from = nodes[from].next_from)
-		offer(s, from, &rule);
+		offer_before(s, from, rule);
 
 	if (node->flow == UNWIND_FLOW_CALL || !unwind_rule_after(&rule, node->ops))
 		return;
@@ -133,14 +131,20 @@ static void spread(struct solver *s, unsigned int i)
 	offer(s, node->to, &rule);
 }
 
-static struct callee *callee_of(struct solver *s, const struct unwind_node *call)
+static void spread_all(struct solver *s)
 {
-	u32 hash = (u32)call->target * 0x61c88647U >> 16;
-	struct callee *callee = &s->callees[hash % UNWIND_DERIVE_CALLEES];
+	while (s->nr_spread < s->nr_queued)
+		spread(s, s->queue[s->nr_spread++]);
+}
 
-	if (callee->target != call->target)
-		*callee = (struct callee) { .target = call->target };
-	return callee;
+static struct target *target_of(struct solver *s, const struct unwind_node *node)
+{
+	u32 hash = (u32)node->target * 0x61c88647U >> 16;
+	struct target *target = &s->targets[hash % UNWIND_DERIVE_TARGETS];
+
+	if (target->pos != node->target)
+		*target = (struct target) { .pos = node->target };
+	return target;
 }
 
 static enum fate search_callee(struct solver *s, const struct unwind_node *call)
@@ -152,20 +156,20 @@ static enum fate search_callee(struct solver *s, const struct unwind_node *call)
 	case UNWIND_FOUND_NO_WAY_OUT:
 		return FATE_NEVER_RETURNS;
 	case UNWIND_FOUND_RULE:
-		return unwind_rule_is_entry(&rule) ? FATE_RETURNS : FATE_UNTOLD;
+		return unwind_rule_is_entry(&rule) ? FATE_RETURNS : FATE_IN_DOUBT;
 	default:
-		return FATE_UNTOLD;
+		return FATE_IN_DOUBT;
 	}
 }
 
 static enum fate fate_of(struct solver *s, const struct unwind_node *call)
 {
-	struct callee *callee;
+	struct target *callee;
 
 	/* A function that is called through a pointer nearly always returns. */
 	if (!call->direct)
-		return call->by_got ? FATE_UNTOLD : FATE_RETURNS;
-	callee = callee_of(s, call);
+		return call->by_got ? FATE_IN_DOUBT : FATE_RETURNS;
+	callee = target_of(s, call);
 	if (callee->fate == FATE_UNKNOWN && s->search.left)
 		callee->fate = search_callee(s, call);
 	return callee->fate;
@@ -188,39 +192,28 @@ static bool survives_call(const struct unwind_rule *rule)
 	return (rule->cfa_base & ~UNWIND_LOAD) >= UNWIND_BASE_SP;
 }
 
-static s32 sp_change(const struct unwind_node *node)
-{
-	const struct unwind_op *op = node->ops;
-
-	return op->kind == UNWIND_OP_MOVE && op->dst == unwind_derive_abi()->sp &&
-	       op->src == op->dst ? op->offset : 0;
-}
-
-/* Arguments that are pushed for call @i stay on the stack if the call does not return. */
-static bool may_leave_arguments(const struct unwind_graph *g, unsigned int i)
-{
-	const struct unwind_node *call = &g->nodes[i];
-	unsigned int n;
-
-	if (sp_change(call + 1) > 0)
-		return false;
-	for (n = 0; n < UNWIND_DERIVE_ARGUMENT_NODES && unwind_is_fallen_into(g, i - n); n++) {
-		if (sp_change(call - n - 1))
-			return sp_change(call - n - 1) == -unwind_derive_abi()->word_size;
-	}
-	return false;
-}
-
 /* Pass the rule of node @i to the call before it. */
 static void cross_backwards(struct solver *s, unsigned int i)
 {
 	const struct unwind_node *node = &s->g->nodes[i], *call = node - 1;
 
 	if (i && call->flow == UNWIND_FLOW_CALL && has_frame(node) && survives_call(&node->rule) &&
-	    (!has_rule(call) || adds_record(call, &node->rule)) &&
-	    (s->guessing || !(node->jumped_to || node->padding)) &&
-	    (!(call->cold || may_leave_arguments(s->g, i - 1)) || certainly_returns(s, call)))
+	    !has_rule(call) && (s->guessing || !(node->jumped_to || node->padding)) &&
+	    (!(call->cold || unwind_may_leave_arguments(s->g, i - 1)) ||
+	     certainly_returns(s, call)))
 		offer(s, i - 1, &node->rule);
+}
+
+/* Do call @i and the node after it have different frames, although nothing else leads there? */
+static bool contradicts_next(struct solver *s, unsigned int i)
+{
+	const struct unwind_node *call = &s->g->nodes[i], *next = call + 1;
+
+	if (!differ(&next->rule, &call->rule) || !has_frame(next) || next->jumped_to)
+		return false;
+	if (unwind_may_leave_arguments(s->g, i))
+		return certainly_returns(s, call);
+	return may_return(s, call);
 }
 
 /* Pass the rule of node @i, if that is a call, to the node after it. */
@@ -233,26 +226,24 @@ static void cross_forwards(struct solver *s, unsigned int i)
 	if (call->flow != UNWIND_FLOW_CALL || i + 1 == s->g->nr || !survives_call(&call->rule))
 		return;
 	if (has_rule(next)) {
-		if (adds_record(next, &call->rule) ? !call->cold :
-		    differ(&next->rule, &call->rule) && has_frame(next) && !next->jumped_to &&
-		    certainly_returns(s, call))
+		if (adds_record(next, &call->rule) ? !call->cold : contradicts_next(s, i))
 			offer(s, i + 1, &call->rule);
 		return;
 	}
 
-	found = unwind_search(&s->search, address_of(s, next), UNWIND_GOAL_START, &rule);
+	found = unwind_search(&s->search, address_of(s->g, next), UNWIND_GOAL_START, &rule);
 	if (found == UNWIND_FOUND_RULE && has_frame(call) && unwind_rule_is_entry(&rule))
 		offer(s, i + 1, &rule);
-	else if ((found >= UNWIND_FOUND_BODY || !next->padding || next->jumped_to) && may_return(s, call))
+	else if ((found >= UNWIND_FOUND_BODY || !next->padding || next->jumped_to) &&
+		 may_return(s, call))
 		offer(s, i + 1, &call->rule);
 }
 
 static void propagate(struct solver *s)
 {
 	while (unwind_spend(s->g->text.segment.image, 0)) {
-		if (s->nr_spread < s->nr_queued)
-			spread(s, s->queue[s->nr_spread++]);
-		else if (s->nr_crossed < s->nr_queued)
+		spread_all(s);
+		if (s->nr_crossed < s->nr_queued)
 			cross_backwards(s, s->queue[s->nr_crossed++]);
 		else if (s->guessing && s->nr_guessed < s->nr_queued)
 			cross_forwards(s, s->queue[s->nr_guessed++]);
@@ -270,8 +261,13 @@ static void start_at_calls_and_returns(struct solver *s)
 	for (i = 0; i < s->g->nr; i++) {
 		const struct unwind_node *node = &s->g->nodes[i];
 
-		if (node->called || node->flow == UNWIND_FLOW_RETURN ||
+		if (node->flow == UNWIND_FLOW_RETURN ||
 		    (node->flow == UNWIND_FLOW_JUMP && node->by_got))
+			offer(s, i, &entry);
+	}
+	spread_all(s);
+	for (i = 0; i < s->g->nr; i++) {
+		if (s->g->nodes[i].called)
 			offer(s, i, &entry);
 	}
 }
@@ -284,56 +280,11 @@ static void note_callees(struct solver *s)
 	for (node = s->g->nodes; node + 1 < s->g->nodes + s->g->nr; node++) {
 		if (node->flow == UNWIND_FLOW_CALL && node->direct && has_frame(node) &&
 		    unwind_rule_is_entry(&node[1].rule))
-			callee_of(s, node)->fate = FATE_NEVER_RETURNS;
+			target_of(s, node)->fate = FATE_NEVER_RETURNS;
 	}
 }
 
-/* A cold part jumps back to its function. It is no tail call unless its frame is empty. */
-static bool jumps_back(const struct unwind_node *node)
-{
-	s64 distance = (s64)node->target - node->start;
-
-	return node->flow == UNWIND_FLOW_JUMP && node->direct &&
-	       (distance > UNWIND_DERIVE_COLD_JUMP || distance < -UNWIND_DERIVE_COLD_JUMP) &&
-	       !unwind_rule_is_entry(&node->rule);
-}
-
-/* Cold parts are short, and are compiled for size. So they have many such jumps, and no padding. */
-static void mark_cold(struct solver *s)
-{
-	struct unwind_node *nodes = s->g->nodes;
-	unsigned int i, first = 0, last = 0, end;
-
-	for (i = 0; i < s->g->nr; i++)
-		nodes[i].cold = false;
-	for (i = 0; i < s->g->nr; i++) {
-		if (nodes[i].padding) {
-			first = i;
-			last = 0;
-		}
-		if (!jumps_back(&nodes[i]))
-			continue;
-		if (last && i - last < UNWIND_DERIVE_COLD_NODES) {
-			first = max_t(int, first, last - UNWIND_DERIVE_COLD_NODES);
-			end = min_t(u32, i + UNWIND_DERIVE_COLD_NODES, s->g->nr);
-			for (; first < end && (first <= i || !nodes[first].padding); first++)
-				nodes[first].cold = true;
-		}
-		last = i;
-	}
-}
-
-/* Does node @i follow the traps with which a linker aligns the next function? */
-static bool follows_filler(const struct solver *s, unsigned int i)
-{
-	const struct unwind_node *node = &s->g->nodes[i];
-
-	return i > 1 && node[-1].flow == UNWIND_FLOW_TRAP && !node[-1].jumped_to &&
-	       !node->branched_to && !unwind_falls_through(node - 2) &&
-	       is_aligned(s, node);
-}
-
-/* Step 3, for the code that no edge is known to lead to. */
+/* Step 3, for the code that nothing leads to. */
 static void search_for_prologues(struct solver *s)
 {
 	struct unwind_rule rule;
@@ -342,47 +293,60 @@ static void search_for_prologues(struct solver *s)
 	for (i = 0; i < s->g->nr; i++) {
 		const struct unwind_node *node = &s->g->nodes[i];
 
-		if (has_rule(node) || (i && unwind_falls_through(node - 1) && !node->padding) ||
-		    unwind_is_fallen_into(s->g, i) || node->branched_to ||
-		    node->flow == UNWIND_FLOW_TRAP)
+		if (has_rule(node) || !unwind_may_start_function(s->g, i))
 			continue;
-		if (unwind_search(&s->search, address_of(s, node), UNWIND_GOAL_START, &rule) !=
+		if (unwind_search(&s->search, address_of(s->g, node), UNWIND_GOAL_START, &rule) !=
 		    UNWIND_FOUND_RULE) {
-			if (!follows_filler(s, i))
+			if (!unwind_follows_filler(s->g, i))
 				continue;
 			rule = unwind_derived_entry();
 		}
-		if (unwind_rule_is_entry(&rule)) {
-			offer(s, i, &rule);
-			propagate(s);
-		}
+		offer(s, i, &rule);
+		propagate(s);
 	}
 }
 
-/* Step 3, for the edges that leave the graph. */
-static void search_outside(struct solver *s, u8 flow)
+/* Step 3, for the edges that leave the graph. If @shared, only from nodes that others jump to. */
+static void search_outside(struct solver *s, u8 flow, bool shared)
 {
 	struct unwind_graph *g = s->g;
-	enum unwind_found found;
 	struct unwind_rule rule;
+	struct target *target;
 	unsigned int i;
 
 	for (i = 0; i < g->nr; i++) {
 		const struct unwind_node *node = &g->nodes[i];
 
 		if (has_rule(node) || node->flow != flow || !node->direct ||
-		    node->to != UNWIND_NO_NODE)
+		    node->to != UNWIND_NO_NODE || (shared && node->first_from == UNWIND_NO_NODE))
 			continue;
-		if (callee_of(s, node)->searched)
-			continue;
-		found = unwind_search(&s->search, g->address + node->target, UNWIND_GOAL_RULE,
-				      &rule);
-		if (found != UNWIND_FOUND_RULE) {
-			callee_of(s, node)->searched = true;
-			continue;
+		target = target_of(s, node);
+		if (target->searched && target->like != UNWIND_NO_NODE) {
+			offer(s, i, &g->nodes[target->like].rule);
+		} else if (!target->searched && s->search.left) {
+			if (unwind_search(&s->search, g->address + node->target, UNWIND_GOAL_RULE,
+					  &rule) == UNWIND_FOUND_RULE)
+				offer(s, i, &rule);
+			target->searched = true;
+			target->like = has_rule(node) ? i : UNWIND_NO_NODE;
 		}
-		offer(s, i, &rule);
 		propagate(s);
+	}
+}
+
+/* Jumps from nodes that have a rule tell the rule at their targets without a search. */
+static void note_jumps_outside(struct solver *s)
+{
+	unsigned int i;
+
+	for (i = 0; i < s->g->nr; i++) {
+		const struct unwind_node *node = &s->g->nodes[i];
+
+		if (has_rule(node) && node->flow != UNWIND_FLOW_CALL && node->direct &&
+		    node->to == UNWIND_NO_NODE && !target_of(s, node)->fate) {
+			target_of(s, node)->searched = true;
+			target_of(s, node)->like = i;
+		}
 	}
 }
 
@@ -391,17 +355,26 @@ static bool is_indirect_jump(const struct unwind_node *node)
 	return node->flow == UNWIND_FLOW_JUMP && !node->direct && !node->by_got;
 }
 
+/* Is node @i, which nothing leads to, past the prologue of a function? */
+static bool is_in_body(struct solver *s, unsigned int i)
+{
+	struct unwind_rule rule;
+
+	return unwind_search(&s->search, address_of(s->g, &s->g->nodes[i]), UNWIND_GOAL_START,
+			     &rule) == UNWIND_FOUND_BODY;
+}
+
 /* Step 5, for nodes @first to @end, among which no function is known to start. */
 static void fill_function(struct solver *s, unsigned int first, unsigned int end)
 {
 	const struct unwind_node *nodes = s->g->nodes, *jump = NULL, *call = NULL, *like;
 	unsigned int i, last = first;
-	struct unwind_rule rule;
-	bool bounded;
+	bool returns = false, whole;
 
 	for (i = first; i < end; i++) {
 		const struct unwind_node *node = &nodes[i];
 
+		returns |= node->flow == UNWIND_FLOW_RETURN;
 		if (!has_frame(node) || node->flow == UNWIND_FLOW_TRAP)
 			continue;
 		last = i;
@@ -412,24 +385,24 @@ static void fill_function(struct solver *s, unsigned int first, unsigned int end
 		    (!call || node->rule.cfa_offset < call->rule.cfa_offset))
 			call = node;
 	}
+	/* Where functions are not aligned, the cold parts of others may lie between them. */
+	whole = (end == s->g->nr || is_aligned(s->g, &nodes[end])) &&
+		(jump || (returns && is_aligned(s->g, &nodes[first])));
 
-	/* The cold parts of other functions may follow a function that is not aligned. */
-	bounded = is_aligned(s, &nodes[first]) && is_aligned(s, &nodes[end]);
 	like = jump ?: call;
 	for (i = first + 1; like && i < end; i++) {
 		const struct unwind_node *node = &nodes[i];
 
 		if (is_indirect_jump(node) && has_frame(node))
 			like = node;
-		if (has_rule(node) || unwind_is_fallen_into(s->g, i) || node->jumped_to ||
-		    node->flow == UNWIND_FLOW_TRAP || node->cold)
+		if ((has_rule(node) && !adds_record(node, &like->rule)) || node->jumped_to ||
+		    unwind_is_fallen_into(s->g, i) || node->flow == UNWIND_FLOW_TRAP || node->cold)
 			continue;
-		if (!(jump && i < last) &&
-		    (!bounded || unwind_search(&s->search, address_of(s, node), UNWIND_GOAL_START,
-					       &rule) != UNWIND_FOUND_BODY))
-			continue;
-		offer(s, i, &like->rule);
-		propagate(s);
+		if ((jump && (i < last || (whole && !is_aligned(s->g, node)))) ||
+		    (whole && is_in_body(s, i))) {
+			offer(s, i, &like->rule);
+			propagate(s);
+		}
 	}
 }
 
@@ -441,8 +414,9 @@ static void fill_functions(struct solver *s)
 		const struct unwind_node *node = &s->g->nodes[i];
 
 		/* A jump may also lead to a part of a function that has no frame yet. */
-		if (i < s->g->nr && !(unwind_starts_function(s->g, i) &&
-				      (node->called || !node->jumped_to || is_aligned(s, node))))
+		if (i < s->g->nr &&
+		    !(unwind_starts_function(s->g, i) &&
+		      (node->called || !node->jumped_to || is_aligned(s->g, node))))
 			continue;
 		fill_function(s, first, i);
 		first = i;
@@ -476,28 +450,10 @@ static void spread_conflicts(struct solver *s)
 			discredit(s, i + 1);
 		if (nodes[i].flow != UNWIND_FLOW_CALL)
 			discredit(s, nodes[i].to);
-		for (from = nodes[i].first_from; from != UNWIND_NO_NODE; from = nodes[from].next_from)
+		for (from = nodes[i].first_from; from != UNWIND_NO_NODE;
+		     from = nodes[from].next_from)
 			discredit(s, from);
 	}
-}
-
-/**
- * unwind_starts_function - does a function start at a node, after its padding?
- * @g: a graph with rules
- * @i: the number of the node
- *
- * Return: true if it may. That includes the cases of a switch in a function without a frame.
- */
-bool unwind_starts_function(const struct unwind_graph *g, unsigned int i)
-{
-	const struct unwind_node *node = &g->nodes[i];
-
-	if (!unwind_rule_is_entry(&node->rule))
-		return false;
-	return node->called || !i ||
-	       (!node->branched_to && !unwind_is_fallen_into(g, i) &&
-		!(node[-1].flow == UNWIND_FLOW_CALL && unwind_rule_is_entry(&node[-1].rule) &&
-		  !node->padding));
 }
 
 /* Each round of searches has its own budget, so that none starves the next. */
@@ -525,15 +481,20 @@ bool unwind_graph_solve(struct unwind_graph *g)
 	start_at_calls_and_returns(s);
 	propagate(s);
 
-	mark_cold(s);
+	s->search.keeps_fp = unwind_graph_keeps_fp(g);
+	unwind_graph_mark_cold(s->g);
 	allow_searches(s);
 	search_for_prologues(s);
 	note_callees(s);
 	allow_searches(s);
-	search_outside(s, UNWIND_FLOW_JUMP);
-	search_outside(s, UNWIND_FLOW_BRANCH);
+	/* The budget may not last, so begin with the jumps that are likely to settle most. */
+	search_outside(s, UNWIND_FLOW_JUMP, true);
+	note_jumps_outside(s);
+	search_outside(s, UNWIND_FLOW_JUMP, false);
+	note_jumps_outside(s);
+	search_outside(s, UNWIND_FLOW_BRANCH, false);
 
-	mark_cold(s);
+	unwind_graph_mark_cold(s->g);
 	allow_searches(s);
 	s->guessing = true;
 	s->nr_crossed = 0;

@@ -99,6 +99,9 @@ static enum verdict judge(const struct unwind_rule *table, const struct unwind_r
 	if (derived->cfa_base == UNWIND_BASE_FP && derived->cfa_offset == 16 &&
 	    table->cfa_base == UNWIND_BASE_SP)
 		return record ? RIGHT : WRONG;
+	/* A realigned frame has no fixed size. */
+	if (is_call && table->cfa_base & UNWIND_LOAD && derived->cfa_base == UNWIND_BASE_SP)
+		return WRONG;
 	/* A function that has a frame record has more than its return address on the stack. */
 	if (table->cfa_base == UNWIND_BASE_FP && derived->cfa_base == UNWIND_BASE_SP &&
 	    (derived->cfa_offset < table->cfa_offset || judge_fp(table, derived, true) == WRONG))
@@ -129,7 +132,7 @@ static void compare_segment(const struct unwind_cursor *code)
 		insn.size = 1;
 		if (table->flags & UNWIND_RULE_UNLISTED)
 			continue;
-		arch_unwind_user_decode(with.bytes + at, min_t(u64, end - at, MAX_INSN_SIZE), &insn);
+		arch_unwind_user_decode(with.bytes + at, min_t(u64, end - at, INT_MAX), &insn);
 		/* Padding has the rule of either neighbour. */
 		if (insn.nop || insn.flow == UNWIND_FLOW_TRAP)
 			continue;
