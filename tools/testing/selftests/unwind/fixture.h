@@ -11,7 +11,8 @@
 #define TEST_TIMEOUT_DEFAULT	600
 
 /* Returns why the test cannot run, or NULL. */
-static inline const char *prepare(struct recording *r, const struct tracer *tracer, bool tables)
+static inline const char *prepare_with(struct recording *r, const struct tracer *tracer,
+				       bool tables, bool heuristics)
 {
 	r->tracer = tracer;
 	if (geteuid())
@@ -22,9 +23,14 @@ static inline const char *prepare(struct recording *r, const struct tracer *trac
 		return "needs unwind tables";
 	/* A test that compares with the immediate walk means the stock one, unless it says so. */
 	change_setting(SYSCTL_IMMEDIATE, 0);
-	/* Likewise, code without a table stands for code that only its frame pointer can unwind. */
-	change_setting(SYSCTL_HEURISTICS, 0);
+	change_setting(SYSCTL_HEURISTICS, heuristics);
 	return NULL;
+}
+
+/* In most tests, code without a table stands for code that only its frame pointer can unwind. */
+static inline const char *prepare(struct recording *r, const struct tracer *tracer, bool tables)
+{
+	return prepare_with(r, tracer, tables, false);
 }
 
 #define RECORDING_FIXTURE(name)							\

@@ -15,7 +15,7 @@ static void expect_recovered(struct __test_metadata *_metadata, struct recording
 	struct walk walk = walk_at(r, immediate, call_plugin, function);
 
 	EXPECT_FALSE(has_frames(walk.stack, 1, noted));
-	ASSERT_TRUE(change_setting(SYSCTL_HEURISTICS, 1));
+	ASSERT_TRUE(enable_heuristics());
 	walk = walk_at(r, immediate, call_plugin, function);
 	EXPECT_TRUE(whole(walk.stack));
 	EXPECT_STREQ("heuristic", walk.reason);
@@ -92,7 +92,7 @@ TEST_F(heuristics, outer_cfa_in_a_scratch_register)
 	struct walk walk = WALK(call_leaf, cfa_in_scratch);
 
 	EXPECT_FALSE(has_frames(walk.stack, 1, noted));
-	ASSERT_TRUE(change_setting(SYSCTL_HEURISTICS, 1));
+	ASSERT_TRUE(enable_heuristics());
 	walk = WALK(call_leaf, cfa_in_scratch);
 	EXPECT_TRUE(whole(walk.stack));
 	EXPECT_STREQ("heuristic", walk.reason);
@@ -113,7 +113,7 @@ TEST_F(heuristics, address_that_follows_no_call_is_refused)
 {
 	struct walk walk;
 
-	ASSERT_TRUE(change_setting(SYSCTL_HEURISTICS, 1));
+	ASSERT_TRUE(enable_heuristics());
 	walk = WALK(misleading, after_no_call);
 	EXPECT_EQ(1, walk.stack->nr);
 	EXPECT_STREQ("no_entry", walk.reason);
@@ -121,10 +121,11 @@ TEST_F(heuristics, address_that_follows_no_call_is_refused)
 
 TEST_F(heuristics, stale_return_address_is_refused)
 {
-	long long discards = counter("heuristic_discards");
+	long long discards;
 	struct walk walk;
 
-	ASSERT_TRUE(change_setting(SYSCTL_HEURISTICS, 1));
+	ASSERT_TRUE(enable_heuristics());
+	discards = counter("heuristic_discards");
 	walk = WALK(misleading, after_a_call);
 	EXPECT_EQ(1, walk.stack->nr);
 	EXPECT_STREQ("no_entry", walk.reason);
@@ -150,7 +151,7 @@ static opaque long call_switch(void *unused)
 
 TEST_F(heuristics, frame_pointer_is_not_overruled)
 {
-	ASSERT_TRUE(change_setting(SYSCTL_HEURISTICS, 1));
+	ASSERT_TRUE(enable_heuristics());
 	EXPECT_TRUE(whole(WALK(call_switch, NULL).stack));
 }
 
@@ -218,7 +219,7 @@ TEST_F(heuristics, signal_trampoline)
 	ASSERT_EQ(0, syscall(SYS_rt_sigaction, SIGUSR1, action, NULL, 8));
 	walk = WALK(signal_self, (void *)SIGUSR1);
 	EXPECT_FALSE(has_frames(walk.stack, 3, noted));
-	ASSERT_TRUE(change_setting(SYSCTL_HEURISTICS, 1));
+	ASSERT_TRUE(enable_heuristics());
 	walk = WALK(signal_self, (void *)SIGUSR1);
 	EXPECT_EQ((uintptr_t)restorer, walk.stack->ips[1]);
 	EXPECT_TRUE(check_frames(walk.stack, 3, noted));
@@ -249,7 +250,7 @@ TEST_F(heuristics, coroutine_ends_at_its_start)
 {
 	struct walk walk;
 
-	ASSERT_TRUE(change_setting(SYSCTL_HEURISTICS, 1));
+	ASSERT_TRUE(enable_heuristics());
 	walk = WALK(run_coroutine, (void *)8);
 	EXPECT_TRUE(whole(walk.stack));
 	EXPECT_EQ(noted->nr + 2, walk.stack->nr);

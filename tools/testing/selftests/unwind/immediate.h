@@ -34,9 +34,18 @@ static inline void compile_mapped_files(void)
 	free(r);
 }
 
-static inline const char *prepare_immediate(struct recording *r)
+/* Turning the heuristics on drops all tables, because those lack the derived rules. */
+static inline bool enable_heuristics(void)
 {
-	const char *why = prepare(r, &perf_tracer, true);
+	if (!change_setting(SYSCTL_HEURISTICS, 1))
+		return false;
+	compile_mapped_files();
+	return true;
+}
+
+static inline const char *prepare_immediate(struct recording *r, bool heuristics)
+{
+	const char *why = prepare_with(r, &perf_tracer, true, heuristics);
 
 	if (why)
 		return why;
@@ -51,7 +60,7 @@ static inline const char *prepare_immediate(struct recording *r)
 		struct recording r;						\
 	};									\
 	FIXTURE_SETUP(name) {							\
-		const char *why = prepare_immediate(&self->r);			\
+		const char *why = prepare_immediate(&self->r, false);		\
 										\
 		if (why)							\
 			SKIP(break, "%s", why);					\
@@ -61,16 +70,17 @@ static inline const char *prepare_immediate(struct recording *r)
 		restore_settings();						\
 	}
 
-/* Each test runs with both walks. @cleanup is a statement for afterwards. */
-#define BOTH_WALKS_FIXTURE(name, cleanup)					\
+/* @cleanup is a statement for after each test. */
+#define WALKS_FIXTURE(name, cleanup)						\
 	FIXTURE(name) {								\
 		struct recording r;						\
 	};									\
 	FIXTURE_VARIANT(name) {							\
 		bool immediate;							\
+		bool heuristics;						\
 	};									\
 	FIXTURE_SETUP(name) {							\
-		const char *why = prepare_immediate(&self->r);			\
+		const char *why = prepare_immediate(&self->r, variant->heuristics); \
 										\
 		if (why)							\
 			SKIP(break, "%s", why);					\
@@ -79,9 +89,20 @@ static inline const char *prepare_immediate(struct recording *r)
 		perf_tracer.close(&self->r);					\
 		cleanup;							\
 		restore_settings();						\
-	}									\
-	FIXTURE_VARIANT_ADD(name, deferred) { false };				\
-	FIXTURE_VARIANT_ADD(name, immediate) { true }
+	}
+
+/* Each of these has the tests of a WALKS_FIXTURE() run with both walks. */
+#define WITHOUT_HEURISTICS(name)						\
+	FIXTURE_VARIANT_ADD(name, deferred) { false, false };			\
+	FIXTURE_VARIANT_ADD(name, immediate) { true, false }
+
+#define WITH_HEURISTICS(name)							\
+	FIXTURE_VARIANT_ADD(name, deferred_heuristics) { false, true };		\
+	FIXTURE_VARIANT_ADD(name, immediate_heuristics) { true, true }
+
+#define BOTH_WALKS_FIXTURE(name, cleanup)					\
+	WALKS_FIXTURE(name, cleanup)						\
+	WITHOUT_HEURISTICS(name)
 
 /* There are @nr samples, and each came with its whole stack. Says what is wrong. */
 static inline bool all_whole_at_once(const struct recording *r, unsigned int nr)
