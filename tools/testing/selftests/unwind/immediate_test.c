@@ -70,14 +70,26 @@ TEST_F(immediate, miss_has_all_mapped_files_compiled)
 	EXPECT_EQ(misses + 1, counter("immediate_misses"));
 }
 
-/* On arm64, the walk needs this frame record to find sp again after a step by the frame pointer. */
-static opaque long call_plugin_with_fp(void *through)
+/* After a miss the walk has only the stock walk's frames, so these two make frame records. */
+static opaque long getppid_with_record(void *unused)
 {
 	FRAME();
-	unsigned int slot = enter_frame(NULL);
 
 	asm volatile("" : : "r"(__builtin_frame_address(0)));
-	return ((through_t)through)(below_plugin, NULL, (void **)&callers.ips[slot]);
+	NOTE();
+	return raw_syscall(SYS_getppid, 0, 0, 0);
+}
+
+static opaque long call_plugin_with_fp(unsigned int depth, void *through)
+{
+	FRAME();
+	unsigned int slot;
+
+	asm volatile("" : : "r"(__builtin_frame_address(0)));
+	if (depth > 1)
+		return call_plugin_with_fp(depth - 1, through);
+	slot = enter_frame(NULL);
+	return ((through_t)through)(getppid_with_record, NULL, (void **)&callers.ips[slot]);
 }
 
 TEST_F(immediate, miss_takes_the_frame_pointer_and_waits_for_nothing)
@@ -93,7 +105,7 @@ TEST_F(immediate, miss_takes_the_frame_pointer_and_waits_for_nothing)
 	SAMPLE(&self->r, { ON_ENTER(SYS_getppid) }, ONE_TASK);
 	usleep(50000);
 	sleeps = count_sleeps();
-	descend(20, call_plugin_with_fp, through);
+	call_plugin_with_fp(21, through);
 	EXPECT_EQ(sleeps, count_sleeps());
 	STOP(&self->r);
 	EXPECT_TRUE(all_whole_at_once(&self->r, 1));
