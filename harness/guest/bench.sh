@@ -65,6 +65,10 @@ for crowd in libraries={500,5000} mappings=50000 processes={100,10000}; do
 	by_tables "depth 32, ${crowd#*=} ${crowd%=*}" "$crowd"
 	by_tables "depth 32, ${crowd#*=} ${crowd%=*}, code mapped between samples" "$crowd" churn=code
 done
+for files in 8 18 100; do
+	by_tables "depth 100, through $files files" files=$files
+	immediate_by_tables "depth 100, through $files files" files=$files
+done
 figure immediate 'depth 32, --call-graph dwarf' mode=dwarf
 if [[ -e /sys/kernel/tracing/options/userstacktrace_delay ]]; then
 	figure deferred 'depth 32, ftrace' mode=ftrace

@@ -4,6 +4,8 @@
  *
  *	mode=immediate|defer|dwarf|ftrace, or off for the cost of the untraced entry
  *	depth=N		different functions on the stack
+ *	files=N		the frames alternate between N files, and have no frame pointers.
+ *			The depth is then 100 unless it is given.
  *	samples=N	samples in each entry
  *	fp=0		no frame pointers
  *	user=1		the sample hits user mode, at a breakpoint, and not getppid()
@@ -38,11 +40,13 @@
 #include "../kselftest.h"
 #include "chain.h"
 #include "ftrace.h"
+#include "library.h"
 
 #define MAX_SAMPLES	64
+#define DEFAULT_DEPTH	32
 
 static const char *mode = "defer", *show = "time", *churn = "";
-static unsigned int depth = 32, samples = 1, fp = 1, user, cold, threads, libraries, spawn;
+static unsigned int depth, files, samples = 1, fp = 1, user, cold, threads, libraries, spawn;
 static unsigned int nmi, processes, mappings, runs = 5, entries = 200;
 static char watched = 1;
 static pthread_barrier_t barrier;
@@ -103,8 +107,35 @@ static opaque long measure(void)
 	return (least + entries / 2) / entries;
 }
 
+LIBRARY(hop, PLAIN_CIE, PLAIN_RULES, PUSH_FRAME HOP POP_FRAME);
+
+static void *hops[CHAIN_DEPTH + 1];
+
+static void map_files(void)
+{
+	for (unsigned int i = 0; i < depth; i++)
+		hops[i] = i < files ? map_library(hop) : hops[i - files];
+}
+
+static long through_files(long (*leaf)(void))
+{
+	hops[depth] = leaf;
+	return ((long (*)(void **))hops[0])(hops + 1);
+}
+
+/* At worst, each sample has one more file compiled. */
+static void compile_files(void)
+{
+	for (unsigned int i = 0; i < files + 10; i++) {
+		through_files(one_entry);
+		usleep(20000);
+	}
+}
+
 static long measure_deep(void)
 {
+	if (files)
+		return through_files(measure);
 	return run_chain(fp ? chain_fp : chain_no_fp, depth - 1, measure);
 }
 
@@ -171,6 +202,8 @@ static void crowd(void)
 	}
 	for (i = 0; i < mappings; i++)
 		map_code(self);
+	if (files)
+		map_files();
 	usleep(100000);
 }
 
@@ -181,6 +214,7 @@ static long with_perf(bool chain)
 	int fds[MAX_SAMPLES];
 	unsigned int i;
 	struct perf_event_mmap_page *buffer = NULL;
+	uint64_t start, bytes;
 	long took;
 
 	attr.disabled = 0;
@@ -217,9 +251,15 @@ static long with_perf(bool chain)
 		crowd();
 		return measure_memory();
 	}
+	if (files && chain && !cold)
+		compile_files();
+	start = buffer->data_head;
 	took = measure_deep();
+	bytes = (buffer->data_head - start) / (runs * entries);
+	if (files && chain && !cold && bytes < depth * sizeof(uint64_t))
+		fail("the stacks through %u files are short", files);
 	if (!strcmp(show, "bytes"))
-		took = buffer->data_head / (runs * entries);
+		took = bytes;
 	munmap(buffer, 1025 * PAGE);
 	while (i--)
 		close(fds[i]);
@@ -250,7 +290,7 @@ static bool parse(const char *arg)
 		{ "threads=", &threads, 0, 30000 }, { "libraries=", &libraries, 0, 30000 },
 		{ "spawn=", &spawn, 0, 1 }, { "entries=", &entries, 1, 10000000 },
 		{ "nmi=", &nmi, 0, 1 }, { "processes=", &processes, 0, 30000 },
-		{ "mappings=", &mappings, 0, 60000 },
+		{ "mappings=", &mappings, 0, 60000 }, { "files=", &files, 1, CHAIN_DEPTH },
 	};
 	char *end;
 
@@ -286,12 +326,17 @@ int main(int argc, char **argv)
 	__atomic_store_n((long *)__builtin_frame_address(0), 1, __ATOMIC_RELAXED);
 
 	if (argc == 2 && !strncmp(argv[1], "--once", 6))
-		return run_chain(argv[1][6] ? chain_no_fp : chain_fp, depth, one_entry);
+		return run_chain(argv[1][6] ? chain_no_fp : chain_fp, DEFAULT_DEPTH, one_entry);
 	while (*++argv) {
 		if (!parse(*argv)) {
 			fprintf(stderr, "bench: '%s' is no setting, or is out of range\n", *argv);
 			return 2;
 		}
+	}
+	depth = depth ?: files ? 100 : DEFAULT_DEPTH;
+	if (files && (files > depth || spawn)) {
+		fprintf(stderr, "bench: files= must not exceed the depth, and excludes spawn=1\n");
+		return 2;
 	}
 	pin_to_cpu(0);
 	if (!strcmp(show, "memory")) {
