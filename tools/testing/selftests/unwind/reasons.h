@@ -6,6 +6,7 @@
 #include <limits.h>
 
 #include "immediate.h"
+#include "verdict.h"
 
 #define REASONS		TRACEFS "/instances/unwind_reasons"
 
@@ -80,6 +81,46 @@ static inline bool blames(const struct walk *walk, const void *function)
 	return false;
 }
 
+/* The noted callers from below_plugin()'s system call up to the function that has called it. */
+#define UP_TO_PLUGIN	5
+
+/* Judge the frames after the instruction pointer, as far as the noted callers @want go. */
+static inline enum verdict verdict_on(const struct stack *got, const struct stack *want,
+				      unsigned int limit)
+{
+	struct frames found = { got->ips + 1, got->nr > want->nr ? want->nr : got->nr - 1 };
+	enum verdict verdict;
+
+	if (!got->nr)
+		fail("a sample has no user frames");
+	verdict = verdict_of(found, (struct frames){ want->ips, want->nr }, limit - 1);
+	if (verdict == FALSE_FRAME)
+		check_frames(got, 1, want);
+	return verdict;
+}
+
+/* Is @got an instruction pointer, the innermost @nr noted callers, and nothing else? */
+static inline bool ends_after(const struct stack *got, unsigned int nr)
+{
+	if (got->nr == nr + 1)
+		return verdict_on(got, noted, MAX_FRAMES) != FALSE_FRAME;
+	printf("# there are %u frames, not %u\n", got->nr, nr + 1);
+	check_frames(got, 1, noted);
+	return false;
+}
+
+/* Has @walk no false frame, and is it either whole or reported as short? */
+static inline bool is_whole_or_reported(const struct walk *walk)
+{
+	enum verdict verdict = verdict_on(walk->stack, noted, MAX_FRAMES);
+
+	if (verdict == SHORT && strstr(" none heuristic ", text(" %s ", walk->reason))) {
+		printf("# a short stack has the reason %s\n", walk->reason);
+		return false;
+	}
+	return verdict != FALSE_FRAME;
+}
+
 /* Copy @size bytes of code to anonymous memory, with no other mapping next to it. */
 static inline void *as_jit_code(const void *code, size_t size)
 {
@@ -94,8 +135,20 @@ static inline void *as_jit_code(const void *code, size_t size)
 #define THROUGH(name)	".text; .p2align 4;" LABEL(name)
 #ifdef __aarch64__
 #define NOTE_RETURN	"str x30, [x2]; mov x9, x0; mov x0, x1;"
+#define NOTE_INNER_RETURN "str x30, [x2, 8];"
 #else
 #define NOTE_RETURN	"mov (%rsp), %rax; mov %rax, (%rdx); mov %rdi, %rax; mov %rsi, %rdi;"
+#define NOTE_INNER_RETURN "mov (%rsp), %rcx; mov %rcx, 8(%rdx);"
 #endif
+
+/* As call_plugin(), where @through calls a second function that begins with NOTE_INNER_RETURN. */
+static opaque __attribute__((__unused__)) long call_nested(void *through)
+{
+	FRAME();
+	unsigned int slot = enter_frame(NULL);
+
+	enter_frame(NULL);
+	return ((through_t)through)(below_plugin, NULL, (void **)&callers.ips[slot]);
+}
 
 #endif /* REASONS_H */

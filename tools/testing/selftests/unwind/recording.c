@@ -92,7 +92,7 @@ static int add_event(struct recording *r, const struct options *o, struct perf_e
 	attr->inherit = o->scope == THIS_FAMILY;
 	attr->enable_on_exec = o->enable_on_exec;
 	attr->exclude_kernel = o->exclude_kernel;
-	attr->exclude_callchain_kernel = o->exclude_kernel;
+	attr->exclude_callchain_kernel = o->exclude_kernel || o->no_kernel_frames;
 	attr->sample_max_stack = o->max_stack;
 	attr->defer_output = *first < 0 && !o->immediate;
 	attr->comm = *first < 0 && o->scope == THIS_FAMILY;

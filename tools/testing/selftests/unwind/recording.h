@@ -32,6 +32,7 @@ struct options {
 	const void	*watch;		/* a data breakpoint in place of the first event */
 	bool		immediate;
 	bool		exclude_kernel;
+	bool		no_kernel_frames;
 	bool		enable_on_exec;
 	unsigned int	period;
 	unsigned int	max_stack;
