@@ -14,7 +14,7 @@ if [[ $HOSTTYPE = aarch64 ]]; then
 fi
 
 hold_tracepoints raw_syscalls sched/sched_{switch,wakeup,wakeup_new} signal/signal_deliver \
-	irq_vectors/local_timer_entry mmap_lock/mmap_lock_released
+	irq_vectors/local_timer_entry mmap_lock/mmap_lock_released unwind/user_unwind_reason
 mkfifo "$TMPDIR/held"
 perf stat -o /dev/null -e page-faults,dummy -- sh -c "echo >$TMPDIR/held; exec sleep infinity" &
 read -r <"$TMPDIR/held"

@@ -7,10 +7,16 @@
  * Each source of samples has a deferred and an immediate event. An immediate sample
  * is compared with a cookie's stack if it has that cookie's registers, and is taken
  * while the cookie is pending.
+ *
+ * One wrong frame fails the test. After a miss, a stack may be short or skip callers.
+ * A deferred stack is a reference only if user_unwind_reason has not reported it, and
+ * its outer frames must then be those that libgcc has found for the workload.
  */
 #include <asm/perf_regs.h>
 #include <dlfcn.h>
+#include <execinfo.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <linux/hw_breakpoint.h>
 #include <pthread.h>
@@ -29,8 +35,11 @@
 #include "ring.h"
 #include "stack.h"
 #include "util.h"
+#include "verdict.h"
 
 #define THREADS		4
+#define MAX_DEPTH	30
+#define NR_PATHS	(2 * MAX_DEPTH)
 /* The samples between two runs of the shrinker. A slow kernel needs long to compile again. */
 #define DROP_PERIOD	15000
 #define MAX_CPUS	64
@@ -40,13 +49,14 @@
 #ifdef __aarch64__
 #define SAMPLED_REGS	(0xfULL << PERF_REG_ARM64_X29)	/* and x30, sp and pc */
 #define NMI_SOURCE	"cycles"
-#define SKIPS_FRAMES	true
 #else
 #define SAMPLED_REGS	(7 << PERF_REG_X86_BP)	/* and sp and ip */
 #define NMI_SOURCE	NULL
-#define SKIPS_FRAMES	false
 #endif
 #define NR_REGS		__builtin_popcountll(SAMPLED_REGS)
+
+/* TRACE_FLAG_IRQS_OFF, TRACE_FLAG_HARDIRQ and TRACE_FLAG_NMI. */
+#define IN_INTERRUPT	"0x49"
 
 static __thread unsigned int seed;
 static char watched;
@@ -61,14 +71,6 @@ static int compare_slowly(const void *a, const void *b)
 static void on_signal(int signal)
 {
 	getppid();
-}
-
-/* The address at which raise() takes its signal. */
-static uint64_t interrupted;
-
-static void note_interrupted(int signal, siginfo_t *info, void *context)
-{
-	interrupted = context_ip(context);
 }
 
 static void run_child(bool exec)
@@ -127,11 +129,56 @@ static opaque long act_through_plugin(void *unused)
 	return dlclose(handle);
 }
 
-static void *work(void *first_seed)
+/* The stacks of act()'s callers at each depth, in the first thread and in the others. */
+static struct stack *paths;
+static bool noting;
+
+static opaque long note_path(void *depth)
 {
-	for (seed = (uintptr_t)first_seed;;)
-		descend(1 + rand_r(&seed) % 30, rand_r(&seed) % 50 ? act : act_through_plugin, 0);
-	return NULL;
+	struct stack *path = &paths[(gettid() != getpid()) * MAX_DEPTH + (uintptr_t)depth - 1];
+
+	path->nr = backtrace((void **)path->ips, MAX_FRAMES);
+	return 0;
+}
+
+/* Returns the depth of the next call, or 0 at the end. Both processes then make the same call. */
+static opaque uintptr_t choose(uintptr_t last, step_t *leaf)
+{
+	if (noting) {
+		*leaf = note_path;
+		return (last + 1) % (MAX_DEPTH + 1);
+	}
+	*leaf = rand_r(&seed) % 50 ? act : act_through_plugin;
+	return 1 + rand_r(&seed) % MAX_DEPTH;
+}
+
+static opaque void *work(void *first_seed)
+{
+	uintptr_t depth = 0;
+	step_t leaf;
+
+	seed = (uintptr_t)first_seed;
+	for (;;) {
+		/* Otherwise the compiler might give the first round its own calls. */
+		asm volatile("" : "+r"(depth));
+		depth = choose(depth, &leaf);
+		if (!depth)
+			return NULL;
+		descend(depth, leaf, (void *)depth);
+	}
+}
+
+/* This returns twice: in a child that notes the paths, and then in the process to be sampled. */
+static opaque void note_paths_first(void)
+{
+	pid_t pid = fork();
+
+	noting = !pid;
+	if (noting)
+		return;
+	if (wait_for(pid))
+		fail("cannot note the paths");
+	raise(SIGSTOP);
 }
 
 static __noreturn void run_workload(unsigned int first_seed)
@@ -139,131 +186,109 @@ static __noreturn void run_workload(unsigned int first_seed)
 	pthread_t thread;
 
 	setpgid(0, 0);
-	raise(SIGSTOP);
+	note_paths_first();
 	for (uintptr_t i = 1; i < THREADS; i++)
 		pthread_create(&thread, NULL, work, (void *)(first_seed + i));
 	work((void *)(uintptr_t)first_seed);
-	_exit(0);
+	pthread_exit(NULL);
 }
 
 static struct {
-	unsigned long long	compared, in_nmi, equal, shorter, longer, stale, link, wrong, lost;
+	unsigned long long	compared, in_nmi, on_a_path, no_reference;
+	unsigned long long	verdicts[NR_VERDICTS], skipping, wrong, lost;
 	unsigned int		drops;
 } total;
 
 /* A thread's first sample with its pending cookie, and then the immediate ones to compare. */
 static struct records held[MAX_TIDS];
 
-/* Does @part start as @all does, and have no frame that @all lacks? */
-static bool is_part_of(const struct record *part, const struct record *all)
-{
-	unsigned int i, at = 0;
+/* Has the walk for a thread's pending cookie been reported as short or doubtful? */
+static bool reported[MAX_TIDS];
 
-	for (i = 0; i < part->nr; i++, at++) {
-		while (i && at < all->nr && all->ips[at] != part->ips[i])
-			at++;
-		if (at >= all->nr || all->ips[at] != part->ips[i])
-			return false;
-	}
-	return true;
+static struct frames frames_of(const struct record *r)
+{
+	return (struct frames) { r->ips, r->nr };
 }
 
-/* How many frames of @r come before @ip, from frame @from on? UINT_MAX if it is not there. */
-static unsigned int distance_to(const struct record *r, unsigned int from, uint64_t ip)
+/* The word after the end of a sample. */
+static const uint64_t *end_of(const struct record *sample)
 {
-	for (unsigned int i = from; i < r->nr; i++) {
-		if (r->ips[i] == ip)
-			return i - from;
-	}
-	return UINT_MAX;
-}
-
-/*
- * On arm64, a walk that lacks a table skips frames and goes on. A deferred walk does so
- * after a timeout, so each stack may lack frames of the other, but not in the same place.
- */
-static bool differ_by_gaps(const struct record *a, const struct record *b)
-{
-	for (unsigned int i = 0, j = 0; i < a->nr && j < b->nr; i++, j++) {
-		unsigned int in_a = distance_to(a, i, b->ips[j]);
-		unsigned int in_b = distance_to(b, j, a->ips[i]);
-
-		if (in_a == UINT_MAX && in_b == UINT_MAX)
-			return false;
-		if (in_a < in_b)
-			i += in_a;
-		else
-			j += in_b;
-	}
-	return true;
-}
-
-/* After a miss, a frame pointer that holds data can add up to two frames before it fails. */
-static bool has_stale_end(const struct record *immediate, const struct record *deferred)
-{
-	struct record start = *immediate;
-
-	if (immediate->ips[immediate->nr - 1] == deferred->ips[deferred->nr - 1])
-		return false;
-	start.nr = immediate->nr > 2 ? immediate->nr - 2 : 1;
-	return is_part_of(&start, deferred);
-}
-
-/* Copy the frames of @r to @ips, but for those at or just before the interrupted instruction. */
-static struct record without_raise(const struct record *r, uint64_t *ips)
-{
-	struct record rest = { .ips = ips };
-
-	for (unsigned int i = 0; i < r->nr && i < MAX_FRAMES; i++) {
-		if (interrupted - r->ips[i] >= 64)
-			ips[rest.nr++] = r->ips[i];
-	}
-	return rest;
-}
-
-/*
- * If either walk lacks a table, the frame record in arm64's signal frame yields the link register
- * in place of the interrupted instruction, as in the stock walk. In raise(), the two are close.
- */
-static bool has_link_register(const struct record *immediate, const struct record *deferred)
-{
-	uint64_t ips[2][MAX_FRAMES];
-	struct record a = without_raise(immediate, ips[0]), b = without_raise(deferred, ips[1]);
-
-	return SIGNAL_RECORDS && differ_by_gaps(&a, &b);
+	return sample->raw + (sample->raw[0] >> 48) / 8;
 }
 
 /* The last registers of a sample, which are SAMPLED_REGS. */
 static const uint64_t *regs_of(const struct record *sample)
 {
-	return sample->raw + (sample->raw[0] >> 48) / 8 - NR_REGS;
+	return end_of(sample) - NR_REGS;
 }
 
-static void compare(const struct record *immediate, const struct record *deferred)
+static bool is_within(struct frames got, struct frames all)
 {
-	static struct stack got, want;
-	bool part = is_part_of(immediate, deferred);
+	return first_frame_outside(got, all) == got.nr;
+}
+
+/* The frames from the one that has called act() on. There are none outside act(). */
+static struct frames outer_part(struct frames all)
+{
+	while (all.nr && all.ips[0] != paths[0].ips[1]) {
+		all.ips++;
+		all.nr--;
+	}
+	return all;
+}
+
+/* Is @outer one of the paths? Unless it is to be @whole, it may lack frames of that. */
+static bool is_on_a_path(struct frames outer, bool whole)
+{
+	for (unsigned int i = 0; i < NR_PATHS; i++) {
+		struct frames path = { paths[i].ips + 1, paths[i].nr - 1 };
+
+		if (whole ? verdict_of(outer, path, UINT_MAX) == EXACT : is_within(outer, path))
+			return true;
+	}
+	return false;
+}
+
+static void count_wrong(const char *why, struct frames got, struct frames want)
+{
+	if (total.wrong++ >= 5)
+		return;
+	ksft_print_msg("%s:\n", why);
+	for (unsigned int i = 0; i < got.nr || i < want.nr; i++)
+		ksft_print_msg("%3u: %16" PRIx64 " %16" PRIx64 "\n", i, i < got.nr ? got.ips[i] : 0,
+			       i < want.nr ? want.ips[i] : 0);
+}
+
+static void check_by_paths(const struct record *r, bool whole)
+{
+	struct frames outer = outer_part(frames_of(r));
+
+	if (outer.nr && !is_on_a_path(outer, whole))
+		count_wrong(r->cookie ? "a deferred stack is on no path" :
+			    "an immediate stack is on no path", frames_of(r), (struct frames){});
+}
+
+static void compare(const struct record *immediate, const struct record *deferred, bool whole)
+{
+	struct frames got = frames_of(immediate), truth = frames_of(deferred);
+	enum verdict verdict = verdict_of(got, truth, UINT_MAX);
+
+	if (!whole) {
+		total.no_reference++;
+		check_by_paths(immediate, false);
+		return;
+	}
 
 	total.compared++;
 	total.in_nmi += immediate->regs + 1 < regs_of(immediate);
-	if (part && immediate->nr == deferred->nr) {
-		total.equal++;
-	} else if (part) {
-		total.shorter++;
-	} else if (is_part_of(deferred, immediate) ||
-		   (SKIPS_FRAMES && differ_by_gaps(immediate, deferred))) {
-		total.longer++;
-	} else if (has_stale_end(immediate, deferred)) {
-		total.stale++;
-	} else if (has_link_register(immediate, deferred)) {
-		total.link++;
-	} else if (total.wrong++ < 5) {
-		got.nr = immediate->nr;
-		memcpy(got.ips, immediate->ips, got.nr * sizeof(*got.ips));
-		want.nr = deferred->nr;
-		memcpy(want.ips, deferred->ips, want.nr * sizeof(*want.ips));
-		check_frames(&got, 0, &want);
-	}
+	total.on_a_path += !!outer_part(truth).nr;
+	if (verdict != FALSE_FRAME)
+		total.verdicts[verdict]++;
+	else if (is_within(got, truth))
+		total.skipping++;
+	else
+		count_wrong("an immediate stack has a frame that the deferred one lacks", got,
+			    truth);
 }
 
 static bool matches(const struct record *immediate, const struct record *deferred)
@@ -279,10 +304,16 @@ static void judge(struct record *r)
 	if (r->type == PERF_RECORD_LOST) {
 		total.lost += r->raw[2];
 	} else if (r->type == PERF_RECORD_CALLCHAIN_DEFERRED) {
+		bool whole = !reported[r->tid % MAX_TIDS];
+
+		check_by_paths(r, whole);
 		for (size_t i = 1; i < mine->nr && first->cookie == r->cookie; i++)
-			compare(mine->all[i], r);
+			compare(mine->all[i], r, whole);
 		while (mine->nr)
 			free(mine->all[--mine->nr]);
+		reported[r->tid % MAX_TIDS] = false;
+	} else if (r->type == PERF_RECORD_SAMPLE && r->regs == end_of(r)) {
+		reported[r->tid % MAX_TIDS] = true;
 	} else if (r->type == PERF_RECORD_SAMPLE && (first ? matches(r, first) : r->cookie)) {
 		if (mine->nr == mine->room) {
 			mine->room = 2 * mine->room + 4;
@@ -310,6 +341,25 @@ static void judge_until(uint64_t until)
 		judge(fresh.all[i]);
 	fresh.nr -= i;
 	memmove(fresh.all, fresh.all + i, fresh.nr * sizeof(*fresh.all));
+}
+
+/*
+ * Only these samples have no registers. The filter leaves out the immediate walks, which run
+ * in an interrupt or an NMI, or inside a software event, where perf drops a nested one.
+ */
+static void watch_reasons(int cpu, pid_t pid, int output)
+{
+	struct perf_event_attr attr = event_attr("unwind/user_unwind_reason");
+	int fd;
+
+	attr.disabled = 0;
+	attr.inherit = 1;
+	attr.exclude_callchain_kernel = 1;
+	attr.exclude_callchain_user = 1;
+	fd = open_event(&attr, pid, cpu);
+	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, output) ||
+	    ioctl(fd, PERF_EVENT_IOC_SET_FILTER, "!(common_flags & " IN_INTERRUPT ")"))
+		fail("cannot watch the reasons on CPU %d", cpu);
 }
 
 static void sample_on(int cpu, pid_t pid)
@@ -348,12 +398,12 @@ static void sample_on(int cpu, pid_t pid)
 			ring_map(&rings[cpu], fd, 4096);
 		}
 	}
+	watch_reasons(cpu, pid, first);
 }
 
 static int run(unsigned long long wanted, unsigned int first_seed)
 {
-	struct sigaction noting = { .sa_sigaction = note_interrupted, .sa_flags = SA_SIGINFO };
-	unsigned long long next_drop = DROP_PERIOD / 2;
+	unsigned long long next_drop = DROP_PERIOD / 2, misses = counter("immediate_misses");
 	pid_t pid;
 
 	nr_cpus = sysconf(_SC_NPROCESSORS_ONLN);
@@ -363,8 +413,8 @@ static int run(unsigned long long wanted, unsigned int first_seed)
 	plugins[0] = strdup(beside_program("plugin_small.so"));
 	plugins[1] = strdup(beside_program("plugin_big.so"));
 	plugins[2] = strdup(beside_program("plugin_fp.so"));
-	sigaction(SIGUSR1, &noting, NULL);
-	raise(SIGUSR1);
+	paths = mmap(NULL, NR_PATHS * sizeof(*paths), PROT_READ | PROT_WRITE,
+		     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	signal(SIGUSR1, on_signal);
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 
@@ -377,7 +427,7 @@ static int run(unsigned long long wanted, unsigned int first_seed)
 	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 });
 	kill(pid, SIGCONT);
 
-	while (total.compared < wanted) {
+	while (total.compared < wanted && total.no_reference < wanted) {
 		usleep(200000);
 		judge_until(now() - 1000000000);
 		if (total.compared >= next_drop) {
@@ -391,18 +441,21 @@ static int run(unsigned long long wanted, unsigned int first_seed)
 	while (wait(NULL) > 0)
 		;
 
+	misses = counter("immediate_misses") - misses;
+
 	ksft_print_msg("seed %u: %llu compared, %llu from NMIs, tables dropped %u times\n",
 		       first_seed, total.compared, total.in_nmi, total.drops);
-	ksft_print_msg("%llu equal, %llu lack frames, %llu have more, %llu end in stale frames\n",
-		       total.equal, total.shorter, total.longer, total.stale);
-	ksft_print_msg("%llu have a signal frame's link register\n", total.link);
-	ksft_print_msg("%llu otherwise wrong, %llu records lost\n", total.wrong, total.lost);
-	ksft_test_result(!total.wrong && !total.lost && total.stale <= total.shorter / 50 + 20 &&
-			 total.link <= total.shorter / 5 + 20,
-			 "only the frame pointer fallback adds wrong frames, and rarely\n");
-	ksft_test_result(total.equal > total.compared / 2 && total.in_nmi &&
-			 total.longer <= total.compared / 100,
-			 "most stacks are equal, few deferred ones are short, some are from NMIs\n");
+	ksft_print_msg("%llu exact, %llu short, %llu skip callers, after %llu misses\n",
+		       total.verdicts[EXACT], total.verdicts[SHORT], total.skipping, misses);
+	ksft_print_msg("%llu checked against libgcc, %llu more had no whole deferred stack\n",
+		       total.on_a_path, total.no_reference);
+	ksft_print_msg("%llu wrong, %llu records lost\n", total.wrong, total.lost);
+	ksft_test_result(!total.wrong && !total.lost && total.skipping <= misses,
+			 "no frame is wrong, and only a miss skips a caller\n");
+	ksft_test_result(total.verdicts[EXACT] > total.compared / 2 && total.in_nmi &&
+			 total.on_a_path > total.compared / 4 &&
+			 total.no_reference <= total.compared / 100,
+			 "most stacks are exact, few deferred ones are short, some are from NMIs\n");
 	ksft_finished();
 }
 
