@@ -5,7 +5,8 @@
  *
  * Workers act at the end of a path of calls that spells a random number, and
  * hold that number in a register meanwhile. Each sample records the registers, so
- * the judge knows the right stack without trusting the unwinder.
+ * the judge knows the right stack without trusting the unwinder. The rest of the
+ * register has a digest of the return addresses of the path's callers.
  */
 #include <asm/perf_regs.h>
 #include <errno.h>
@@ -79,25 +80,70 @@ asm(".text; soak_path:" ENTER
 
 static __thread unsigned int seed;
 
-static long act(long nr, long a, long b, long c)
+/* The number of callers in the lowest byte, and a hash of them above. A signal cannot tear it. */
+static __thread uint64_t digest;
+
+static uint64_t add_caller(uint64_t so_far, uint64_t address)
 {
-	return soak_path(rand_r(&seed) % (1 << 2 * DIGITS), DIGITS, &(struct call){ nr, a, b, c });
+	uint64_t hash = ((so_far >> 8) + address) * 0x9e3779b97f4a7c15;
+
+	return hash >> (2 * DIGITS + 8) << 8 | (uint8_t)(so_far + 1);
 }
 
-static void on_signal(int signal)
+static opaque uint64_t swap_digest(uint64_t new)
 {
+	uint64_t old = digest;
+
+	digest = new;
+	return old;
+}
+
+static void restore_digest(uint64_t *old)
+{
+	swap_digest(*old);
+}
+
+/* Begins a function, whose return address is added to the digest @so_far. */
+#define DIGEST(so_far)								\
+	uint64_t old_digest __attribute__((__cleanup__(restore_digest))) =	\
+		swap_digest(add_caller(so_far, (uintptr_t)__builtin_return_address(0)))
+
+static typeof(soak_path) *path = soak_path;
+static uintptr_t act_site;
+
+/* act() calls this once in place of the path, to note where that returns to. */
+static opaque long return_address(unsigned long number, long digits, const struct call *call)
+{
+	return (long)__builtin_return_address(0);
+}
+
+static opaque long act(long nr, long a, long b, long c)
+{
+	DIGEST(digest);
+	uint64_t number = digest << 2 * DIGITS | rand_r(&seed) % (1 << 2 * DIGITS);
+
+	return path(number, DIGITS, &(struct call){ nr, a, b, c });
+}
+
+static opaque void on_signal(int signal)
+{
+	DIGEST(0);
+
 	act(SYS_getppid, 0, 0, 0);
 }
 
-static void exec_self(void)
+static opaque void exec_self(void)
 {
+	DIGEST(digest);
 	static const char * const argv[] = { "soak", "--exit", NULL };
 
 	act(SYS_execve, (long)"/proc/self/exe", (long)argv, 0);
 }
 
-static void *thread_main(void *arg)
+static opaque void *thread_main(void *arg)
 {
+	DIGEST(digest);
+
 	seed = (uintptr_t)arg;
 	act(SYS_sched_yield, 0, 0, 0);
 	if (seed % 2)
@@ -105,23 +151,27 @@ static void *thread_main(void *arg)
 	return NULL;
 }
 
-static void *exec_main(void *arg)
+static opaque void *exec_main(void *arg)
 {
+	DIGEST(digest);
+
 	seed = (uintptr_t)arg;
 	exec_self();
 	return NULL;
 }
 
-static void run_thread(void *(*main)(void *))
+static opaque void run_thread(void *(*main)(void *))
 {
+	DIGEST(digest);
 	pthread_t thread;
 
 	if (!pthread_create(&thread, NULL, main, (void *)(uintptr_t)rand_r(&seed)))
 		pthread_join(thread, NULL);
 }
 
-static void run_child(unsigned int how)
+static opaque void run_child(unsigned int how)
 {
+	DIGEST(digest);
 	pid_t pid = act(SYS_clone, SIGCHLD, 0, 0);
 
 	if (pid) {
@@ -138,8 +188,9 @@ static void run_child(unsigned int how)
 		act(SYS_exit_group, 0, 0, 0);
 }
 
-static void remap(void)
+static opaque void remap(void)
 {
+	DIGEST(digest);
 	char *pages = mmap(NULL, 4 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
 			   -1, 0);
 
@@ -148,8 +199,9 @@ static void remap(void)
 	act(SYS_munmap, (long)pages, 4 * PAGE, 0);
 }
 
-static void work(pid_t neighbour)
+static opaque void work(pid_t neighbour)
 {
+	DIGEST(digest);
 	unsigned int what = rand_r(&seed) % 100;
 	unsigned long cpus = rand_r(&seed) % 3 + 1;
 
@@ -231,6 +283,19 @@ static bool is_new(uint64_t cookie)
 	return true;
 }
 
+/* Do the frames from @from on have the digest @want? */
+static bool has_digest(const struct stack *got, unsigned int from, uint64_t want)
+{
+	unsigned int nr = (uint8_t)want;
+	uint64_t found = 0;
+
+	if (got->nr < from + nr)
+		return false;
+	while (nr--)
+		found = add_caller(found, got->ips[from + nr]);
+	return found == want;
+}
+
 static void check_stack(const struct record *sample, const struct record *deferred)
 {
 	static const char * const sites[] = { soak_site0, soak_site1, soak_site2, soak_site3 };
@@ -244,12 +309,16 @@ static void check_stack(const struct record *sample, const struct record *deferr
 		want.ips[want.nr++] = (uintptr_t)soak_last_site;
 		for (i = 0; i < DIGITS; i++)
 			want.ips[want.nr++] = (uintptr_t)sites[number >> 2 * i & 3];
+		want.ips[want.nr++] = act_site;
 		total.spelled++;
 	}
 	got.nr = deferred->nr;
 	memcpy(got.ips, deferred->ips, got.nr * sizeof(*got.ips));
-	if (!has_frames(&got, 0, &want) && total.wrong++ < 5)
-		check_frames(&got, 0, &want);
+	if (has_frames(&got, 0, &want) &&
+	    (want.nr == 1 || has_digest(&got, want.nr, number >> 2 * DIGITS)))
+		return;
+	if (total.wrong++ < 5 && check_frames(&got, 0, &want))
+		ksft_print_msg("the callers of the path are wrong, in a stack of %u\n", got.nr);
 }
 
 static void release(uint32_t tid, const struct record *deferred)
@@ -390,6 +459,9 @@ static int run(unsigned long long wanted, unsigned int first_seed)
 		fail("there are more than %d CPUs", MAX_CPUS);
 	for (cpu = 0; cpu < nr_cpus; cpu++)
 		receive_on(cpu);
+	path = return_address;
+	act_site = act(0, 0, 0, 0);
+	path = soak_path;
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = on_signal }, NULL);
 
