@@ -40,13 +40,14 @@ asm(THROUGH(with_fp) NOTE_RETURN "push %rbp; push %rbx; mov %rcx, %rbp; mov $24,
 	"add $8, %rsp; ret; .cfi_endproc");
 
 /*
- * The part after the jump looks like a function. A rule that is derived for it takes the
- * first two words at @fp for the return address, and for the next frame's.
+ * During its call, the inner function has the second word at @fp where any derived rule looks
+ * for the return address. The frame above that has the fourth word.
  */
 typeof(*(with_fp_t)NULL) misleading;
-asm(THROUGH(misleading) NOTE_RETURN "push %rbp; mov $3, %ebp; push $0; push 24(%rcx);"
-	"push $0; push 8(%rcx); lea 1f(%rip), %rcx; jmp *%rcx; .p2align 4;"
-	"1: push %rbx; push %rbx; call *%rax; add $48, %rsp; pop %rbp; pop %rcx; jmp *%rcx");
+asm(THROUGH(misleading) NOTE_RETURN "push $0; push 24(%rcx); push $0; call 1f; add $24, %rsp; ret;"
+	".p2align 4; 1: push %rbp; mov $3, %ebp; push %rbx; push %r12; lea 24(%rsp), %rbx;"
+	"mov 8(%rcx), %r12; xchg %r12, (%rbx); call *%rax; xchg %r12, (%rbx);"
+	"pop %r12; pop %rbx; pop %rbp; ret");
 #endif
 
 struct guess {

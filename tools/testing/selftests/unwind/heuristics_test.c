@@ -99,11 +99,11 @@ TEST_F(heuristics, outer_cfa_in_a_scratch_register)
 	EXPECT_TRUE(blames(&walk, cfa_in_scratch));
 }
 
-/* The second part looks like a function, so the word on top of the stack looks like its caller. */
+/* During the system call, @top is where any derived rule looks for the return address. */
 long misleading(void *top);
 extern char after_a_call[], after_no_call[];
-asm(".text; .p2align 4; misleading: push %rbp; push %rdi; mov $3, %ebp; lea 1f(%rip), %rcx;"
-	"jmp *%rcx; 1:" GETPPID "mov 16(%rsp), %rcx; mov 8(%rsp), %rbp; add $24, %rsp; jmp *%rcx;"
+asm(".text; .p2align 4; misleading: push %rbp; mov $3, %ebp; lea 8(%rsp), %r8; xchg %rdi, (%r8);"
+	GETPPID "xchg %rdi, (%r8); pop %rbp; ret;"
 	".cfi_startproc; .cfi_def_cfa_offset 1 << 28; call *%rax; after_a_call: ud2;"
 	" .cfi_endproc;"
 	".cfi_startproc; .cfi_undefined %rip; .fill 8, 1, 0x90; after_no_call: ud2; .cfi_endproc");
@@ -132,7 +132,10 @@ TEST_F(heuristics, stale_return_address_is_refused)
 	EXPECT_EQ(discards + 1, counter("heuristic_discards"));
 }
 
-/* The same with a frame record. A false caller with a frame pointer would join the real chain. */
+/*
+ * The second part looks like a function, so the word on top of the stack looks like its caller.
+ * A false caller with a frame pointer would join the real chain.
+ */
 long case_of_a_switch(void *top);
 extern char after_a_call_with_fp[];
 asm(".text; .p2align 4; case_of_a_switch: push %rbp; mov %rsp, %rbp; push %rdi; lea 1f(%rip), %rcx;"
