@@ -5,12 +5,12 @@
 
 host=$BUILD/host
 
-# seed FUZZER NAME FLAGS...: as small as a program can be, with its code behind its headers.
+# [SOURCE=FILE] seed FUZZER NAME FLAGS...: a tiny program, with its code behind its headers.
 seed() {
 	mkdir -p "$host/seeds/$1"
 	gcc "${@:3}" -nostdlib -static -s -fno-use-linker-plugin \
 		-Wl,--build-id=none,-z,noseparate-code,-z,norelro \
-		"$TREE/$SELFTESTS/host/seed.S" -o "$host/seeds/$1/$2"
+		"$TREE/$SELFTESTS/host/${SOURCE:-seed.S}" -o "$host/seeds/$1/$2"
 }
 
 build() {
@@ -23,6 +23,7 @@ build() {
 	seed eh_frame indexed -Wl,--eh-frame-hdr &&
 		seed eh_frame unindexed -Wl,--no-eh-frame-hdr &&
 		seed eh_frame indexed32 -m32 -Wl,--eh-frame-hdr || return
+	SOURCE=kinds.S seed eh_frame without-tables -DAS_SEED || return
 	for version in 2 3; do
 		seed sframe "v$version" -B"$BUILD/binutils/$version/bin" \
 			-Wa,--gsframe -Wl,--no-eh-frame-hdr || return

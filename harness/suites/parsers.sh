@@ -13,7 +13,7 @@ compare() { "${@:3}" "$2" | ./compare "$1" "$2"; }
 
 libraries=(libc.so.6 libm.so.6 libstdc++.so.6 libcrypto.so.3 libsqlite3.so.0 ld-linux-x86-64.so.2)
 for file in "${libraries[@]/#//usr/lib/x86_64-linux-gnu/}" /usr/bin/{python3,perl,bash} \
-	/usr/lib32/{libc.so.6,libm.so.6} seeds/eh_frame/* \
+	/usr/lib32/{libc.so.6,libm.so.6} seeds/eh_frame/*indexed* \
 	"$BUILD"/selftests/{libc,tables}_test_{pie,nopie,stripped,static,32,static32,gold,lld,mold}; do
 	check ".eh_frame of ${file##*/} is as readelf has it" \
 		compare eh_frame "$file" readelf --debug-dump=no-follow-links,frames-interp

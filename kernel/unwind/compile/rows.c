@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Collecting the rows of the parsers, with each distinct rule stored once. */
+#include <linux/build_bug.h>
 #include <linux/minmax.h>
 #include <linux/string.h>
 

@@ -6,6 +6,7 @@
  * This file turns the result into rows. A derived rule can be wrong, for instance if there
  * is data between the instructions, so the walker checks each frame that one yields.
  */
+#include <linux/build_bug.h>
 #include <linux/minmax.h>
 #include <linux/slab.h>
 

@@ -278,8 +278,9 @@ static void note_callees(struct solver *s)
 	const struct unwind_node *node;
 
 	for (node = s->g->nodes; node + 1 < s->g->nodes + s->g->nr; node++) {
-		if (node->flow == UNWIND_FLOW_CALL && node->direct && has_frame(node) &&
-		    unwind_rule_is_entry(&node[1].rule))
+		if (node->flow == UNWIND_FLOW_CALL && node->direct &&
+		    unwind_rule_is_entry(&node[1].rule) &&
+		    (has_frame(node) || node[1].called || (!has_rule(node) && sp_change(node + 1))))
 			target_of(s, node)->fate = FATE_NEVER_RETURNS;
 	}
 }

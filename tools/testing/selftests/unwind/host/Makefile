@@ -28,7 +28,7 @@ endif
 X86 := $(TOP)/tools/arch/x86
 LINUX_HEADERS := $(addprefix $(TOP)/include/linux/unwind_user_,abi.h insn.h types.h)
 ASM_HEADERS := $(wildcard $(TOP)/arch/$(ARCH)/include/asm/unwind_user_*.h)
-EMPTY_HEADERS := bitops compiler log2 math minmax slab string unaligned unwind_user
+EMPTY_HEADERS := bitops build_bug compiler log2 math minmax slab string unaligned unwind_user
 DEPENDENCIES := $(PARSERS) $(wildcard *.h $(UNWIND)/*.h $(UNWIND)/compile/*.h) $(INCLUDE)/made
 DEPENDENCIES += $(wildcard $(UNWIND)/compile/derive/*.h)
 CFLAGS += -O2 -g -Wall -Werror -D_GNU_SOURCE -include shim.h -I$(INCLUDE) -iquote $(UNWIND)

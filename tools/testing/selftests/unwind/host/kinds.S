@@ -7,10 +7,12 @@
 "expect \rule \title":
 	.endm
 
-/* Start a new chunk, with traps in all that is decoded before it. */
+/* Start a new chunk, with traps in all that is decoded before it. A fuzzer's seed is small. */
 	.macro new_chunk
+#ifndef AS_SEED
 	.fill 8192, 1, 0xcc
 	.p2align 15, 0xcc
+#endif
 	.endm
 
 	.text

@@ -3,7 +3,6 @@
 #ifndef SHIM_H
 #define SHIM_H
 
-#include <assert.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -40,6 +39,8 @@
 #define __always_inline		inline __attribute__((__always_inline__))
 #define __uninitialized
 #define fallthrough		__attribute__((__fallthrough__))
+#undef static_assert
+#define static_assert(x)	_Static_assert(x, #x)
 #define kvfree			free
 #define kvmalloc(size, gfp)	malloc(size)
 #define kvzalloc(size, gfp)	calloc(1, size)
