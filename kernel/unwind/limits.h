@@ -103,7 +103,7 @@
  */
 #define UNWIND_WALK_COMPILE_BUDGET	(12 * 1024)
 
-/* The further work that a walk may do for code without a table: about four chunks of it. */
+/* The further work that a walk may do for code without a table: about three chunks of it. */
 #define UNWIND_WALK_DERIVE_BUDGET	(96 * 1024)
 
 /* The default of kernel.unwind_user_tables_kb. It holds the tables of about 500 MB of code. */

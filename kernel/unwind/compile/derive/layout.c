@@ -118,6 +118,12 @@ bool unwind_starts_function(const struct unwind_graph *g, unsigned int i)
 		  !node->padding));
 }
 
+/* A rule that comes from a return tells where fp is saved, but not whether fp points there. */
+static bool may_have_record(const struct unwind_node *node)
+{
+	return node->rule.fp_offset == -unwind_derive_abi()->record_cfa;
+}
+
 /**
  * unwind_graph_keeps_fp - are nearly all calls made with a frame record?
  * @g: a graph with rules
@@ -135,7 +141,7 @@ bool unwind_graph_keeps_fp(const struct unwind_graph *g)
 			continue;
 		if (unwind_rule_is_record(&node->rule))
 			balance++;
-		else if (node->rule.cfa_base == UNWIND_BASE_SP)
+		else if (node->rule.cfa_base == UNWIND_BASE_SP && !may_have_record(node))
 			balance -= UNWIND_DERIVE_RECORD_RATIO;
 	}
 	return balance > 0;

@@ -104,7 +104,11 @@ static bool follow(struct unwind_graph *g, struct region *r, unsigned int n, boo
 	case UNWIND_FLOW_NEXT:
 		return add(g, r, i + 1, sp);
 	case UNWIND_FLOW_CALL:
-		return is_other_function(g, i + 1) || add(g, r, i + 1, sp);
+		/* A scheduler does not keep the stack aligned, so a push looks like a prologue. */
+		if (is_other_function(g, i + 1) &&
+		    (at_entry_point || node[1].called || is_aligned(g, node + 1)))
+			return true;
+		return add(g, r, i + 1, sp);
 	case UNWIND_FLOW_BRANCH:
 		return add(g, r, i + 1, sp) && add(g, r, node->to, sp);
 	case UNWIND_FLOW_JUMP:

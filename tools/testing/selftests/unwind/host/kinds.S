@@ -50,6 +50,18 @@ schedule:
 	jmp returns
 
 	.p2align 4, 0xcc
+loses_sp:
+	sub $40, %rsp
+	and $-16, %rsp
+	call *%rax
+	push %rax
+	call *%rbx
+	pop %rax
+	expect "end", "a stack pointer that is aligned without a copy"
+	call *%rcx
+	ret
+
+	.p2align 4, 0xcc
 switch_and_back:
 	push %rbp
 	mov %rsp, %rbp
