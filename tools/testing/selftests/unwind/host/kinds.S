@@ -7,10 +7,12 @@
 "expect \rule \title":
 	.endm
 
-/* Start a new chunk, with traps in all that is decoded before it. */
+/* Start a new chunk, with traps in all that is decoded before it. A fuzzer's seed is small. */
 	.macro new_chunk
+#ifndef AS_SEED
 	.fill 8192, 1, 0xcc
 	.p2align 15, 0xcc
+#endif
 	.endm
 
 	.text
@@ -46,6 +48,18 @@ schedule:
 	call *%r12
 	pop %rax
 	jmp returns
+
+	.p2align 4, 0xcc
+loses_sp:
+	sub $40, %rsp
+	and $-16, %rsp
+	call *%rax
+	push %rax
+	call *%rbx
+	pop %rax
+	expect "end", "a stack pointer that is aligned without a copy"
+	call *%rcx
+	ret
 
 	.p2align 4, 0xcc
 switch_and_back:
