@@ -264,9 +264,24 @@ static void stops(struct __test_metadata *_metadata, struct recording *r, void *
 	EXPECT_EQ(before + 1, counter(end));
 }
 
+static opaque void *return_address(void)
+{
+	return __builtin_return_address(0);
+}
+
+/* Returns the address after a call in new generated code, which has a frame record. */
+static void *new_call_site(void)
+{
+	void *jit = mmap(NULL, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC,
+			 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	copy_code(jit, JIT_CALL, sizeof(JIT_CALL));
+	return ((void *(*)(void *))jit)(return_address);
+}
+
 TEST_F(stack, loop)
 {
-	void *frames[4] = { &frames[2], (void *)0x1111, &frames[0], (void *)0x2222 };
+	void *frames[4] = { &frames[2], new_call_site(), &frames[0], new_call_site() };
 
 	stops(_metadata, &self->r, frames, 3, "end_loop");
 }
