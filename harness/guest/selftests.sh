@@ -13,6 +13,8 @@ supported() {
 	numa_test) [[ -e /proc/sys/kernel/numa_balancing ]] ;;
 	*_btf) [[ -e /sys/kernel/btf/vmlinux ]] ;;
 	module_test) [[ $HOSTTYPE != aarch64 ]] || grep -q gicv3_pseudo_nmi=1 /proc/cmdline ;;
+	# This makes 260,000 system calls, which takes the checkers too long.
+	page_offset_test_slow) [[ ! -e /sys/kernel/debug/kmemleak ]] ;;
 	kvm_test) [[ -e /dev/kvm ]] ;;
 	# The checkers are slow, and these differ only in the input of the parsers.
 	*_gold | *_mold* | *_retpoline* | *_nopie | *_stripped | *_sframe1 | *_static32)

@@ -61,7 +61,7 @@ static void map_missing(fixture_t *self, enum cause cause, const void *code)
 {
 	struct server *s = new_server("small", HANG);
 	struct plugin *p = &s->plugin;
-	const char *path = strdup(temporary("misses"));
+	const char *path = strdup(text("/proc/self/fd/%d", memfd_create("missing", 0)));
 
 	memcpy(p->bytes + p->function, code, 24);
 	if (cause == HUNG_FILE) {
@@ -75,7 +75,6 @@ static void map_missing(fixture_t *self, enum cause cause, const void *code)
 	if (cause == NO_ROOM)
 		change_setting(SYSCTL_TABLES_KB, 0);
 	self->code = map_plugin(path, p, NULL);
-	unlink(path);
 }
 
 /* Is every frame of @got in @all, in that order? Says what differs if not. */
