@@ -207,6 +207,8 @@ static struct cfi_value get_expression(const struct decoder *d, struct unwind_cu
 		value = register_value(d, op - DW_OP_breg0, unwind_get_leb(&c, true));
 	else
 		return unsupported;
+	if (value.base != BASE_UNSUPPORTED)
+		value = make_value(value.base, value.offset + get_addend(&c, S32_MAX));
 
 	if (shape && skip_op(&c, DW_OP_breg0 + d->abi->ip)) {
 		get_plt(&c, shape);

@@ -162,6 +162,9 @@ static enum unwind_user_end by_table(struct unwind_walk *w, struct unwind_frame 
 	if (end == UNWIND_END_OUTERMOST || unwind_stack_is_absent(w, end))
 		return end;
 
+	/* After a guess that is in doubt, it is that guess which is wrong, and not the table. */
+	if (w->doubt_nr)
+		return end;
 	/*
 	 * A fiber may end in a zero, and have the frame pointer that its creator had. The zero
 	 * in a signal frame is that of a call through a null pointer.

@@ -72,7 +72,11 @@ static bool in_function(struct unwind_walk *w, unsigned long start, unsigned lon
 
 	first = unwind_chunk_row(chunk, start - code->bias);
 	for (row = unwind_chunk_row(chunk, addr - code->bias); row != first; row--) {
-		if (!left-- || unwind_chunk_rule(chunk, row)->flags & UNWIND_RULE_START)
+		const struct unwind_rule *rule = unwind_chunk_rule(chunk, row);
+
+		/* Another function may start wherever no rule could be derived. */
+		if (!left-- || rule->flags != UNWIND_RULE_DERIVED ||
+		    rule->cfa_base == UNWIND_BASE_NONE)
 			return false;
 	}
 	return unwind_chunk_rule(chunk, first)->flags & UNWIND_RULE_START;

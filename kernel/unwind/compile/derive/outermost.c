@@ -79,6 +79,15 @@ static bool is_other_function(const struct unwind_graph *g, unsigned int i)
 	       (unwind_starts_function(g, i) && g->nodes[i].flow != UNWIND_FLOW_RETURN);
 }
 
+/* Assembly often has an epilogue after its last call, which is never reached. Is this one? */
+static bool is_bare_epilogue(const struct unwind_graph *g, unsigned int i)
+{
+	if (i < g->nr && g->nodes[i].ops[1].kind == UNWIND_OP_LOAD &&
+	    g->nodes[i].ops[1].dst == unwind_derive_abi()->fp && sp_change(&g->nodes[i]))
+		i++;
+	return i < g->nr && g->nodes[i].flow == UNWIND_FLOW_RETURN;
+}
+
 /* Add the successors of entry @n of @r. Returns false if it may get back to the old frame. */
 static bool follow(struct unwind_graph *g, struct region *r, unsigned int n, bool at_entry_point)
 {
@@ -108,7 +117,7 @@ static bool follow(struct unwind_graph *g, struct region *r, unsigned int n, boo
 		if (is_other_function(g, i + 1) &&
 		    (at_entry_point || node[1].called || is_aligned(g, node + 1)))
 			return true;
-		return add(g, r, i + 1, sp);
+		return is_bare_epilogue(g, i + 1) || add(g, r, i + 1, sp);
 	case UNWIND_FLOW_BRANCH:
 		return add(g, r, i + 1, sp) && add(g, r, node->to, sp);
 	case UNWIND_FLOW_JUMP:
@@ -116,8 +125,7 @@ static bool follow(struct unwind_graph *g, struct region *r, unsigned int n, boo
 			return !at_entry_point;
 		return add(g, r, node->to, sp);
 	case UNWIND_FLOW_RETURN:
-		/* Assembly often has a return after its last call, which is never reached. */
-		return i && node[-1].flow == UNWIND_FLOW_CALL;
+		return false;
 	}
 	return true;
 }
