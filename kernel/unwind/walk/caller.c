@@ -122,7 +122,7 @@ static enum unwind_user_end by_fp(struct unwind_walk *w, struct unwind_frame *ca
 		return end;
 
 	links = near && (caller->fp ? unwind_is_near(caller->fp, caller->sp) : keeps_fp(w, frame));
-	if (caller->answer == UNWIND_NOT_CODE)
+	if (!unwind_is_in_code(w, caller))
 		plausible = links && !has_missed(w) && unwind_in_writable_code(w, caller);
 	else if (refuted)
 		plausible = (links || (near && frame->answer == UNWIND_HAS_RULE)) &&

@@ -10,6 +10,25 @@
 #include "checks.h"
 #include "code.h"
 
+/**
+ * unwind_is_in_code - is a frame known to be in an executable mapping?
+ * @w: the walk
+ * @frame: the frame, which has been looked up
+ *
+ * Return: false also if its VMA is being changed, because that may be any VMA.
+ */
+bool unwind_is_in_code(struct unwind_walk *w, const struct unwind_frame *frame)
+{
+	struct unwind_mapping map __uninitialized;
+	const struct unwind_code *code;
+
+	if (frame->answer != UNWIND_NOT_KNOWN_YET)
+		return frame->answer != UNWIND_NOT_CODE;
+	guard(rcu)();
+	code = unwind_code_get(w, unwind_code_address(frame), &map);
+	return !IS_ERR(code) || code == ERR_PTR(-ENODATA);
+}
+
 static bool is_sigreturn(struct unwind_walk *w, const struct unwind_frame *frame)
 {
 	u8 code[ARCH_UNWIND_USER_MAX_SIGRETURN] = {};

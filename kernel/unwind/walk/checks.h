@@ -4,6 +4,7 @@
 
 #include "walk.h"
 
+bool unwind_is_in_code(struct unwind_walk *w, const struct unwind_frame *frame);
 int unwind_is_return_address(struct unwind_walk *w, const struct unwind_frame *frame);
 bool unwind_in_writable_code(struct unwind_walk *w, struct unwind_frame *caller);
 bool unwind_starts_coroutine(struct unwind_walk *w);
