@@ -12,6 +12,7 @@ declare -A needs=(
 	[perf]='pkgconf:pkg-config python3 python3-dev:python3-config libdw-dev:elfutils/libdw.h
 		python3-setuptools:/usr/lib/python3/dist-packages/setuptools libzstd-dev:zstd.h
 		libtraceevent-dev:traceevent/event-parse.h zlib1g-dev:zlib.h libslang2-dev:slang.h'
+	[judge]='libdw-dev:elfutils/libdw.h libc6-dbg:/usr/lib/debug/.build-id'
 	[guest]='busybox-static:busybox cpio kmod:insmod'
 	[profile]='libdevel-nytprof-perl:/usr/share/perl5/Devel/NYTProf/flamegraph.pl'
 	[test]='binutils:readelf trace-cmd spin e2fsprogs:mke2fs
@@ -25,7 +26,7 @@ declare -A needs=(
 		libunwind8:/usr/lib/x86_64-linux-gnu/libunwind.so.8'
 	[runtimes]='golang-go:go nodejs:node default-jdk-headless:/usr/lib/jvm/default-java rustc g++
 		musl-tools:musl-gcc python3-gmpy2:/usr/lib/python3/dist-packages/gmpy2 openssl zstd
-		libjpeg-turbo-progs:cjpeg libc6-dbg:/usr/lib/debug/.build-id binutils:readelf'
+		libjpeg-turbo-progs:cjpeg luajit'
 	[wholeness]='git ruby php-cli:php lua5.4 x264 gnutls-bin:gnutls-cli sqlite3 xz-utils:xz
 		libpq5:/usr/lib/x86_64-linux-gnu/libpq.so.5 libxml2:/usr/lib/x86_64-linux-gnu/libxml2.so.2'
 	[cross]='binutils-aarch64-linux-gnu:aarch64-linux-gnu-ld python3 pkgconf:pkg-config'
