@@ -11,11 +11,17 @@ dir=$BUILD/runtimes
 PATH=/usr/bin:$PATH
 export GOCACHE=$dir/go-cache GO111MODULE=off
 
+# compile_go COMPILER SUFFIX
+compile_go() {
+	"$1" build -o "go-leaf$2" "$source/leaf.go"
+	(cd "$source/cgo" && CC=gcc CGO_ENABLED=1 "$1" build -o "$dir/cgo$2")
+}
+
 compile() {
 	local jdk=/usr/lib/jvm/default-java
 
-	go build -o go-leaf "$source/leaf.go"
-	(cd "$source/cgo" && go build -o "$dir/cgo")
+	compile_go go ''
+	compile_go "$dir/new-go" -newest
 	$jdk/bin/javac -d . "$source/Jni.java"
 	gcc -O2 -Wall -shared -fPIC -I$jdk/include{,/linux} -o libjni.so "$source/jni.c"
 	rustc -O -o rust "$source/threads.rs"
@@ -44,6 +50,18 @@ new_python() {
 		"$HARNESS/build/deps.sh" peer
 		extract "$dir/python" python3-minimal trixie
 		wrap "$dir/python" python3 new-python
+	fi
+}
+
+# Go's runtime changes how it switches stacks from release to release.
+new_go() {
+	if command -v micromamba; then
+		micromamba create -y -q -r "$dir/mamba" -p "$dir/go" --override-channels -c conda-forge go
+		ln -sf go/bin/go new-go
+	else
+		"$HARNESS/build/deps.sh" peer
+		extract "$dir/go" golang-go forky
+		ln -sf go/usr/lib/go/bin/go new-go
 	fi
 }
 
@@ -87,6 +105,7 @@ if [[ ${1:-} = only ]]; then
 fi
 
 "$HARNESS/build/deps.sh" runtimes
+[[ -x new-go ]] || step go "Fetching the newest Go" strictly new_go
 if [[ ! -e stamp || $(find "$source" "$HARNESS/build/runtimes.sh" -newer stamp) ]]; then
 	step runtimes "Building programs in several languages" strictly compile
 	inputs

@@ -6,7 +6,6 @@ package main
 // #cgo CFLAGS: -O2 -fomit-frame-pointer
 // unsigned long c_outer(unsigned long x);
 import "C"
-import "runtime"
 
 var sink C.ulong
 
@@ -26,9 +25,6 @@ func callback(x C.ulong) C.ulong { return goLeaf(x) + 1 }
 func goOuter(x C.ulong) C.ulong { return C.c_outer(x) + 1 }
 
 func main() {
-	// The scheduler keeps a frame pointer into the stack of the goroutine that it took over from.
-	// Those frames are stale if the goroutine goes on in another thread.
-	runtime.LockOSThread()
 	for {
 		sink = goOuter(sink)
 	}
