@@ -4,14 +4,16 @@
  *
  * Run 64 threads for a second, sampled at 999 Hz. Half of them map, unmap and
  * mprotect. Print how many rounds of work the others finish, and the percentage of
- * whole stacks. With shared-stacks, their stacks are in the mapping that is being
+ * exact stacks. With shared-stacks, their stacks are in the mapping that is being
  * changed. With stray, their frame pointer points at an untouched page of it.
  *
  * bench_load stop SLEEPERS IDLE [churn]
  *
  * Print the nanoseconds that it takes to stop a recording with that many sampled
- * and unsampled sleeping threads, and the percentage of whole stacks. With churn,
+ * and unsampled sleeping threads, and the percentage of exact stacks. With churn,
  * four more threads map and unmap meanwhile.
+ *
+ * The truth is what libgcc finds in the innermost function of each kind of thread.
  */
 #include <execinfo.h>
 #include <pthread.h>
@@ -22,15 +24,23 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <unwind.h>
 
 #include "recording.h"
+#include "verdict.h"
 
 #define THREADS		64
 #define STACK_SIZE	(32 * PAGE)
 
+/* Those of start_thread() and clone(). */
+#define LIBC_FRAMES	2
+
+enum { WORKER, CHURNER, SLEEPER, NR_KINDS };
+
+static struct stack truths[NR_KINDS];
+static struct stack *next_truth;
 static struct recording r = { &perf_tracer };
 static unsigned long rounds;
-static uint64_t outermost;
 static bool stray;
 static char *arena;
 static sem_t started, go;
@@ -54,16 +64,29 @@ static opaque long one_round(void *unused)
 	return __atomic_add_fetch(&rounds, 1, __ATOMIC_RELAXED);
 }
 
-static void *work(void *unused)
+/* Note the callers as the next truth, and end the thread. */
+static opaque long note_truth(void *unused)
+{
+	void *frames[64];
+
+	next_truth->nr = backtrace(frames, 64);
+	for (unsigned int i = 0; i < next_truth->nr; i++)
+		next_truth->ips[i] = (uintptr_t)frames[i];
+	pthread_exit(NULL);
+}
+
+static void *work(void *leaf)
 {
 	sem_wait(&go);
 	for (;;)
-		descend(20, one_round, NULL);
+		descend(20, leaf, NULL);
 	return NULL;
 }
 
-static void *churn(void *unused)
+static void *churn(void *noting)
 {
+	if (noting)
+		note_truth(NULL);
 	sem_wait(&go);
 	for (;;) {
 		char *pages = mmap(NULL, 8 * PAGE, PROT_READ | PROT_WRITE,
@@ -77,19 +100,10 @@ static void *churn(void *unused)
 	return NULL;
 }
 
-static void *sleeper(void *sampled)
+static void *sleeper(void *leaf)
 {
 	sem_post(&started);
-	return (void *)(sampled ? SYSCALL_AT(20, SYS_pause) : sleep(1000000));
-}
-
-/* The C library's own unwinder says where a thread's stack ends. */
-static void *find_outermost(void *unused)
-{
-	void *frames[8];
-
-	outermost = (uintptr_t)frames[backtrace(frames, 8) - 1];
-	return NULL;
+	return (void *)(leaf ? descend(20, leaf, &(struct call){ SYS_pause }) : sleep(1000000));
 }
 
 static pthread_t start(void *(*function)(void *), long arg, char *stack)
@@ -107,9 +121,45 @@ static pthread_t start(void *(*function)(void *), long arg, char *stack)
 	return thread;
 }
 
+/* In other threads of this kind, @leaf takes the place of note_truth(). */
+static void find_truth(int kind, void *(*function)(void *), step_t leaf)
+{
+	next_truth = &truths[kind];
+	pthread_join(start(function, (long)note_truth, NULL), NULL);
+	next_truth->ips[0] = leaf ? (uintptr_t)leaf + 1 : 0;
+}
+
+/* The function of the instruction before @ip, or NULL. */
+static void *function_of(uint64_t ip)
+{
+	return _Unwind_FindEnclosingFunction((void *)ip);
+}
+
+/* The frames must be exact from the first that is in one of the thread's own functions. */
+static bool is_exact(const struct stack *got, const struct stack *truth)
+{
+	bool own = false;
+
+	for (unsigned int i = 0; i < got->nr && !own; i++) {
+		struct frames callers = { got->ips + i + 1, got->nr - i - 1 };
+		void *function = function_of(got->ips[i] + !i);
+
+		for (unsigned int at = 0; function && at + LIBC_FRAMES < truth->nr; at++) {
+			struct frames rest = { truth->ips + at + 1, truth->nr - at - 1 };
+
+			if (function != function_of(truth->ips[at]))
+				continue;
+			if (verdict_of(callers, rest, MAX_FRAMES) == EXACT)
+				return true;
+			own = true;
+		}
+	}
+	return false;
+}
+
 static int report(unsigned long long figure)
 {
-	unsigned int all = 0, whole = 0;
+	unsigned int all = 0, exact = 0;
 
 	for (unsigned int i = 0; i < r.nr_samples; i++) {
 		const struct stack *stack = r.samples[i].stack;
@@ -117,9 +167,10 @@ static int report(unsigned long long figure)
 		if (r.samples[i].tid == getpid())
 			continue;
 		all++;
-		whole += stack->nr && stack->ips[stack->nr - 1] == outermost;
+		exact += is_exact(stack, &truths[WORKER]) || is_exact(stack, &truths[CHURNER]) ||
+			 is_exact(stack, &truths[SLEEPER]);
 	}
-	printf("%llu %.2f\n", figure, all ? 100.0 * whole / all : 0);
+	printf("%llu %.2f\n", figure, all ? 100.0 * exact / all : 0);
 	return 0;
 }
 
@@ -132,7 +183,7 @@ static int pace(const char *mode, const char *kind)
 	RECORD(&r, { { strcmp(mode, "none") ? "cpu-clock" : "dummy" } }, .period = 1001001,
 	       .immediate = strcmp(mode, "defer"), .pages = 2048);
 	for (int i = 1; i <= THREADS / 2; i++) {
-		start(work, 0, shared ? arena + i * STACK_SIZE : NULL);
+		start(work, (long)one_round, shared ? arena + i * STACK_SIZE : NULL);
 		start(churn, 0, NULL);
 	}
 	/* From here on the main thread runs whenever it can, so that it ends the others in time. */
@@ -151,7 +202,7 @@ static int stop(int sleepers, int idle, bool churning)
 
 	RECORD(&r, { ON_ENTER(SYS_pause) }, .pages = 4096);
 	for (int i = 0; i < sleepers + idle; i++) {
-		start(sleeper, i < sleepers, NULL);
+		start(sleeper, i < sleepers ? (long)noted_syscall : 0, NULL);
 		sem_wait(&started);
 	}
 	sleep(1);
@@ -174,7 +225,11 @@ int main(int argc, char **argv)
 		     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	sem_init(&started, 0, 0);
 	sem_init(&go, 0, 0);
-	pthread_join(start(find_outermost, 0, NULL), NULL);
+	sem_post(&go);
+	find_truth(WORKER, work, one_round);
+	find_truth(CHURNER, churn, NULL);
+	find_truth(SLEEPER, sleeper, noted_syscall);
+	sem_wait(&started);
 
 	if (argc >= 3 && !strcmp(argv[1], "pace"))
 		return pace(argv[2], argv[3] ?: "");

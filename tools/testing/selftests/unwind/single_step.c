@@ -17,9 +17,11 @@
  *		heuristic row, the truth must include the caller that the heuristic found.
  *   short	It has no false caller, but ends early.
  *   false	A caller differs from the truth. That includes a caller that was skipped.
+ *   as_stock	The same after a miss, where the walk can only follow frame pointers: each
+ *		frame from there on is a true one, or one that the stock walk has too.
  *   unchecked	The kernel calls it whole, but too little of the truth is known.
  *   callers	The number of frames that agree with the truth.
- *   addresses	The number of different instructions with a stack in the first three columns.
+ *   addresses	The number of different instructions with a stack in the first four columns.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -41,6 +43,7 @@
 
 #include "ring.h"
 #include "util.h"
+#include "verdict.h"
 
 #define INSTANCE	TRACEFS "/instances/single_step"
 #define REASON_EVENT	INSTANCE "/events/unwind/user_unwind_reason"
@@ -49,9 +52,12 @@
 #define MAX_STEPS	4000
 #define MAX_PAUSE_US	40000
 #define MAX_EXAMPLES	10
+#define MAX_DEPTH	127
 
 enum walk { IMMEDIATE, DEFERRED, NR_WALKS };
-enum verdict { RIGHT, SHORT, FALSE_CALLER, UNCHECKED, NR_VERDICTS };
+
+/* The first columns are those of enum verdict. */
+enum { AS_STOCK = NR_VERDICTS, UNCHECKED, NR_COLUMNS };
 
 /* A frame of the shadow stack. The oldest has no @parent, and its @address is not known yet. */
 struct frame {
@@ -65,6 +71,8 @@ struct step {
 	const struct frame	*truth;
 	char			reason[24];	/* from the tracepoint; empty if it did not fire */
 	unsigned int		blamed;		/* the frame that the tracepoint names */
+	uint64_t		stock[MAX_DEPTH];	/* the stock walk's callers, after a miss */
+	unsigned int		nr_stock;
 };
 
 struct burst {
@@ -88,7 +96,7 @@ struct tracee {
 };
 
 struct tally {
-	unsigned long	stacks[NR_VERDICTS];
+	unsigned long	stacks[NR_COLUMNS];
 	unsigned long	frames;		/* the callers that agree with the truth */
 	unsigned long	nr_addresses;	/* the different instructions with a checked stack */
 	void		*addresses;
@@ -213,7 +221,7 @@ static const char *place_of(uint64_t address)
 
 /* Print the first few stacks of a verdict that differ in the last frame that is right. */
 static void show_example(enum walk walk, enum verdict verdict, const struct step *step,
-			 unsigned int frame, const struct frame *truth)
+			 unsigned int frame, uint64_t caller)
 {
 	static unsigned int shown[NR_VERDICTS];
 	static void *seen[NR_VERDICTS];
@@ -225,53 +233,76 @@ static void show_example(enum walk walk, enum verdict verdict, const struct step
 	printf("# %s, %s walk, reason %s: frame %u is %s,", verdict == SHORT ? "short" : "false",
 	       walk_names[walk], *step->reason ? step->reason : "none", frame - 1,
 	       place_of(ips[frame - 1]));
-	printf(" whose caller is %s", place_of(truth->address));
-	if (verdict == FALSE_CALLER)
+	printf(" whose caller is %s", place_of(caller));
+	if (verdict == FALSE_FRAME)
 		printf(" and not %s", place_of(ips[frame]));
 	printf("\n");
 }
 
-static void count(struct tally *tally, enum verdict verdict, uint64_t ip, unsigned int frames)
+static void count(struct tally *tally, unsigned int column, uint64_t ip, unsigned int frames)
 {
-	tally->stacks[verdict]++;
+	tally->stacks[column]++;
 	tally->frames += frames;
-	if (verdict != UNCHECKED)
+	if (column != UNCHECKED)
 		tally->nr_addresses += remember(&tally->addresses, ip);
+}
+
+static bool has_missed(const struct step *step)
+{
+	return !strcmp(step->reason, "not_compiled");
+}
+
+/* Is each frame that is not a true one also in the stock walk's stack? */
+static bool is_as_stock(const struct step *step, struct frames truth)
+{
+	struct frames got = { step->stack->ips, step->stack->nr };
+
+	for (unsigned int i = first_frame_outside(got, truth); i < got.nr; i++) {
+		unsigned int at = 0;
+
+		while (at < step->nr_stock && step->stock[at] != got.ips[i])
+			at++;
+		if (at == step->nr_stock)
+			return false;
+	}
+	return true;
 }
 
 static void judge(enum walk walk, const struct step *step)
 {
 	bool heuristic = !strcmp(step->reason, "heuristic");
-	bool missed = !strcmp(step->reason, "not_compiled");
-	const struct record *stack = step->stack;
-	const struct frame *truth = step->truth;
-	enum verdict verdict;
-	unsigned int frame;
+	struct frames got = { step->stack->ips, step->stack->nr };
+	uint64_t true_ips[MAX_DEPTH] = { got.ips[0] };
+	struct frames truth = { true_ips, 1 };
+	unsigned int column, frame = 1;
 
-	for (frame = 1; frame < stack->nr && truth->parent; frame++, truth = truth->parent) {
-		if (stack->ips[frame] != truth->address)
-			break;
-	}
+	for (const struct frame *f = step->truth; f->parent && truth.nr < MAX_DEPTH; f = f->parent)
+		true_ips[truth.nr++] = f->address;
+	/* The shadow stack has only the inner frames. */
+	if (got.nr > truth.nr)
+		got.nr = truth.nr;
+	while (frame < got.nr && got.ips[frame] == true_ips[frame])
+		frame++;
 
-	if (truth->parent) {
-		verdict = frame < stack->nr ? FALSE_CALLER : SHORT;
-		if (!missed)
-			show_example(walk, verdict, step, frame, truth);
-	} else if (*step->reason && !heuristic) {
-		verdict = SHORT;
-	} else {
-		verdict = frame > 1 ? RIGHT : UNCHECKED;
-	}
-	count(&all_stacks[walk], verdict, stack->ips[0], frame - 1);
-	if (missed)
-		count(&missed_stacks[walk], verdict, stack->ips[0], frame - 1);
+	column = verdict_of(got, truth, MAX_DEPTH);
+	if (column == EXACT && *step->reason && !heuristic)
+		column = SHORT;
+	else if (column == EXACT && frame == 1)
+		column = UNCHECKED;
+	else if (column == FALSE_FRAME && has_missed(step) && is_as_stock(step, truth))
+		column = AS_STOCK;
+	else if (column == FALSE_FRAME || (column == SHORT && !has_missed(step)))
+		show_example(walk, column, step, frame, true_ips[frame]);
+	count(&all_stacks[walk], column, got.ips[0], frame - 1);
+	if (has_missed(step))
+		count(&missed_stacks[walk], column, got.ips[0], frame - 1);
 
 	if (!heuristic)
 		return;
 	/* The truth must reach the caller that the heuristic has found. */
-	if (verdict == RIGHT && frame <= step->blamed + 1)
-		verdict = UNCHECKED;
-	count(&heuristic_stacks[walk], verdict, stack->ips[0], frame - 1);
+	if (column == EXACT && frame <= step->blamed + 1)
+		column = UNCHECKED;
+	count(&heuristic_stacks[walk], column, got.ips[0], frame - 1);
 }
 
 /* Take what the tracepoint has reported since the last call. */
@@ -290,7 +321,21 @@ static void read_reason(struct step *step)
 		fail("the tracepoint has not reported one walk: %s", line);
 }
 
-static void record_step(struct burst *b, uint64_t ip)
+static bool peek(uint64_t address, uint64_t *word)
+{
+	errno = 0;
+	*word = ptrace(PTRACE_PEEKDATA, tracee.pid, address, NULL);
+	return !errno;
+}
+
+static void follow_frame_pointers(struct step *step, uint64_t fp)
+{
+	while (step->nr_stock < MAX_DEPTH && peek(fp + 8, &step->stock[step->nr_stock]) &&
+	       peek(fp, &fp))
+		step->nr_stock++;
+}
+
+static void record_step(struct burst *b, uint64_t ip, uint64_t fp)
 {
 	uint32_t type = b->walk == DEFERRED ? PERF_RECORD_CALLCHAIN_DEFERRED : PERF_RECORD_SAMPLE;
 	struct step *step = &b->steps[b->nr_steps++];
@@ -298,6 +343,8 @@ static void record_step(struct burst *b, uint64_t ip)
 
 	*step = (struct step){ .truth = b->top };
 	read_reason(step);
+	if (has_missed(step))
+		follow_frame_pointers(step, fp);
 	ring_read(&tracee.rings[b->walk], &b->records);
 	if (b->records.nr > first)
 		step->stack = b->records.all[b->records.nr - 1];
@@ -337,7 +384,7 @@ static bool take_steps(struct burst *b)
 		/* The tracee may have been killed since it stopped. */
 		if (out_of_time())
 			return true;
-		record_step(b, after.rip);
+		record_step(b, after.rip, after.rbp);
 		if (!trusted)
 			return false;
 	}
@@ -461,9 +508,10 @@ static void stop_measuring(int signal)
 
 static void print_tally(enum walk walk, const char *name, const struct tally *tally)
 {
-	printf("%-9s %-9s %9lu %9lu %9lu %9lu %9lu %9lu\n", walk_names[walk], name,
-	       tally->stacks[RIGHT], tally->stacks[SHORT], tally->stacks[FALSE_CALLER],
-	       tally->stacks[UNCHECKED], tally->frames, tally->nr_addresses);
+	printf("%-9s %-9s", walk_names[walk], name);
+	for (unsigned int column = 0; column < NR_COLUMNS; column++)
+		printf(" %9lu", tally->stacks[column]);
+	printf(" %9lu %9lu\n", tally->frames, tally->nr_addresses);
 }
 
 static void print_results(void)
@@ -471,8 +519,8 @@ static void print_results(void)
 	enum walk walk;
 
 	printf("# %lu bursts, of which %lu were discarded\n", nr_bursts, nr_discarded);
-	printf("%-9s %-9s %9s %9s %9s %9s %9s %9s\n", "walk", "stacks", "right", "short", "false",
-	       "unchecked", "callers", "addresses");
+	printf("%-9s %-9s %9s %9s %9s %9s %9s %9s %9s\n", "walk", "stacks", "right", "short",
+	       "false", "as_stock", "unchecked", "callers", "addresses");
 	for (walk = 0; walk < NR_WALKS; walk++) {
 		print_tally(walk, "all", &all_stacks[walk]);
 		print_tally(walk, "heuristic", &heuristic_stacks[walk]);
