@@ -46,7 +46,8 @@ ACCEL=name             kvm, tcg, mttcg or icount; kvm where it works, else tcg
 TIMEOUT=seconds        for the guest; 600 by default
 BOOT='...'             more for the guest kernel's command line
 GUEST_CPU=model        the CPU that QEMU emulates, such as Skylake-Client
-SUBJECTS=regex         the programs of the runtimes suite and of the wholeness benchmark
+SUBJECTS=regex         the programs of the runtimes, accuracy-rest and hidden-tables suites, and
+                       of the wholeness and hidden benchmarks
 JOBS=n                 for the builds
 endef
 

@@ -3,6 +3,7 @@
 # Measure what docs/performance.md shows, or the parts that match ONLY. The tables and the plot go
 # to build/out/bench.
 . "$(dirname "$0")/../lib/common.sh"
+. "$HARNESS/lib/subjects.sh"
 
 export NAME=bench TIMEOUT=${TIMEOUT:-3000}
 out=$BUILD/out/$NAME
@@ -105,15 +106,15 @@ plot() {
 stitching() {
 	local samples
 
-	printf '| samples | seconds | peak KiB | whole |\n|--:|--:|--:|--:|\n'
+	printf '| samples | seconds | peak KiB | with frames |\n|--:|--:|--:|--:|\n'
 	for samples in 100000 1000000; do
 		KERNEL=default "$HARNESS/commands/run.sh" "perf record -q -B -N -m 128M -o \$TMPDIR/data \
 			-e syscalls:sys_enter_getppid,syscalls:sys_enter_pause --user-callchains \
 			--call-graph fp,defer build/selftests/bench mode=off depth=8 threads=2000 \
 			entries=$((samples / 5)) >/dev/null && cp \$TMPDIR/data \$OUT/sleepers.data"
 		/usr/bin/time -o "$out/time" -f '%e | %M' "$BUILD/bin/perf" script -f -F ip \
-			-i "$out/sleepers.data" | awk -v RS= 'NF > 3 { n++ } END { print n }' >"$out/whole"
-		echo "| $samples | $(<"$out/time") | $(<"$out/whole") |"
+			-i "$out/sleepers.data" | awk -v RS= 'NF > 3 { n++ } END { print n }' >"$out/joined"
+		echo "| $samples | $(<"$out/time") | $(<"$out/joined") |"
 	done
 	rm "$out/sleepers.data"
 }
@@ -137,15 +138,27 @@ host() {
 	"$BUILD/host/timing"
 }
 
-wholeness() { KERNEL=default NAME=wholeness "$HARNESS/commands/wholeness.sh"; }
+# in_table SCRIPT NAME...: run a script of harness/guest on those programs that match SUBJECTS.
+in_table() {
+	pick "${@:2}"
+	KERNEL=default NAME=$1 "$HARNESS/commands/run.sh" "harness/guest/$1.sh ${names[*]}"
+}
 
-all=(wholeness programs sizes load peers micro host stitching)
+# Libraries choose their assembly by the CPU's model and features, so the guest gets a real one's.
+wholeness() {
+	"$HARNESS/build/runtimes.sh" bench
+	GUEST_CPU=Skylake-Client in_table wholeness "${bench_subjects[@]}"
+}
+
+hidden() { in_table hidden-figures "${programs[@]}"; }
+
+all=(wholeness hidden programs sizes load peers micro host stitching)
 [[ $ARCH = x86 ]] || all=(programs sizes micro)
 parts=$(printf '%s\n' "${all[@]}" | grep -E -e "${ONLY:-.}") ||
 	die "ONLY=$ONLY matches none of: ${all[*]}"
 "$HARNESS/build/deps.sh" bench
 "$HARNESS/build/kernel.sh" default
-for what in perf selftests host; do
+for what in perf selftests host judge; do
 	"$HARNESS/build/$what.sh"
 done
 mkdir -p "$out"

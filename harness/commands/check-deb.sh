@@ -33,9 +33,11 @@ make_root() {
 		--customize-hook='chroot "$1" sh -c "apt-get install -y /root/debs/*.deb"' \
 		"$suite" "$root" "$(source_line "$suite")" "$(source_line "$suite-security")" &&
 		mkdir "$root/root/sample" && cp "$TOP"/samples/unwind/* "$root/root/sample" &&
-		cp "$HARNESS"/{lib/tap.sh,guest/installed.sh} "$root/root" &&
+		cp "$HARNESS"/{lib/tap.sh,lib/judge.sh,guest/installed.sh} "$root/root" &&
+		install -D "$BUILD/judge/judge" "$root/root/judge/judge" &&
 		mke2fs -q -t ext2 -d "$root" "$work/disk" 4G
 }
+"$HARNESS/build/judge.sh"
 step deb-root "Installing the packages into a fresh Debian root" make_root
 
 say "== Booting it"

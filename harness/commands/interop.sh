@@ -5,6 +5,7 @@
 
 "$HARNESS/build/deps.sh" test
 "$HARNESS/build/peer.sh" perf
+"$HARNESS/build/judge.sh"
 log=$BUILD/log/interop.log
 NAME=interop TIMEOUT=${TIMEOUT:-1200} "$HARNESS/commands/run.sh" harness/guest/interop.sh | tee "$log"
 ! grep -q '^not ok' "$log" || die "mainline's perf does not work with this kernel"

@@ -9,26 +9,30 @@
 gate=(
 	'arm64 default selftests'
 	'default default selftests perf'
-	'perf default perf'
+	'perf default perf judge'
 	'lint default'
 	'commands default perf'
 	'parsers selftests host'
-	'workloads default perf'
+	'workloads default perf judge'
+	'accuracy default judge'
 	'arm64-lint default'
 	'series'
 )
 slow=(
 	'debug debug selftests'
 	'parsers-system host'
-	'arm64-programs default perf'
-	'bcc default tools'
-	'distro-perf default tools'
-	'runtimes default perf runtimes'
+	'arm64-programs default perf judge'
+	'bcc default tools judge'
+	'distro-perf default tools judge'
+	'runtimes default judge runtimes'
+	'accuracy-rest default judge'
+	'arm64-accuracy default judge'
+	'hidden-tables default judge'
 	'arm64-debug debug selftests'
-	'arm64-tracers default'
+	'arm64-tracers default judge'
 	'arm64-rest default selftests perf'
 	'arm64-64k 64k selftests-64k'
-	'tracers default'
+	'tracers default tools judge'
 	'false-callers default selftests runtimes'
 	'debug-rest debug selftests'
 	'perf-rest default perf'
@@ -58,7 +62,7 @@ for suite in "${suites[@]}"; do
 		key=$(for_suite "$name" printenv ARCH)-$need
 		[[ ! ${built[$key]:-} ]] || continue
 		case $need in
-		perf | selftests | host | runtimes) command=("$need.sh") ;;
+		perf | selftests | host | runtimes | judge) command=("$need.sh") ;;
 		guest | tools) command=(deps.sh "$need") ;;
 		perf-base | selftests-64k) command=("${need%-*}.sh" "${need#*-}") ;;
 		*-kvm) command=(kernel.sh "${need%-kvm}" kvm) ;;

@@ -3,15 +3,22 @@
 # shellcheck disable=SC2016
 # In the guest: Debian's bcc tools get whole stacks. They compile against this kernel's headers.
 . "$(dirname "$0")/../lib/tap.sh"
-. "$(dirname "$0")/../lib/programs.sh"
+. "$(dirname "$0")/../lib/tools.sh"
 cd "$TMPDIR" || exit
 
 export BCC_KERNEL_SOURCE=$PWD/headers
 mkdir headers && mount -t overlay -o "lowerdir=$KBUILD_OUTPUT:$TREE" none headers || exit
 
+# The judge needs addresses, so this takes the place of bcc's lookup of symbols.
+with_addresses='import bcc, runpy, sys
+bcc.BPF.sym = staticmethod(lambda address, *unused, **options: b"%x" % address)
+del sys.argv[0]
+runpy.run_path(sys.argv[0], run_name="__main__")'
+
 # A tool is ready when it has opened its perf events and sleeps. Its output is the file of its name.
 start() {
-	env --default-signal=INT PYTHONUNBUFFERED=1 "$1-bpfcc" "${@:2}" >"$1" 2>"$1.errors" &
+	env --default-signal=INT /usr/bin/python3 -uc "$with_addresses" "/usr/sbin/$1-bpfcc" \
+		"${@:2}" >"$1" 2>"$1.errors" &
 	tracer=$!
 	until [[ $(readlink /proc/$tracer/fd/*) = *perf_event* &&
 		$(<"/proc/$tracer/wchan") =~ nanosleep|poll ]]; do
@@ -27,12 +34,13 @@ folded() {
 		frame[1] == name && !/Missed_User_Stack/ {
 			printf "%s", count; while (n > 1) printf " %s", frame[n--]; print ""
 		}
-	' "$1" | judge 1000
+	' "$1" | listed_are whole "$2" 127
 }
 
 start profile -f -U -F 199 --stack-storage-size 262144
 seconds=30 run_each busy
 kill -INT $tracer && wait $tracer
+truth_of_each 1 -e cpu-clock -F 499
 for program in "${programs[@]}"; do
 	check "profile: $program" folded profile "$program"
 done
@@ -48,6 +56,7 @@ for pid in "${stopped[@]}"; do
 	empty_tables && kill -CONT "$pid" && sleep 30 && kill -STOP "$pid"
 done
 kill -INT $tracer && wait $tracer
+truth_of_each 2 -e sched:sched_switch
 for program in "${programs[@]}"; do
 	check "offcputime: $program" folded offcputime "$program"
 done
@@ -61,13 +70,14 @@ memleak() {
 	"${command[@]}" &>/dev/null &
 	pid=$!
 	sleep 2
-	kill -STOP $pid && empty_tables
+	kill -STOP $pid && start_cold
 	start memleak -p $pid -o 0 -T 1000 $((seconds + 2)) 1
 	kill -CONT $pid && sleep $seconds && kill -STOP $pid
 	wait $tracer
+	record_truth "$1" $pid 1 -e cpu-clock -F 499
 	kill -9 $pid
 	awk '/allocations from stack/ { printf "%s%s", (n++ ? "\n" : ""), $4; next }
-		n { printf " %s", $1 }' memleak | judge 1000
+		n { printf " %s", $1 }' memleak | listed_are whole "$1" 127
 }
 
 for program in python3 perl sqlite3 bash; do

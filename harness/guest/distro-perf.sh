@@ -3,22 +3,22 @@
 # shellcheck disable=SC2016
 # In the guest: Debian's own perf, which knows nothing of this series, gets whole stacks.
 . "$(dirname "$0")/../lib/tap.sh"
-. "$(dirname "$0")/../lib/programs.sh"
+. "$(dirname "$0")/../lib/tools.sh"
 cd "$TMPDIR" || exit
 
 perf=/usr/bin/perf
 record() { $perf record -q -N -B -g -o data "$@" >/dev/null; }
 
 per_task() {
-	busy "$1" && empty_tables
+	busy "$1" && start_cold
 	record -F 199 -- timeout $seconds "${command[@]}"
-	stacks_in $perf data | judge 1000
+	mostly whole immediate 1000 data
 }
 
 system_wide() {
-	busy "$1" && empty_tables
+	busy "$1" && start_cold
 	record -a -F 199 -- timeout $seconds "${command[@]}"
-	stacks_in $perf data --comms "$1" | judge 1000
+	mostly whole immediate 1000 -c "$1" data
 }
 
 # Its first screen with samples shows the share under __libc_start_main(). Later ones are wrong
@@ -26,7 +26,7 @@ system_wide() {
 top() {
 	local seconds=40
 
-	busy "$1" && empty_tables
+	busy "$1" && start_cold
 	"${command[@]}" >/dev/null &
 	sleep $((seconds + 10)) | timeout $((seconds + 10)) \
 		$perf top --stdio -g -F 199 -d $seconds -E 5000 -p $! >screens
@@ -37,22 +37,30 @@ top() {
 
 # It does not sort events, so the program's mappings must be in the same buffer as its calls.
 trace() {
-	writing "$1" && empty_tables
+	writing "$1" && start_cold
 	$perf trace -m 2048 -e write --call-graph fp -o calls -- \
 		taskset 1 timeout $((seconds + 10)) "${command[@]}" >/dev/null
+	"${command[@]}" >/dev/null &
+	sleep 2 && record_truth "$1" $! 3 -e syscalls:sys_enter_write
+	kill -9 $!
+	# A frame is "SYMBOL (FILE)" or "[OFFSET] (FILE)".
 	awk '/ write\(/ { printf "%s1", (NR > 1 ? "\n" : ""); next }
-		{ gsub(/[][]/, "", $1); printf " %s", $1 }' calls | judge 1000
+		$2 !~ /^\(\[kernel/ {
+			gsub(/[()]/, "", $2)
+			separator = gsub(/[][]/, "", $1) ? "+" : ":"
+			printf " %s%s%s", $2, separator, $1
+		}' calls | listed_are exact "$1" 127
 }
 
 # Only user mode is sampled, because a task has no user stack in the middle of an exec or an exit.
 short_commands() {
 	local loop='for n in {1..200}; do /usr/bin/sort /etc/passwd; done'
 
-	empty_tables
+	start_cold
 	record -F 199 -- bash -c "${loop/200/20}"
 	wait_for_tables
 	record -F 499 -e cpu-clock:u -- bash -c "$loop"
-	stacks_in $perf data | judge 200
+	mostly whole immediate 200 data
 }
 
 # Each request is served by a child of a server that has been running for a while.
@@ -69,7 +77,7 @@ forking_server() {
 	wait_for_tables
 	record -F 999 --user-callchains -p $! -- bash -c "$client" 200
 	kill $!
-	stacks_in $perf data | judge 1000
+	mostly whole immediate 1000 data
 }
 
 for program in "${programs[@]}"; do

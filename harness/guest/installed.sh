@@ -1,18 +1,18 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The first process of a Debian that has our packages, and nothing else of this repository.
+# The first process of a Debian that has our packages, and of this repository only the judge.
 # shellcheck source=lib/tap.sh
 . "$(dirname "$0")/tap.sh"
-export PATH=/usr/sbin:/usr/bin:/sbin:/bin HOME=/root
+export PATH=/usr/sbin:/usr/bin:/sbin:/bin HOME=/root BUILD=/root TMPDIR=/root
+# shellcheck source=lib/judge.sh
+. "$(dirname "$0")/judge.sh"
 cd /root || exit
 
 profile() {
 	perf_unwind record -q -o perf.data -e cpu-clock -F 300 --call-graph fp,defer -- \
 		python3 -c 'import json
 for n in range(300): json.loads(json.dumps(list(range(5000))))' &&
-		perf_unwind script -i perf.data -F ip,sym,dso | awk -v RS= -F '\n' '
-		{ whole += (NF > 1 && $(NF - 1) ~ / __libc_start_main/) || $NF ~ /ld-linux/ }
-		END { print "# " whole " of " NR " are whole"; exit NR < 200 || whole < 0.99 * NR }'
+		mostly whole deferred 200 perf.data
 }
 
 # With a limit of 4 frames, nearly all of python3's stacks are short.

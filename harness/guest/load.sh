@@ -3,7 +3,8 @@
 # load.sh BENCH_LOAD NGINX: what profiling does to a busy process, as tables. The stock walk is
 # that of kernel.unwind_user_immediate=0. This also runs on real hardware, as root.
 set -euo pipefail
-. "$(dirname "$0")/../lib/programs.sh"
+. "$(dirname "$0")/../lib/judge.sh"
+. "$(dirname "$0")/../lib/tables.sh"
 
 bench=$(realpath "$1")
 nginx=$2
@@ -15,7 +16,7 @@ stock() { echo 0 >$immediate && "$@" && echo 1 >$immediate; }
 
 # The figures are for a profile that has been running for a while.
 "$bench" pace immediate >/dev/null
-echo '| 64 threads | stock walk, rounds | immediate: pace | whole | deferred: pace | whole |'
+echo '| 64 threads | stock walk, rounds | immediate: pace | exact | deferred: pace | exact |'
 echo '|---|--:|--:|--:|--:|--:|'
 for kind in ordinary shared-stacks stray; do
 	{
@@ -26,7 +27,7 @@ for kind in ordinary shared-stacks stray; do
 		{ printf " %.1f%% | %s%% |", 100 * $1 / stock, $2 } END { print "" }'
 done
 
-printf '\n| stopping | milliseconds | whole |\n|---|--:|--:|\n'
+printf '\n| stopping | milliseconds | exact |\n|---|--:|--:|\n'
 for threads in '1000 0' '10000 0' '1000 9000' '2000 0 churn'; do
 	read -ra arguments <<<"$threads"
 	"$bench" stop "${arguments[@]}" | awk -v threads="$threads" '{
@@ -57,18 +58,25 @@ requests() {
 	(($# == 1)) || wrk=(perf record -q -N -B -m 4096 -o data "${@:2}" -- "${wrk[@]}")
 	"${wrk[@]}" | awk '/^Requests.sec/ { print $2 }'
 }
-share() { stacks_in perf data --comms nginx | judge 1 0 | awk '{ print $2 " | " $(NF - 1) }'; }
+
+judged() {
+	local walk=immediate
+
+	[[ $1 != deferred* ]] || walk=deferred
+	"$judge" -c nginx data >report && figures $walk report whole false
+}
 
 requests 1 -a -g -F 999 >/dev/null
 wait_for_tables
 unprofiled=$(requests 2)
-printf '\n| nginx, %.0f requests a second unprofiled | throughput | samples | whole |\n' "$unprofiled"
-echo '|---|--:|--:|--:|'
+printf '\n| nginx, %.0f requests a second unprofiled | throughput | samples | whole | false |\n' \
+	"$unprofiled"
+echo '|---|--:|--:|--:|--:|'
 row() {
 	local served
 
 	served=$("${@:2}")
-	printf '| %s | %.2f%% | %s |\n' "$1" "$(bc -l <<<"100 * $served / $unprofiled")" "$(share)"
+	printf '| %s | %.2f%% |%s\n' "$1" "$(bc -l <<<"100 * $served / $unprofiled")" "$(judged "$1")"
 }
 row 'stock walk, 99 Hz' stock requests 2 -a -F 99 -g
 row 'immediate, 99 Hz' requests 2 -a -F 99 -g

@@ -4,22 +4,19 @@
 # programs.sh BENCH_PROGRAM C-FILE: what call chains cost Debian's programs, as rows of a table.
 # The compilers are given C-FILE, which is preprocessed. This also runs on real hardware, as root.
 set -euo pipefail
+. "$(dirname "$0")/../lib/tables.sh"
 
 bench=$1
 input=$(mktemp -p /dev/shm)
-cap=/proc/sys/kernel/unwind_user_tables_kb
 immediate=/proc/sys/kernel/unwind_user_immediate
 percent=/proc/sys/kernel/perf_cpu_time_max_percent
-saved=$(<$cap)
-restore="echo $saved >$cap; echo $(<$immediate) >$immediate; echo $(<$percent) >$percent"
+restore="echo $(<"$tables_kb") >$tables_kb; echo $(<$immediate) >$immediate"
+restore+="; echo $(<$percent) >$percent"
 trap 'rm "$input"; eval "$restore"' EXIT
 # Each run must get all of its samples, so none may be throttled.
 echo 0 >$percent
 cp "$2" "$input"
 export PYTHONHASHSEED=0 PERL_HASH_SEED=0 LC_ALL=C
-
-counter() { sed -n "s/^$1 //p" /sys/kernel/debug/unwind_stats; }
-empty_tables() { echo 0 >$cap && echo "$saved" >$cap; }
 
 # row NAME COMMAND...: each figure is net of runs without call chains, two of which give the noise.
 # The stall is taken from a second first run, with all files in the page cache.
@@ -47,7 +44,7 @@ row() {
 		echo "$bytes $misses"
 		empty_tables
 		"$bench" immediate "${@:2}"
-		while (($(counter table_queued))); do sleep 0.1; done
+		wait_for_tables
 		"$bench" immediate "${@:2}"
 		counter table_bytes
 	} | awk -v name="$1" '

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # In the guest: Debian's bpftrace, and ftrace's userstacktrace option and key, get whole stacks.
 . "$(dirname "$0")/../lib/tap.sh"
-. "$(dirname "$0")/../lib/programs.sh"
+. "$(dirname "$0")/../lib/tools.sh"
 cd "$TMPDIR" || exit
 
 # start_bpftrace NAME:PROBE...: count the stacks of each probe in a map of that name.
@@ -10,7 +10,7 @@ start_bpftrace() {
 	local probe script='BEGIN { printf("attached\n"); }'
 
 	for probe; do
-		script+=" ${probe#*:} { @${probe%%:*}[comm, ustack] = count(); }"
+		script+=" ${probe#*:} { @${probe%%:*}[comm, ustack(perf)] = count(); }"
 	done
 	# Without its symbol cache, bpftrace takes minutes to print, and runs out of descriptors.
 	BPFTRACE_CACHE_USER_SYMBOLS=1 BPFTRACE_MAP_KEYS_MAX=20000 \
@@ -22,7 +22,7 @@ start_bpftrace() {
 
 stop_tracer() { kill -INT "$tracer" && wait "$tracer"; }
 
-# stacks_of MAP PROGRAM: print them for judge.
+# stacks_of MAP PROGRAM: print them for the judge.
 stacks_of() {
 	awk -v start="@$1[$2, " '
 		$0 == start { inside = 1; frames = ""; next }
@@ -30,14 +30,16 @@ stacks_of() {
 		inside { frames = frames " " $1 }' maps
 }
 
-in_map() { stacks_of "$@" | judge 1000; }
+# in_map COUNT MAP PROGRAM
+in_map() { stacks_of "$2" "$3" | listed_are "$1" "$3" 127; }
 
 start_bpftrace profile:profile:hz:199
 run_each busy
 stop_tracer
+truth_of_each 1 -e cpu-clock -F 499
 kill_stopped
 for program in "${programs[@]}"; do
-	check "bpftrace, profile: $program" in_map profile "$program"
+	check "bpftrace, profile: $program" in_map whole profile "$program"
 done
 
 tracefs=/sys/kernel/tracing/instances/tracers
@@ -54,42 +56,27 @@ echo 0 >$event/enable
 cp $event/hist $tracefs/trace .
 stop_tracer
 rmdir $tracefs
+truth_of_each 3 -e syscalls:sys_enter_write
+kill_stopped
 
 in_histogram() {
 	awk -v name="$1" '
 		/^\{/ { inside = $3 == name; frames = ""; next }
 		inside && /^\}/ { print $3 frames }
-		{ frames = frames " " $1 }' hist | judge 1000
+		{ frames = frames " " $1 }' hist | listed_are exact "$1" 127
 }
 
-# Eight frames are whole if they begin one of the histogram's whole stacks.
 in_trace() {
 	awk -v name="$1" '
-		function short(address) { sub(/^<?(0x)?0*/, "", address); sub(/>/, "", address); return address }
-		function finish() { if (inside) print 1, (frames in rest) ? rest[frames] : frames }
-		FILENAME == "hist" && /^\{/ { frames = all = ""; depth = 0; next }
-		FILENAME == "hist" && /^\}/ { if (length(all) > length(rest[frames])) rest[frames] = all }
-		FILENAME == "hist" { all = all " " $1; if (++depth <= 8) frames = frames " " short($1); next }
+		function finish() { if (inside) print 1 frames }
 		/<user stack trace>/ { finish(); inside = index($1, name "-") == 1; frames = "" }
-		/^ => / { frames = frames " " short($2) }' hist trace | judge 1000
-}
-
-# A walk by frame pointers loses the caller at the entry of write(), though its stack ends well.
-same_callers() {
-	awk '{ count = $1; $1 = $2 = "" }
-		FILENAME == ARGV[1] { in_system_call[$0]; next }
-		{ all += count; same += count * ($0 in in_system_call) }
-		END {
-			printf "# %d samples, %d with other callers\n", all, all - same
-			exit all < 1000 || same < 0.99 * all
-		}' <(stacks_of tracepoint "$1") <(stacks_of uprobe "$1")
+		/^ => / { gsub(/[<>]/, "", $2); frames = frames " " $2 }' trace | listed_are exact "$1" 8
 }
 
 for program in "${programs[@]}"; do
 	for kind in tracepoint kprobe uprobe; do
-		check "bpftrace, $kind: $program" in_map $kind "$program"
+		check "bpftrace, $kind: $program" in_map exact $kind "$program"
 	done
-	check "the uprobe has the callers of the tracepoint: $program" same_callers "$program"
 	check "a histogram by user stack: $program" in_histogram "$program"
 	check "userstacktrace: $program" in_trace "$program"
 done

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016
 # In the guest: the kernel features that servers, containers and BPF tools need.
 . "$(dirname "$0")/../lib/tap.sh"
+. "$(dirname "$0")/../lib/judge.sh"
 cd "$TMPDIR" || exit
 
 loopback() {
@@ -43,9 +44,10 @@ container() {
 	timeout 60 cat ready && pid=$(pgrep -P $!) && [[ ! -e box/perl ]] &&
 		grep -P '^NSpid:\t\d+\t1$' "/proc/$pid/status" &&
 		perf record -q -N -o data -e cpu-clock -F 250 --call-graph fp,defer -p "$pid" sleep 2 &&
-		kill -STOP "$pid" && perf script -i data -F ip,sym,dso | awk -v RS= '
-		{ whole += /perl_run \([^)]*box.perl\)\n.* __libc_start_main[^\n]*box.libc/ }
-		END { print "# " whole " of " NR " are whole"; exit NR < 100 || whole < 0.99 * NR }' ||
+		kill -STOP "$pid" && mostly whole deferred 100 -r "/proc/$pid/root" data &&
+		perf script -i data -F ip,sym,dso | awk -v RS= '
+		{ named += /perl_run \([^)]*box.perl\)\n.* __libc_start_main[^\n]*box.libc/ }
+		END { print "# " named " of " NR " have names"; exit named < 0.99 * NR }' ||
 		status=1
 	kill -9 $!
 	return $status

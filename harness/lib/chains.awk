@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# Check the callers in the stacks of one walk, which lib/stacks.awk has printed.
+# Check the callers in the stacks of one walk, which the judge has written with -n.
 #
 # The variable chain has a regular expression for each frame, from the innermost. It matches a
 # symbol, or SYMBOL@FILE. The word "..." stands for any number of frames. At least 20 stacks must
@@ -23,7 +23,7 @@ function is(field, n) { return $field ~ "^(" word[n] ")(@.*)?$" }
 BEGIN { words = split(chain, word, " ") }
 
 $1 == walk {
-	for (first = 4; first <= NF && !is(first, 1); first++)
+	for (first = 3; first <= NF && !is(first, 1); first++)
 		;
 	if (first > NF)
 		next

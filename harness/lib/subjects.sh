@@ -1,14 +1,84 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2016,SC2034
-# The programs whose stacks the runtimes suite and the wholeness benchmark judge.
-# build/runtimes.sh prepares their files.
+# The programs whose stacks are judged. build/runtimes.sh prepares the files of those that need any.
 
-suite_subjects=(go-leaf cgo node-builtins java-jni python-trampolines rust c++-throw swapcontext
-	vfork posix_spawn musl-static musl-dynamic openssl-aes-gcm openssl-p384 gmp-powmod
-	gmp-factorial cjpeg zstd-d)
+# These five are Debian's, have unwind tables throughout, and are in the arm64 root too.
+programs=(python3 perl sqlite3 xz bash)
+suite_subjects=(go-leaf go-leaf-newest cgo cgo-newest node-builtins java-jni python-trampolines rust
+	c++-throw swapcontext vfork posix_spawn musl-static musl-dynamic openssl-aes-gcm openssl-p384
+	gmp-powmod gmp-factorial cjpeg zstd-d busybox-{awk,sort,gzip,sed,sha256sum} luajit-interpreter)
 bench_subjects=(openssl-aes-gcm openssl-rsa openssl-p384 openssl-chacha20 gnutls zstd-d xz
 	gmp-powmod gmp-factorial cjpeg x264 git sqlite3 postgresql python3 perl ruby php lua bash
 	node javac gofmt musl-static)
+
+command=(/usr/bin/bash)
+
+# pick NAME...: set the array names to those that match the regular expression SUBJECTS.
+pick() {
+	mapfile -t names < <(printf '%s\n' "$@" | grep -E -e "${SUBJECTS:-.}")
+	((${#names[@]})) || { echo "error: SUBJECTS=$SUBJECTS matches none of: $*" >&2; exit 1; }
+}
+
+# files_of_command: print the program of the array command, and its libraries.
+files_of_command() { echo "${command[0]}" && ldd "${command[0]}" | grep -o '/[^ ]*'; }
+
+# busy PROGRAM: set the array command to one that computes for ever.
+busy() {
+	case $1 in
+	python3) command=(/usr/bin/python3 -c 'import json, re
+while True:
+    text = json.dumps({str(n): list(range(n % 50)) for n in range(200)})
+    sorted(re.findall(r"\d+", text), key=int), json.loads(text)') ;;
+	perl) command=(/usr/bin/perl -e 'while (1) {
+		%h = map { $_ => "x$_" =~ s/\d/y/gr } 1..500; @k = sort keys %h }') ;;
+	sqlite3) command=(/usr/bin/sqlite3 :memory: 'create table t(a, b); create index i on t(b);
+		with recursive n(x) as (select 1 union all select x + 1 from n)
+		insert into t select x, hex(randomblob(8)) from n') ;;
+	xz) command=(/usr/bin/xz -T1 -6 -cf /usr/bin/{python3,perl,bash}{,,,,,,,,,,,,,,,,,,,}) ;;
+	bash) command=(/usr/bin/bash -c 'f() { s=${s:0:50}$1; [[ $s =~ 7+ ]]; }
+		while :; do f $((++i * 3)); done') ;;
+	esac
+}
+
+# writing PROGRAM: the same, for one that calls write() some hundred times a second when emulated.
+writing() {
+	case $1 in
+	python3) command=(/usr/bin/python3 -uc 'while True: print(sum(range(5000)))') ;;
+	perl) command=(/usr/bin/perl -e '$| = 1; print scalar(@k = sort 1..1000) while 1') ;;
+	sqlite3) command=(/usr/bin/sqlite3 :memory: 'with recursive n(x) as
+		(select 1 union all select x + 1 from n) select hex(randomblob(10)) from n') ;;
+	xz)
+		[[ -e $TMPDIR/perl.xz ]] || xz -0 -c /usr/bin/perl >"$TMPDIR/perl.xz"
+		command=(/usr/bin/xz -T1 -dc "$TMPDIR"/perl.xz{,,,,,,,,,}{,,,,,,,,,}{,,,,,,,,,})
+		;;
+	bash) command=(/usr/bin/bash -c 'while :; do for n in {1..30}; do :; done; echo; done') ;;
+	esac
+}
+
+# blocking PROGRAM: the same, for one that fills a pipe at once.
+blocking() {
+	case $1 in
+	python3) command=(/usr/bin/python3 -uc 'while True: print("x" * 4096)') ;;
+	perl) command=(/usr/bin/perl -e 'print "x" x 4096 while 1') ;;
+	sqlite3) command=(/usr/bin/sqlite3 :memory: 'with recursive n(x) as
+		(select 1 union all select x + 1 from n) select hex(zeroblob(2048)) from n') ;;
+	xz) writing xz ;;
+	bash) command=(/usr/bin/bash -c 'while :; do printf %4096s; done') ;;
+	esac
+}
+
+# allocating PROGRAM: the same, for one that leaks memory at a similar rate. xz cannot be made to.
+allocating() {
+	case $1 in
+	python3) command=(/usr/bin/python3 -ISc 'kept = []
+while True: kept.append(bytes(1000)); sum(range(10000))') ;;
+	perl) command=(/usr/bin/perl -e 'while (1) { push @kept, "x" x 100; $n++ for 1..5000 }') ;;
+	sqlite3) command=(/usr/bin/sqlite3 :memory: 'create table t(a); with recursive n(x) as
+		(select 1 union all select x + 1 from n)
+		insert into t select zeroblob(4000) from n where x % 40 = 0') ;;
+	bash) command=(/usr/bin/bash -c 'while :; do kept+=(x); done') ;;
+	esac
+}
 
 # again COMMAND...: the subject is this command, which is started again whenever it ends.
 again() { command=(bash -c 'while "$@"; do :; done' again "$@"); }
@@ -19,25 +89,25 @@ gmp() { command=(/usr/bin/python3 -c "from gmpy2 import *"$'\n'"while True: $1")
 #
 #   command  runs until it is killed.
 #   ready    is set if the command creates a file of that name when it has started up.
-#   period   is the number of nanoseconds between samples. Each new process starts a period, so
-#            short ones need a short period.
+#   period   is the number of nanoseconds between samples, if the usual one does not do. Each new
+#            process starts a period, so short ones need a short period.
 #   chains   lists the callers that must be seen, in the syntax of lib/chains.awk.
-#
-# The names of the five programs of lib/programs.sh need that file too.
+#   plugins  lists the libraries that it loads with dlopen(), if its tables are to be hidden.
 subject() {
 	local dir=$BUILD/runtimes source=$TREE/kernel ours=$PWD/harness/runtimes
 	local jdk=/usr/lib/jvm/default-java start='... __libc_start_main.*'
 
 	ready=
-	period=5000000
+	period=
 	chains=()
+	plugins=()
 	case $1 in
-	go-leaf)
-		command=("$dir/go-leaf")
+	go-leaf | go-leaf-newest)
+		command=("$dir/$1")
 		chains=('main.leaf main.inner main.outer main.main runtime.main')
 		;;
-	cgo)
-		command=("$dir/cgo")
+	cgo | cgo-newest)
+		command=("$dir/$1")
 		chains=('spin c_outer _cgo_.*_c_outer runtime.asmcgocall.* ... main.goOuter main.main'
 			'main.goLeaf main.callback _cgoexp_.* ... crosscall2 callback c_outer ... main.goOuter')
 		;;
@@ -125,7 +195,21 @@ subject() {
 			"$dir/postgresql")
 		ready=yes
 		;;
-	python3 | perl | sqlite3 | xz | bash) busy "$1" ;;
+	python3)
+		busy "$1"
+		plugins=(/usr/lib/python3*/lib-dynload/_json.*.so)
+		;;
+	perl | sqlite3 | xz | bash) busy "$1" ;;
+	busybox-awk)
+		command=(busybox awk 'function mix(n) { return n * 7919 % 1009 }
+			BEGIN { for (;;) { for (n = 0; n < 500; n++) { text = sprintf("x%d", mix(n))
+				gsub(/[0-4]/, "y", text); seen[text] += split(text, parts, "y") } } }')
+		;;
+	busybox-sort) again busybox sort "$source"/*.c ;;
+	busybox-gzip) again busybox gzip -c /usr/bin/python3 ;;
+	busybox-sed) again busybox sed -E 's/([a-z]+)_([a-z]+)/\2_\1/g' "$source"/*.c ;;
+	busybox-sha256sum) command=(busybox sha256sum /dev/zero) ;;
+	luajit-interpreter) command=(luajit -joff "$ours/words.lua") ;;
 	ruby)
 		command=(ruby --disable-gems -e 'loop { (1..2000).map { |n| "x#{n * 7919}".sub(/\d/, "y") }
 			.sort.group_by(&:size) }')

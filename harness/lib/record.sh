@@ -1,0 +1,90 @@
+# shellcheck shell=bash disable=SC2154
+# In the guest: record a subject of lib/subjects.sh with stack copies, and judge its stacks.
+. "$(dirname "${BASH_SOURCE[0]}")/judge.sh"
+. "$(dirname "${BASH_SOURCE[0]}")/subjects.sh"
+. "$(dirname "${BASH_SOURCE[0]}")/tables.sh"
+
+small_cap_kb=48
+usual_period=2000000
+
+alive() { kill -0 "$recorder" 2>/dev/null; }
+
+warm_up() {
+	until [[ -s group && (! $ready || -e ready) ]]; do
+		alive && sleep 0.2 || return
+	done
+	sleep 1.5
+	[[ $1 = cold || $1 = capped ]] || { wait_for_tables && sleep 0.5 && wait_for_tables; }
+}
+
+# Run the command in a mount namespace, where copies without tables cover its files. The judge is
+# outside, and finds the originals under the same names. The copies are kept for the next run.
+hide_tables() {
+	local file files copies=$TMPDIR/hidden
+
+	mapfile -t files < <(files_of_command | xargs realpath "${plugins[@]}")
+	for file in "${files[@]}"; do
+		[[ -e $copies$file ]] ||
+			{ install -D "$file" "$copies$file" && "$BUILD/judge/hide_tables" "$copies$file"; } ||
+			return
+	done
+	# shellcheck disable=SC2016
+	command=(unshare -m sh -ec 'until [ "$1" = -- ]; do mount -B "$0$1" "$1"; shift; done
+		shift; exec "$@"' "$copies" "${files[@]}" -- "${command[@]}")
+}
+
+# Does process $1 have only code that is hidden?
+all_hidden() {
+	local file
+
+	while read -r file; do
+		[[ /proc/$1/root$file -ef $TMPDIR/hidden$file ]] ||
+			{ echo "the tables of $file are not hidden"; return 1; }
+	done < <(awk '$2 ~ /x/ && $6 ~ /^\// { print $6 }' "/proc/$1/maps")
+}
+
+# record STATE DEPTH SAMPLES WALK...: write the file "data". The file "group" names the subject's
+# first process, and its process group.
+record() {
+	local status=0 recorder
+
+	"$BUILD/judge/record" data "$(IFS=, && echo "${*:4}")" "${period:-$usual_period}" \
+		"$2" "$3" "${command[@]}" >group 2>messages &
+	recorder=$!
+	if warm_up "$1" && { [[ $1 != hidden ]] || all_hidden "$(<group)"; }; then
+		kill -USR1 $recorder
+	else
+		kill $recorder
+	fi
+	while [[ $1 = cold ]] && alive; do
+		empty_tables && sleep 0.3
+	done
+	wait $recorder || { status=1 && cat messages; }
+	kill -9 -- "-$(<group)" 2>/dev/null
+	return $status
+}
+
+# measure REPORT SUBJECT STATE DEPTH SAMPLES WALK...: write the judge's report to a file, which must
+# be given by its absolute path. If the variable named is set, the stacks go to REPORT.stacks.
+#
+#   warm    The tables are compiled.
+#   cold    They are dropped three times a second.
+#   capped  Only a few chunks fit.
+#   hidden  The kernel finds no unwind tables in the files, and has derived its rules.
+measure() (
+	local to=$1 max_stack=/proc/sys/kernel/perf_event_max_stack restore options=()
+	shift
+
+	rm -f "$to" "$to.stacks"
+	restore="echo $(<$max_stack) >$max_stack; echo $(<"$tables_kb") >$tables_kb"
+	subject "$1" && cd "$(mktemp -d)" || exit
+	trap 'eval "$restore"; rm -rf "$PWD"' EXIT
+	# The deferred walk goes as far as this allows, whatever the limit of the event is.
+	echo "$3" >$max_stack || exit
+	[[ $2 != capped ]] || { empty_tables && echo $small_cap_kb >"$tables_kb"; } || exit
+	[[ $2 != hidden ]] || hide_tables || exit
+	record "${@:2}" || exit
+	[[ ! ${named:-} ]] || options+=(-n "$to.stacks")
+	[[ ! -e /tmp/perf-$(<group).map ]] || options+=(-m "/tmp/perf-$(<group).map")
+	"$judge" "${options[@]}" data >"$to"
+)
