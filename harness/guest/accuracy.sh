@@ -5,14 +5,14 @@
 . "$(dirname "$0")/../lib/tap.sh"
 . "$(dirname "$0")/../lib/record.sh"
 
-# with_misses WALK SAMPLES: the walks run apart, because one would compile tables for the other.
+# with_misses WALK SAMPLES COUNTER: the walks run apart, because one would compile tables for the other.
 # Short stacks and skipped callers are expected, as in any walk by frame pointers.
 with_misses() {
 	local misses
 
-	misses=$(counter table_misses)
+	misses=$(counter "$3")
 	measure "$report-$1" "$program" "$state" "$depth" "$2" "$1" &&
-		expect "$1" "$report-$1" "stacks >= $2" "$(counter table_misses) > $misses" \
+		expect "$1" "$report-$1" "stacks >= $2" "$(counter "$3") > $misses" \
 			'100 * complete >= 99 * stacks' 'beyond_stock == 0'
 }
 
@@ -42,9 +42,9 @@ for case; do
 		;;
 	cold | capped)
 		claim='no false frame that the stock walk lacks'
-		check "$title, immediate: $claim" with_misses immediate 1000
+		check "$title, immediate: $claim" with_misses immediate 1000 immediate_misses
 		# At a small cap, each deferred walk compiles several chunks.
-		check "$title, deferred: $claim" with_misses deferred 200
+		check "$title, deferred: $claim" with_misses deferred 200 table_misses
 		;;
 	*) echo "not ok - there is no state '$state'" ;;
 	esac

@@ -5,12 +5,17 @@
 . "$(dirname "$0")/../lib/tap.sh"
 . "$(dirname "$0")/../lib/record.sh"
 
-# The judge reads Go's .debug_frame, but the kernel does not, so it may skip a caller there.
 is_whole() {
-	local never=by_tables
+	local conditions
 
-	[[ $1 != go-* && $1 != cgo* ]] || never=invented
-	expect "$2" "$OUT/$1" 'stacks >= 1000' '100 * whole >= 99 * stacks' "$never == 0"
+	case $1 in
+	# The judge reads Go's .debug_frame, but the kernel does not, so it may skip a caller there.
+	go-* | cgo*) conditions=('100 * whole >= 99 * stacks' 'invented == 0') ;;
+	# LuaJIT's unwind entry is wrong for the helpers of its interpreter, where libdw stops too.
+	luajit-*) conditions=('complete >= 1000' '100 * exact >= 99 * complete' 'false == 0') ;;
+	*) conditions=('100 * whole >= 99 * stacks' 'by_tables == 0') ;;
+	esac
+	expect "$2" "$OUT/$1" 'stacks >= 1000' "${conditions[@]}"
 }
 
 has_callers() {

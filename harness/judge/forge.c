@@ -23,7 +23,7 @@
 #include "writer.h"
 
 #define opaque		__attribute__((__noipa__))
-#define NO_TAIL_CALL()	asm volatile("")
+#define NO_TAIL_CALL()	({ asm volatile(""); })
 #define LIMIT		64
 #define COOKIE		42
 

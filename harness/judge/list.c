@@ -147,7 +147,7 @@ void judge_list(FILE *list, const struct recording *recording, unsigned int limi
 			errx(2, "this line of the list has no count: %s", line);
 		stack.nr = 0;
 		stack.has_names = false;
-		for (word = strtok(rest, " \n"); word; word = strtok(NULL, " \n")) {
+		for (word = strtok(rest, "\n "); word; word = strtok(NULL, "\n ")) {
 			if (stack.nr == MAX_DEPTH)
 				errx(2, "a stack has more than %d frames", MAX_DEPTH);
 			add_frame(&stack, word);

@@ -11,7 +11,7 @@
 #define RECORD_USER_TYPES	64
 #define CONTEXT_DEFERRED	((uint64_t)-640)
 
-/* attr.defer_callchain and attr.defer_output, in the word of flags that follows attr.read_format. */
+/* attr.defer_callchain and attr.defer_output, in the word that follows attr.read_format. */
 #define FLAG_DEFER_CALLCHAIN	(1ULL << 38)
 #define FLAG_DEFER_OUTPUT	(1ULL << 39)
 

@@ -41,7 +41,7 @@ static unsigned long nr_samples[MAX_EVENTS];
 static unsigned int nr_events = FIRST_WALK, nr_cpus;
 static struct cpu *cpus;
 
-static unsigned long number(const char *text, unsigned long most)
+static unsigned long parse_count(const char *text, unsigned long most)
 {
 	char *end;
 	unsigned long value = strtoul(text, &end, 10);
@@ -248,8 +248,8 @@ int main(int argc, char **argv)
 		errx(2, "usage: record FILE WALKS PERIOD LIMIT SAMPLES COMMAND...");
 	nr_cpus = sysconf(_SC_NPROCESSORS_ONLN);
 	cpus = zalloc(nr_cpus * sizeof(*cpus));
-	describe_events(argv[2], number(argv[3], LONG_MAX), number(argv[4], UINT16_MAX));
-	wanted = number(argv[5], LONG_MAX);
+	describe_events(argv[2], parse_count(argv[3], LONG_MAX), parse_count(argv[4], UINT16_MAX));
+	wanted = parse_count(argv[5], LONG_MAX);
 
 	start_writing(argv[1]);
 	pid = start_command(argv + 6);

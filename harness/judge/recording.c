@@ -155,7 +155,7 @@ static void find_mappings(struct snapshot *snapshot, const struct process *proce
 	uint64_t ip = snapshot->regs.value[DWARF_IP];
 
 	snapshot->mappings = process->mappings;
-	if (!place_of(process->mappings, ip).file && place_of(process->before_exec, ip).file) {
+	if (place_of(process->before_exec, ip).file && !place_of(process->mappings, ip).file) {
 		snapshot->mappings = process->before_exec;
 		snapshot->size = 0;
 	}
@@ -205,6 +205,7 @@ static void change_process(struct record *r)
 	const uint32_t *ids = (const uint32_t *)take(r, 1);
 	struct process *process = process_of(ids[0]);
 	unsigned int misc = r->header->misc;
+	struct mapping mapping;
 	const uint64_t *range;
 
 	switch (r->header->type) {
@@ -225,9 +226,11 @@ static void change_process(struct record *r)
 	case PERF_RECORD_MMAP2:
 		range = take(r, 7);
 		/* The last word has the protection in its lower half. */
-		if (range[6] & PROT_EXEC)
-			add_mapping(process, (struct mapping){ range[0], range[0] + range[1],
-							       range[2], (const char *)r->words });
+		if (!(range[6] & PROT_EXEC))
+			break;
+		mapping = (struct mapping){ range[0], range[0] + range[1], range[2] };
+		mapping.path = (const char *)r->words;
+		add_mapping(process, mapping);
 		break;
 	}
 }

@@ -24,7 +24,7 @@ static inline void *grow(void *array, size_t nr, size_t size)
 		return array;
 	array = reallocarray(array, nr ? 2 * nr : 1, size);
 	if (!array)
-		err(2, "cannot grow an array");
+		err(2, "cannot enlarge an array");
 	return array;
 }
 

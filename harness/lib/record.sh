@@ -43,6 +43,16 @@ all_hidden() {
 	done < <(awk '$2 ~ /x/ && $6 ~ /^\// { print $6 }' "/proc/$1/maps")
 }
 
+# A stack copy ends at the first page that is not mapped, such as one inside a large buffer that was
+# never used. Reading the stack of process $1 maps the zero page there.
+fill_stack() {
+	local start end
+
+	IFS='- ' read -r start end _ < <(grep -F '[stack]' "/proc/$1/maps") &&
+		dd if="/proc/$1/mem" of=/dev/null bs=64k iflag=skip_bytes,count_bytes status=none \
+			skip=$((0x$start)) count=$((0x$end - 0x$start))
+}
+
 # record STATE DEPTH SAMPLES WALK...: write the file "data". The file "group" names the subject's
 # first process, and its process group.
 record() {
@@ -51,7 +61,8 @@ record() {
 	"$BUILD/judge/record" data "$(IFS=, && echo "${*:4}")" "${period:-$usual_period}" \
 		"$2" "$3" "${command[@]}" >group 2>messages &
 	recorder=$!
-	if warm_up "$1" && { [[ $1 != hidden ]] || all_hidden "$(<group)"; }; then
+	if warm_up "$1" && fill_stack "$(<group)" &&
+		{ [[ $1 != hidden ]] || all_hidden "$(<group)"; }; then
 		kill -USR1 $recorder
 	else
 		kill $recorder

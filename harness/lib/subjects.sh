@@ -91,7 +91,8 @@ gmp() { command=(/usr/bin/python3 -c "from gmpy2 import *"$'\n'"while True: $1")
 #   ready    is set if the command creates a file of that name when it has started up.
 #   period   is the number of nanoseconds between samples, if the usual one does not do. Each new
 #            process starts a period, so short ones need a short period.
-#   chains   lists the callers that must be seen, in the syntax of lib/chains.awk.
+#   chains   lists the callers that must be seen, in the syntax of lib/chains.awk. The names
+#            of C++ and Rust are mangled.
 #   plugins  lists the libraries that it loads with dlopen(), if its tables are to be hidden.
 subject() {
 	local dir=$BUILD/runtimes source=$TREE/kernel ours=$PWD/harness/runtimes
@@ -115,8 +116,8 @@ subject() {
 		command=(node --perf-basic-prof --interpreted-frames-native-stack --no-turbo-inlining
 			"$ours/builtins.js")
 		ready=yes
-		chains=('.*:.?compare_.* ... Builtin.*ArrayPrototypeSort .*:.?inner_.* .*:.?outer_.* ... node::Start.*'
-			'.*Builtin_JsonParse.* Builtin.*CEntry.* .*:.?inner_.* .*:.?outer_.* ... node::Start.*')
+		chains=('.*:.?compare_.* ... Builtin.*ArrayPrototypeSort .*:.?inner_.* .*:.?outer_.* ... _ZN4node5Start.*'
+			'.*Builtin_JsonParse.* Builtin.*CEntry.* .*:.?inner_.* .*:.?outer_.* ... _ZN4node5Start.*')
 		;;
 	java-jni)
 		command=("$jdk/bin/java" -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions
@@ -133,7 +134,7 @@ subject() {
 		;;
 	rust)
 		command=("$dir/rust")
-		chains=('threads::compare.* ... threads::inner.* threads::outer.* ... start_thread')
+		chains=('.*7threads7compare.* ... .*7threads5inner.* .*7threads5outer.* ... start_thread')
 		;;
 	c++-throw)
 		command=("$dir/throw")
@@ -146,7 +147,7 @@ subject() {
 	vfork)
 		command=(taskset 1 "$dir/spawn" vfork)
 		period=500000
-		chains=('.*_vfork@libc.* by_vfork outer main' 'spin by_vfork outer main')
+		chains=('.*vfork@libc.* by_vfork outer main' 'spin by_vfork outer main')
 		;;
 	posix_spawn)
 		command=(taskset 1 "$dir/spawn" posix_spawn)
