@@ -63,6 +63,19 @@ static bool is_library(const struct file *file, const GElf_Phdr *dynamic)
 	return named && needs;
 }
 
+static void find_plt(struct file *file, size_t names)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+
+	while ((section = elf_nextscn(file->elf, section)) && gelf_getshdr(section, &header)) {
+		if (!strcmp(elf_strptr(file->elf, names, header.sh_name) ?: "", ".plt")) {
+			file->plt = header.sh_offset;
+			file->plt_size = header.sh_size;
+		}
+	}
+}
+
 static void read_elf(struct file *file)
 {
 	Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
@@ -80,6 +93,7 @@ static void read_elf(struct file *file)
 		if (segment->p_type == PT_DYNAMIC && is_library(file, segment))
 			file->entry = 0;
 	}
+	find_plt(file, header.e_shstrndx);
 	file->eh_frame = dwarf_getcfi_elf(file->elf);
 	file->debug_frame = dwarf ? dwarf_getcfi(dwarf) : NULL;
 	symbols_from_elf(&file->symbols, file->elf);

@@ -17,6 +17,7 @@ struct file {
 	GElf_Phdr	*segments;
 	size_t		nr_segments;
 	uint64_t	entry;		/* the address at which a program or a loader starts */
+	uint64_t	plt, plt_size;
 	Dwarf_CFI	*eh_frame, *debug_frame;
 	void		*rules;		/* those that were looked up */
 	struct symbols	symbols;

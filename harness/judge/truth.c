@@ -173,6 +173,24 @@ static bool step(struct frame *frame, Dwarf_Frame *rule, struct registers *calle
 	return true;
 }
 
+/*
+ * arm64's linkers write no unwind entry for the PLT. By the ABI, its stubs leave x30 and the stack
+ * alone, except for the first, which serves lazy binding.
+ */
+static bool leave_plt(struct place place, struct registers *regs)
+{
+#ifdef __aarch64__
+	const unsigned int first_stub = 32, link_register = 30;
+
+	if (place.file && place.offset >= place.file->plt + first_stub &&
+	    place.offset < place.file->plt + place.file->plt_size) {
+		regs->value[DWARF_IP] = strip_signature(regs->value[link_register]);
+		return true;
+	}
+#endif
+	return false;
+}
+
 /* Replace @regs with those of the caller. If that fails, the ending of @truth says why. */
 static bool find_caller(struct truth *truth, const struct snapshot *snapshot,
 			struct registers *regs, bool *returned_to)
@@ -190,7 +208,9 @@ static bool find_caller(struct truth *truth, const struct snapshot *snapshot,
 		return false;
 	}
 	rule = place.file ? file_rule(place.file, place.offset - *returned_to) : NULL;
-	if (!rule || !step(&frame, rule, &caller)) {
+	if (!rule && !*returned_to && leave_plt(place, regs)) {
+		caller = *regs;
+	} else if (!rule || !step(&frame, rule, &caller)) {
 		truth->ending = frame.not_copied ? NOT_COPIED : NO_RULE;
 		return false;
 	}
