@@ -173,6 +173,9 @@
 /* The size from which a piece without unwind entries is looked up in the section headers. */
 #define UNWIND_MIN_DATA_SIZE		4096
 
+/* The code before a file's first unwind entry that is taken for its PLT: 16,000 entries. */
+#define UNWIND_MAX_PLT_SIZE		(256 * 1024)
+
 /* The size of a CIE or FDE, which bounds the time to decode one function. */
 #define UNWIND_MAX_RECORD		(128 * 1024)
 

@@ -7,8 +7,7 @@
 #ifndef _UNWIND_CHUNK_H
 #define _UNWIND_CHUNK_H
 
-#include <linux/log2.h>
-#include <linux/math.h>
+#include <linux/bitops.h>
 
 #include "../rule.h"
 
@@ -35,13 +34,6 @@ struct unwind_chunk {
 	u16			block_shift;
 	struct unwind_rule	rules[];
 };
-
-/* The memory that a chunk of @size bytes takes. */
-static inline size_t unwind_chunk_alloc_size(size_t size)
-{
-	return size > UNWIND_MAX_CACHED_CHUNK ? roundup_pow_of_two(size) :
-						round_up(size, UNWIND_CHUNK_STEP);
-}
 
 /* The row of @chunk for the byte at file offset @offset. */
 static __always_inline const u16 *unwind_chunk_row(const struct unwind_chunk *chunk,

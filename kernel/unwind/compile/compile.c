@@ -63,6 +63,14 @@ static void derive(struct unwind_rows *rows, struct unwind_cursor code, unsigned
 	rows->failed |= !unwind_derive_rows(code, rows->start - before, rows->end + after, rows);
 }
 
+static struct unwind_cursor sframe_section(struct unwind_image *image)
+{
+	struct unwind_cursor section = unwind_elf_cursor(image, image->sframe);
+
+	unwind_narrow(&section, image->sframe_size);
+	return section;
+}
+
 /* Add the rows for positions @first to @end, which are all in the segment @code. */
 static void add_segment(struct unwind_rows *rows, struct unwind_cursor code, unsigned int first,
 			unsigned int end, const struct unwind_fde_range *range)
@@ -77,9 +85,8 @@ static void add_segment(struct unwind_rows *rows, struct unwind_cursor code, uns
 	unwind_eh_frame_rows(image, range, rows);
 
 	if (IS_ENABLED(CONFIG_UNWIND_USER_SFRAME) && image->sframe) {
-		struct unwind_cursor section = unwind_elf_cursor(image, image->sframe);
+		struct unwind_cursor section = sframe_section(image);
 
-		unwind_narrow(&section, image->sframe_size);
 		for (pos = first; next_gap(rows, &pos, end);)
 			unwind_sframe_rows(section, code, rows);
 	}
@@ -201,24 +208,54 @@ void unwind_write_chunk(const struct unwind_compiler *comp, struct unwind_chunk 
 	}
 }
 
-/**
- * unwind_decode_rule - find the rule for one byte, without allocating memory
- * @image: an open file
- * @offset: the file offset of the byte
- * @range: what unwind_eh_frame_scan() found for its chunk, or NULL
- *
- * Return: The rule, or the frame pointer rule if no table has one. None is derived.
- */
-struct unwind_rule unwind_decode_rule(struct unwind_image *image, u64 offset,
-				      const struct unwind_fde_range *range)
+/* Widen @span, which is in file offsets, by the part of @addresses that is in the file's code. */
+static void add_code(struct unwind_image *image, struct unwind_span *span,
+		     struct unwind_span addresses)
 {
-	struct unwind_rule rules[4];
-	u16 rule_at[2], hash[8];
-	u64 starts;
-	struct unwind_rows rows = {
-		.starts = &starts, .rule_at = rule_at, .rules = rules, .hash = hash, .max_rules = 4,
-	};
+	struct unwind_cursor code;
+	unsigned int i;
 
-	collect(&rows, image, offset, 1, range);
-	return with_flags(rules[rule_at[0]], image->abi);
+	for (i = 0; i < image->nr_phdrs; i++) {
+		if (unwind_elf_segment(image, i, true, &code) &&
+		    addresses.start < code.end && addresses.end > code.start)
+			unwind_span_add(span, max_t(u64, addresses.start, code.start) - code.bias,
+					min_t(u64, addresses.end, code.end) - code.bias);
+	}
+}
+
+/**
+ * unwind_entries_extent - find the part of a file that is worth compiling ahead
+ * @image: an open file
+ * @ranges: the result of unwind_eh_frame_scan(), or NULL if the file needs none
+ * @nr_chunks: the number of @ranges
+ * @start: where to put the first file offset of the part
+ * @end: where to put the offset after its last, which is at most @image->load_size
+ *
+ * The part reaches from the first to the last code that has an unwind entry, and takes
+ * in a PLT before that. If there are no entries, it is all of the code. The code is the
+ * executable sections or, without section headers, the executable segments.
+ *
+ * Return: false if the file is not ELF, or has no code.
+ */
+bool unwind_entries_extent(struct unwind_image *image, const struct unwind_fde_range *ranges,
+			   unsigned int nr_chunks, u64 *start, u64 *end)
+{
+	struct unwind_span entries = {}, code = {}, span = {};
+	unsigned int i;
+
+	unwind_eh_frame_span(image, &entries);
+	if (IS_ENABLED(CONFIG_UNWIND_USER_SFRAME) && image->sframe)
+		unwind_sframe_span(sframe_section(image), &entries);
+	add_code(image, &span, entries);
+	for (i = 0; ranges && i < nr_chunks; i++) {
+		if (ranges[i].end)
+			unwind_span_add(&span, i * UNWIND_CHUNK_SIZE, (i + 1) * UNWIND_CHUNK_SIZE);
+	}
+
+	add_code(image, &code, unwind_elf_code_span(image));
+	if (!span.end)
+		span = code;
+	*start = span.start > code.start + UNWIND_MAX_PLT_SIZE ? span.start : code.start;
+	*end = min_t(u64, min_t(u64, span.end, code.end), image->load_size);
+	return *start < *end;
 }

@@ -30,7 +30,7 @@ struct unwind_compiler {
 size_t unwind_compile_chunk(struct unwind_compiler *comp, struct unwind_image *image,
 			    unsigned int nr, const struct unwind_fde_range *range, bool derive);
 void unwind_write_chunk(const struct unwind_compiler *comp, struct unwind_chunk *chunk);
-struct unwind_rule unwind_decode_rule(struct unwind_image *image, u64 offset,
-				      const struct unwind_fde_range *range);
+bool unwind_entries_extent(struct unwind_image *image, const struct unwind_fde_range *ranges,
+			   unsigned int nr_chunks, u64 *start, u64 *end);
 
 #endif /* _UNWIND_COMPILE_H */

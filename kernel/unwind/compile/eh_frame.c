@@ -265,6 +265,29 @@ void unwind_eh_frame_rows(struct unwind_image *image, const struct unwind_fde_ra
 }
 
 /**
+ * unwind_eh_frame_span - find the first and the last code that .eh_frame_hdr lists
+ * @image: an open file
+ * @span: link-time addresses, which are widened to include that code
+ */
+void unwind_eh_frame_span(struct unwind_image *image, struct unwind_span *span)
+{
+	struct unwind_cursor table, section;
+	struct unwind_cie cie = {};
+	u64 first, last;
+	struct fde fde;
+	u32 count;
+
+	if (!find_table(image, &table, &count) || !count)
+		return;
+	first = image->eh_frame_hdr + unwind_get_int(&table, 4);
+	table.pos += 8ULL * (count - 1) - 4;
+	last = image->eh_frame_hdr + unwind_get_int(&table, 4);
+	section = unwind_elf_cursor(image, image->eh_frame_hdr + unwind_get_int(&table, 4));
+	if (!table.failed)
+		unwind_span_add(span, first, next_fde(&section, &cie, &fde) ? fde.end : last + 1);
+}
+
+/**
  * unwind_eh_frame_is_unsorted - does a file need unwind_eh_frame_scan()?
  * @image: an open file
  *

@@ -195,6 +195,49 @@ struct unwind_cursor unwind_elf_section(struct unwind_image *image, const char *
 	return (struct unwind_cursor) { .image = image, .failed = true };
 }
 
+/*
+ * The addresses from the first to the last executable section that overlaps @within. If
+ * the section headers name no executable section at all, any address may be code.
+ */
+static struct unwind_span code_sections(struct unwind_image *image, struct unwind_span within)
+{
+	struct unwind_cursor file = whole_file(image), *c = &file;
+	struct unwind_span span = {};
+	bool has_code = false;
+	u64 shdr, count;
+
+	if (!image->nr_phdrs)
+		return within;
+	shdr = FIELD(c, 0, hdr, e_shoff);
+	count = FIELD(c, 0, hdr, e_shnum);
+	if (count > UNWIND_MAX_SHDRS || !unwind_spend(image, 4 * count))
+		return within;
+
+	for (; count--; shdr += SIZE(c, shdr)) {
+		u64 start, end;
+
+		if (!(FIELD(c, shdr, shdr, sh_flags) & SHF_EXECINSTR))
+			continue;
+		start = FIELD(c, shdr, shdr, sh_addr);
+		end = start + FIELD(c, shdr, shdr, sh_size);
+		if (start < within.end && end > within.start)
+			unwind_span_add(&span, start, end);
+		has_code = true;
+	}
+	return has_code && !c->failed ? span : within;
+}
+
+/**
+ * unwind_elf_code_span - find the first and the last executable section
+ * @image: an open file
+ *
+ * Return: Their link-time addresses, or all addresses if the file names no such section.
+ */
+struct unwind_span unwind_elf_code_span(struct unwind_image *image)
+{
+	return code_sections(image, (struct unwind_span) { 0, U64_MAX });
+}
+
 /**
  * unwind_elf_is_data - do the section headers say that a range has no instructions?
  * @image: an open file
@@ -205,25 +248,5 @@ struct unwind_cursor unwind_elf_section(struct unwind_image *image, const char *
  */
 bool unwind_elf_is_data(struct unwind_image *image, u64 start, u64 end)
 {
-	struct unwind_cursor file = whole_file(image), *c = &file;
-	bool has_code = false;
-	u64 shdr, count;
-
-	if (!image->nr_phdrs)
-		return false;
-	shdr = FIELD(c, 0, hdr, e_shoff);
-	count = FIELD(c, 0, hdr, e_shnum);
-	if (count > UNWIND_MAX_SHDRS || !unwind_spend(image, 4 * count))
-		return false;
-
-	for (; count--; shdr += SIZE(c, shdr)) {
-		u64 address = FIELD(c, shdr, shdr, sh_addr);
-
-		if (!(FIELD(c, shdr, shdr, sh_flags) & SHF_EXECINSTR))
-			continue;
-		if (address < end && address + FIELD(c, shdr, shdr, sh_size) > start)
-			return false;
-		has_code = true;
-	}
-	return has_code && !c->failed;
+	return !code_sections(image, (struct unwind_span) { start, end }).end;
 }

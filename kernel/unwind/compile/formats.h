@@ -24,9 +24,11 @@ struct unwind_fde_range {
 #ifdef CONFIG_UNWIND_USER_SFRAME
 void unwind_sframe_rows(struct unwind_cursor section, struct unwind_cursor code,
 			struct unwind_rows *rows);
+void unwind_sframe_span(struct unwind_cursor section, struct unwind_span *span);
 #else
 static inline void unwind_sframe_rows(struct unwind_cursor section, struct unwind_cursor code,
 				      struct unwind_rows *rows) { }
+static inline void unwind_sframe_span(struct unwind_cursor section, struct unwind_span *span) { }
 #endif
 
 #ifdef CONFIG_UNWIND_USER_EH_FRAME
@@ -35,6 +37,7 @@ void unwind_eh_frame_scan(struct unwind_image *image, struct unwind_fde_range *r
 			  unsigned int nr_chunks);
 void unwind_eh_frame_rows(struct unwind_image *image, const struct unwind_fde_range *range,
 			  struct unwind_rows *rows);
+void unwind_eh_frame_span(struct unwind_image *image, struct unwind_span *span);
 #else
 static inline bool unwind_eh_frame_is_unsorted(struct unwind_image *image)
 {
@@ -47,6 +50,7 @@ static inline void unwind_eh_frame_scan(struct unwind_image *image,
 static inline void unwind_eh_frame_rows(struct unwind_image *image,
 					const struct unwind_fde_range *range,
 					struct unwind_rows *rows) { }
+static inline void unwind_eh_frame_span(struct unwind_image *image, struct unwind_span *span) { }
 #endif
 
 #ifdef CONFIG_UNWIND_USER_HEURISTICS

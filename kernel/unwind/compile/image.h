@@ -83,6 +83,23 @@ static inline bool unwind_cursor_holds(const struct unwind_cursor *c, u64 addres
 	return address >= c->start && address < c->end;
 }
 
+/* The addresses or file offsets from @start up to @end. It is empty if @end is 0. */
+struct unwind_span {
+	u64	start;
+	u64	end;
+};
+
+/* Widen @span so that it includes the range from @start up to @end. */
+static inline void unwind_span_add(struct unwind_span *span, u64 start, u64 end)
+{
+	if (start >= end)
+		return;
+	if (!span->end || start < span->start)
+		span->start = start;
+	if (end > span->end)
+		span->end = end;
+}
+
 /* image.c */
 u64 unwind_get_uint(struct unwind_cursor *c, unsigned int size);
 void unwind_get_bytes(struct unwind_cursor *c, u8 *to, unsigned int size);

@@ -318,3 +318,22 @@ void unwind_sframe_rows(struct unwind_cursor section, struct unwind_cursor code,
 			add_function(&s, &f, code, rows);
 	}
 }
+
+/**
+ * unwind_sframe_span - find the first and the last code that an SFrame section describes
+ * @section: a cursor at the start of the section
+ * @span: link-time addresses, which are widened to include that code
+ */
+void unwind_sframe_span(struct unwind_cursor section, struct unwind_span *span)
+{
+	struct section s;
+	u64 start, end;
+
+	if (!read_header(&section, &s) || !s.nr_functions)
+		return;
+	start = function_start(&section, &s, 0);
+	end = function_start(&section, &s, s.nr_functions - 1);
+	end += unwind_get_uint(&section, 4);
+	if (!section.failed)
+		unwind_span_add(span, start, end);
+}

@@ -96,18 +96,16 @@ static void end_entry(void)
 	put_unaligned_le32(pos - fde - 4, file + fde);
 }
 
-/* The rule from the chunk, or the fallback if decoding that one rule gives another. */
 static struct unwind_rule rule_at(u32 address)
 {
-	struct unwind_rule rule, decoded;
+	struct unwind_rule rule;
 	struct memory_image m;
 
 	if (!memory_image_open(&m, file, sizeof(file)))
 		abort();
 	rule = *unwind_chunk_lookup(memory_image_chunk(&m, address), address);
-	decoded = memory_image_decode(&m, address);
 	memory_image_close(&m);
-	return memcmp(&rule, &decoded, sizeof(rule)) ? unwind_rule_fp(abi) : rule;
+	return rule;
 }
 
 static bool has_cfa(u32 address, u8 base, s32 offset)

@@ -39,7 +39,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	const struct unwind_chunk *chunk;
 	struct memory_image m;
-	struct unwind_rule rule;
+	u64 start, end;
 	size_t offset;
 
 #ifdef FUZZ_sframe
@@ -56,10 +56,9 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		check(m.image.abi, unwind_chunk_lookup(chunk, offset));
 	check(m.image.abi, unwind_chunk_lookup(chunk, UNWIND_CHUNK_SIZE - 1));
 
-	for (offset = 256 + size % 61; offset < size && offset < 1024; offset += 61) {
-		rule = memory_image_decode(&m, offset);
-		check(m.image.abi, &rule);
-	}
+	if (unwind_entries_extent(&m.image, m.ranges, m.nr_chunks, &start, &end) &&
+	    (start >= end || end > m.image.load_size))
+		abort();
 	memory_image_close(&m);
 	return 0;
 }

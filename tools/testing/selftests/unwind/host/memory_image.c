@@ -17,6 +17,13 @@ static bool move_window(struct unwind_image *image, u64 offset)
 	return true;
 }
 
+static size_t kmalloc_size(size_t size)
+{
+	if ((size > 64 && size <= 96) || (size > 128 && size <= 192))
+		return round_up(size, size <= 96 ? 32 : 64);
+	return roundup_pow_of_two(max_t(size_t, size, 8));
+}
+
 /* Returns false if this is not an ELF file for x86. */
 bool memory_image_open(struct memory_image *m, const void *bytes, size_t size)
 {
@@ -36,6 +43,7 @@ bool memory_image_open(struct memory_image *m, const void *bytes, size_t size)
 		m->compiled_size += m->nr_chunks * sizeof(*m->ranges);
 		unwind_eh_frame_scan(&m->image, m->ranges, m->nr_chunks);
 	}
+	m->allocated_size = kmalloc_size(m->compiled_size);
 	return true;
 }
 
@@ -67,13 +75,8 @@ struct unwind_chunk *memory_image_chunk(struct memory_image *m, u64 offset)
 		/* The exact size, so that AddressSanitizer sees a lookup that overruns. */
 		m->chunks[nr] = malloc(size);
 		unwind_write_chunk(&compiler, m->chunks[nr]);
-		m->compiled_size += unwind_chunk_alloc_size(size);
+		m->compiled_size += size;
+		m->allocated_size += kmalloc_size(size);
 	}
 	return m->chunks[nr];
-}
-
-/* The rule for an offset that has a chunk, as the kernel finds it when it cannot compile. */
-struct unwind_rule memory_image_decode(struct memory_image *m, u64 offset)
-{
-	return unwind_decode_rule(&m->image, offset, start_parse(m, offset));
 }

@@ -16,12 +16,12 @@ struct memory_image {
 	unsigned int		nr_chunks;
 	struct unwind_chunk	**chunks;
 	struct unwind_fde_range	*ranges;
-	size_t			compiled_size;	/* as the kernel would charge it */
+	size_t			compiled_size;
+	size_t			allocated_size;	/* the same, as kmalloc() rounds it */
 };
 
 bool memory_image_open(struct memory_image *m, const void *bytes, size_t size);
 void memory_image_close(struct memory_image *m);
 struct unwind_chunk *memory_image_chunk(struct memory_image *m, u64 offset);
-struct unwind_rule memory_image_decode(struct memory_image *m, u64 offset);
 
 #endif /* MEMORY_IMAGE_H */
