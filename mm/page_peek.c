@@ -128,17 +128,8 @@ static struct folio *swap_in(swp_entry_t entry)
 }
 #endif
 
-/**
- * shmem_peek_swap_in - bring a page of a shmem file back from swap
- * @mapping: the file's mapping
- * @index: the page
- *
- * Unlike shmem_get_folio() alone, this waits killably and does not invoke the OOM killer.
- *
- * Context: Process context; it may sleep.
- * Return: The folio, for the caller to put; or NULL if it is a hole or cannot be read.
- */
-struct folio *shmem_peek_swap_in(struct address_space *mapping, pgoff_t index)
+/* Unlike shmem_get_folio() alone, this waits killably and does not invoke the OOM killer. */
+static struct folio *shmem_swap_in(struct address_space *mapping, pgoff_t index)
 {
 	struct folio *folio = filemap_get_entry(mapping, index), *read;
 	swp_entry_t entry = radix_to_swp_entry(folio);
@@ -293,7 +284,7 @@ struct page *page_peek(struct mm_struct *mm, unsigned long addr, unsigned int fl
 
 		if (IS_ERR(page) && wait && !pinned) {
 			if (s.file)
-				pinned = shmem_peek_swap_in(s.file->f_mapping, s.index);
+				pinned = shmem_swap_in(s.file->f_mapping, s.index);
 			else if (s.entry.val)
 				pinned = swap_in(s.entry);
 		}

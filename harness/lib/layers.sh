@@ -8,7 +8,7 @@ cd "$1"
 layer_of() {
 	case $1 in
 	tests/*) layer=tests height=5 ;;
-	immediate* | linux/unwind_immediate*) layer=immediate height=4 ;;
+	immediate* | ahead.* | linux/unwind_immediate* | linux/unwind_ahead.h) layer=immediate height=4 ;;
 	deferred* | user.c | linux/unwind_deferred* | linux/unwind_task.h) layer=deferred height=4 ;;
 	locate.c | linux/unwind_locate.h) layer=locate height=4 ;;
 	walk/*) layer=walk height=3 ;;

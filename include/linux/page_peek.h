@@ -46,6 +46,5 @@ static inline bool vma_flags_are_memory(vm_flags_t flags)
 bool vma_lock_at(struct locked_vma *held, struct mm_struct *mm, unsigned long addr, bool wait);
 void vma_unlock_at(struct locked_vma *held);
 struct page *page_peek(struct mm_struct *mm, unsigned long addr, unsigned int flags);
-struct folio *shmem_peek_swap_in(struct address_space *mapping, pgoff_t index);
 
 #endif /* _LINUX_PAGE_PEEK_H */

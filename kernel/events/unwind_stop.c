@@ -197,8 +197,8 @@ static bool sampled_for(struct perf_event *event, struct task_struct *task)
 static void deliver_task(struct remote_walk *r, struct task_struct *task)
 {
 	/* After a signal or the deadline, the remaining tasks are walked without waiting. */
-	unsigned long deadline = signal_pending(current) || time_after(jiffies, r->deadline) ?
-				 jiffies : r->deadline;
+	if (signal_pending(current) && time_before(jiffies, r->deadline))
+		r->deadline = jiffies;
 
 	r->task = task;
 	r->cookie = unwind_deferred_pending(&perf_unwind_work, task);
@@ -206,7 +206,7 @@ static void deliver_task(struct remote_walk *r, struct task_struct *task)
 	/* Check the event second: a set-user-ID exec drops it before the next cookie. */
 	if (r->cookie && monitors_task(r->event, task) &&
 	    !unwind_deferred_remote(&perf_unwind_work, task, r->cookie, &r->trace, r->depth,
-				    deadline))
+				    r->deadline))
 		output_remote(r);
 }
 

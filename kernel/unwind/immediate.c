@@ -3,8 +3,8 @@
  * The immediate walk, which runs while a sample is taken.
  *
  * It reads compiled tables and present pages only, takes no lock and allocates
- * nothing. What it lacks, it leaves to a task work: the thread's cache, and the
- * compiling of its files.
+ * nothing. What it lacks, the task provides in task work: its cache, and by a walk
+ * that may sleep, the chunks and the pages of its stack.
  */
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
@@ -12,8 +12,7 @@
 #include <linux/unwind_immediate.h>
 #include <linux/unwind_user.h>
 
-#include "store/queue.h"
-#include "walk/mapping.h"
+#include "ahead.h"
 #include "walk/regs.h"
 #include "walk/report.h"
 
@@ -58,77 +57,88 @@ static bool provide_cache(struct unwind_immediate_info *info)
 	return enough;
 }
 
-/* Returns false if there is nothing to compile at @addr. */
-static bool queue(unsigned long addr, bool missed)
+/* Where would an atomic walk have gone on, had it been able to sleep? Returns 0 if nowhere. */
+static __always_inline unsigned long what_it_lacks(const struct unwind_walk *w,
+						   enum unwind_user_end end)
 {
-	struct unwind_mapping map;
+	/* NUMA balancing hides pages, and the outer ones of a stack are not touched again. */
+	if (end == UNWIND_END_UNREADABLE && w->frame.answer == UNWIND_HAS_RULE)
+		return w->missed ?: w->frame.ip;
+	return w->missed;
+}
 
-	if (unwind_mapping_find(current, current->mm, addr, UNWIND_PIN_FILE, &map) ||
-	    !unwind_source_key(&map.src))
+/* Walk on behalf of the task itself. Returns as what_it_lacks(). */
+static unsigned long rehearse(struct unwind_cache *cache, unsigned long *entries,
+			      enum unwind_context context, unsigned long deadline)
+{
+	struct pt_regs *user = unwind_user_pt_regs();
+	struct unwind_user_regs regs;
+	enum unwind_user_end end;
+	struct unwind_walk w;
+
+	if (!user)
+		return 0;
+	unwind_regs_save(&regs, user);
+	unwind_walk_start(&w, current, current->mm, &regs, cache, context);
+	w.deadline = deadline;
+	end = unwind_walk_finish(&w, unwind_walk_run(&w, entries, UNWIND_MISS_DEPTH));
+	return what_it_lacks(&w, end);
+}
+
+/* Compile and map what the current stack needs. Returns false if the next walk will miss too. */
+static bool mend(struct unwind_immediate_info *info, unsigned long addr)
+{
+	unsigned long deadline = unwind_wait_begin(info->backoff_until);
+	unsigned long *entries __free(kfree) = NULL;
+	bool mended;
+
+	/* At a cap of 0, nothing could be kept. */
+	if (!unwind_immediate_enabled() || !READ_ONCE(sysctl_unwind_user_tables_kb))
 		return false;
-	unwind_queue_file(&map.src, map.start - map.bias, map.end - map.bias, addr - map.bias,
-			  missed);
-	return true;
+	entries = kmalloc_array(UNWIND_MISS_DEPTH, sizeof(*entries), UNWIND_GFP);
+	if (!entries)
+		return false;
+
+	set_busy(info->cache, true);
+	rehearse(info->cache, entries, UNWIND_SLEEPING, deadline);
+	unwind_ahead_after_miss(addr, deadline);
+	mended = !rehearse(info->cache, entries, UNWIND_ATOMIC, deadline);
+	set_busy(info->cache, false);
+	unwind_wait_end(deadline, &info->backoff_until);
+	return mended;
 }
 
-/* Queue the other files once for each set of mappings, so that later samples do not miss. */
-static void queue_mapped_files(struct unwind_cache *cache, struct mm_struct *mm)
-{
-	unsigned long seq = mm_exec_seq_read(mm) + 1;
-	unsigned int left = UNWIND_MISS_MAX_VMAS;
-	struct vm_area_struct *vma;
-	struct vma_iterator vmi;
-
-	if (cache->queued_seq == seq || !mmap_read_trylock(mm))
-		return;
-	cache->queued_seq = seq;
-	vma_iter_init(&vmi, mm, 0);
-	for_each_vma(vmi, vma) {
-		if (!left--)
-			break;
-		if (vma->vm_flags & VM_EXEC)
-			queue(vma->vm_start, false);
-	}
-	mmap_read_unlock(mm);
-}
-
-/* This waits for no file and no lock of the mm. After an exec, the address is a useless hint. */
 static void handle_miss(struct callback_head *work)
 {
 	struct unwind_immediate_info *info = &current->unwind_immediate;
-	unsigned long addr = info->missed;
+	unsigned long addr = info->missed, start = jiffies;
 	/* In exec and exit the cache has been freed, and must stay so. */
-	bool ready = !info->old_mm && provide_cache(info);
-
-	if (ready && addr != NO_MISS && queue(addr, true))
-		queue_mapped_files(info->cache, current->mm);
+	bool mended = !info->old_mm && provide_cache(info) && (addr == NO_MISS || mend(info, addr));
 
 	/*
-	 * A tracer of this function may miss too. The interval lets the task go on, but
-	 * a thread's first real miss need not wait for it. The barrier and the stores
-	 * pair with note_miss() in an interrupt.
+	 * A tracer of this function may miss too, and so may every sample at a small cap. The
+	 * pause leaves the task at least half of its time. The barrier and the stores pair with
+	 * note_miss() in an interrupt.
 	 */
-	if (addr != NO_MISS || !ready)
-		WRITE_ONCE(info->next_work, jiffies + UNWIND_MISS_INTERVAL);
+	WRITE_ONCE(info->next_work, jiffies + (mended ? 0 : UNWIND_MISS_INTERVAL) +
+				    min(jiffies - start, UNWIND_MISS_INTERVAL * 10UL));
 	barrier();
 	WRITE_ONCE(info->missed, 0);
 }
 
 /*
- * This only sets a thread flag. If the task has checked that for the last time, the
- * work runs at its next return to user mode.
+ * If the task has checked its flags for the last time, the work runs at its next return to
+ * user mode. An NMI does not check them, and on a nohz_full CPU no interrupt need follow.
  */
 static noinline void note_miss(unsigned long addr)
 {
 	struct unwind_immediate_info *info = &current->unwind_immediate;
 
-	if (addr != NO_MISS)
-		unwind_count(UNWIND_STAT_IMMEDIATE_MISSES);
 	/* These pair with handle_miss(), and with a nested call. */
 	if (time_before(jiffies, READ_ONCE(info->next_work)) ||
 	    cmpxchg_local(&info->missed, 0, addr))
 		return;
-	task_work_add(current, &info->work, TWA_CURRENT);
+	task_work_add(current, &info->work, in_nmi() ? TWA_NMI_CURRENT : TWA_CURRENT);
 }
 
 static __always_inline unsigned int walk(struct pt_regs *user, struct unwind_cache *cache,
@@ -145,8 +155,10 @@ static __always_inline unsigned int walk(struct pt_regs *user, struct unwind_cac
 	if (tracepoint_enabled(user_unwind_reason))
 		unwind_walk_explain(&w, end);
 	unwind_count(UNWIND_STAT_IMMEDIATE_WALKS);
-	if (unlikely(w.missed || cache->too_small))
-		note_miss(w.missed ?: NO_MISS);
+	if (unlikely(w.missed))
+		unwind_count(UNWIND_STAT_IMMEDIATE_MISSES);
+	if (unlikely(what_it_lacks(&w, end) || cache->too_small))
+		note_miss(what_it_lacks(&w, end) ?: NO_MISS);
 	return w.nr;
 }
 
@@ -172,7 +184,7 @@ static noinline unsigned int walk_without_cache(struct pt_regs *user, unsigned l
  * @max: how many fit
  *
  * From a frame whose rule is not compiled on, the walk follows frame pointers. The
- * files of the process are then compiled in the background.
+ * task then compiles what was missing, before it returns to user mode.
  *
  * Context: Any in which RCU is watching, NMI included.
  * Return: The number of frames, which is 0 once exec or exit has taken the task's stack
@@ -311,9 +323,14 @@ void unwind_immediate_leave_program(void)
 {
 	struct unwind_immediate_info *info = &current->unwind_immediate;
 
-	/* An exec that fails late is followed by an exit. These pair with unwind_immediate(). */
-	if (!info->old_mm)
-		WRITE_ONCE(info->old_mm, current->mm);
+	/* An exec that fails late is followed by an exit. */
+	if (info->old_mm)
+		return;
+	/* The task work would come too late, and the next run of this program would miss again. */
+	if (info->missed && info->missed != NO_MISS && current->mm && provide_cache(info))
+		mend(info, info->missed);
+	/* These pair with unwind_immediate(). */
+	WRITE_ONCE(info->old_mm, current->mm);
 	unwind_cache_destroy(xchg(&info->cache, NULL));
 }
 

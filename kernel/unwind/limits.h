@@ -87,66 +87,60 @@
 /* The mean number of rows that a lookup searches. Denser chunks get a finer index. */
 #define UNWIND_ROWS_PER_BLOCK		4
 
-/*
- * Chunks have a few KiB, and kmalloc()'s powers of two would waste a third of
- * that. Up to the second size they come from caches in steps of the first.
- */
-#define UNWIND_CHUNK_STEP		512
-#define UNWIND_MAX_CACHED_CHUNK		(8 * 1024)
-
 /* The room that must be free under the cap before a chunk is compiled. */
 #define UNWIND_CHUNK_ESTIMATE		(8 * 1024)
 
-/*
- * The work, as unwind_spend() counts it, after which a walk starts to compile no
- * further chunk. It decodes single rules instead, which keeps the stall short.
- */
-#define UNWIND_WALK_COMPILE_BUDGET	(12 * 1024)
-
-/* The further work that a walk may do for code without a table: about three chunks of it. */
-#define UNWIND_WALK_DERIVE_BUDGET	(96 * 1024)
-
-/* The default of kernel.unwind_user_tables_kb. It holds the tables of about 500 MB of code. */
+/* The default of kernel.unwind_user_tables_kb. It holds the tables of about 400 MB of code. */
 #define UNWIND_TABLES_DEFAULT_KB	(64 * 1024)
 
-/* The tables that one eviction looks at, and that one insertion evicts, under a spinlock. */
+/* The entries that one insertion looks at, under a spinlock. Half get a second chance. */
 #define UNWIND_EVICT_SCAN		256
 
 /* The end of a file's last loadable segment. The default code model ends at 2 GiB. */
 #define UNWIND_MAX_LOAD_SIZE		(4ULL << 30)
 
+/* How long a chunk must have been unused before one that is compiled ahead displaces it. */
+#define UNWIND_IDLE_TIME		(10 * HZ)
+
+/* The tasks that compile at once: of one user, and of all but root. Each takes up to 1 MiB. */
+#define UNWIND_MAX_COMPILERS_PER_USER	4
+#define UNWIND_MAX_COMPILERS		64
+
 /* Compiling for the immediate walk */
 
-/* The least time between two of a thread's requests to have files compiled. */
+/*
+ * The chunks of one mapping that are compiled ahead, with unwind entries and without. Either
+ * takes about as long as mapping and relocating such a file. Misses compile the rest.
+ */
+#define UNWIND_AHEAD_CHUNKS		1024
+#define UNWIND_AHEAD_DERIVED_CHUNKS	64
+
+/* How long a tracer that starts may compile, and for how long it need not do that again. */
+#define UNWIND_AHEAD_TIMEOUT		(2 * HZ)
+#define UNWIND_AHEAD_REPEAT		HZ
+
+/* The longest wait for the ctime of a file that has just been written to become reliable. */
+#define UNWIND_SETTLE_TICKS		3
+
+/* How long a thread ignores its misses after one that it could not mend. */
 #define UNWIND_MISS_INTERVAL		(HZ / 100)
 
-/* The VMAs that one request looks at. A file beyond them is compiled at its own first miss. */
-#define UNWIND_MISS_MAX_VMAS		1024
-
-/* The files that one user may have queued after a miss, and also the others. */
-#define UNWIND_MAX_QUEUED_FILES		128
-
-/*
- * How long the worker waits for the pages of one chunk, and for how long after its
- * last miss a file stays queued. A queued file keeps its file system busy.
- */
-#define UNWIND_QUEUE_READ_TIMEOUT	(HZ / 4)
-#define UNWIND_QUEUE_EXPIRY		(10 * HZ)
-
-/* The room under the cap that a file leaves free if no walk has missed in it. */
-#define UNWIND_QUEUE_MIN_ROOM		(4L << 20)
+/* The frames whose chunks a miss has compiled. */
+#define UNWIND_MISS_DEPTH		512U
 
 /* File reads */
 
 /*
- * The reads that one user may have in flight, in all and on one file system. Each
- * takes a worker, which is stuck for as long as the file system does not respond.
+ * The reads that one user may have in flight. Each takes a worker, which is stuck for as long
+ * as the file system does not respond.
  */
 #define UNWIND_MAX_READS_PER_USER	32
-#define UNWIND_MAX_READS_PER_SB		4
 
-/* The pages that are read at once when a whole file is compiled. */
-#define UNWIND_READAHEAD_PAGES		32
+/* The time after which a file system counts as unresponsive. */
+#define UNWIND_READ_TIMEOUT		HZ
+
+/* How much is read at once when a whole file is compiled. */
+#define UNWIND_READAHEAD_SIZE		(128 * 1024)
 
 /*
  * How long a file is not read again after an I/O error, and how many such files

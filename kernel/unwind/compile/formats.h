@@ -8,9 +8,6 @@
 #include "image.h"
 #include "rows.h"
 
-/* Tables are charged to users, not to cgroups: see charge.c. */
-#define UNWIND_TABLE_GFP	(UNWIND_GFP & ~__GFP_ACCOUNT)
-
 /**
  * struct unwind_fde_range - the part of an unsorted .eh_frame that describes one chunk
  * @first: the offset in the section of the first FDE for code in the chunk

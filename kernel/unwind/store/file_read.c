@@ -2,25 +2,26 @@
 /*
  * Reading a mapped file on behalf of a traced task.
  *
- * A read from FUSE or a network file system can block indefinitely. So the task
- * itself only looks in the page cache. A worker reads missing pages, and the
- * task waits for it with a timeout.
+ * A read from FUSE or a network file system can block indefinitely. So the task itself only
+ * looks in the page cache. A worker reads any other page as read() would, and the task waits
+ * for it with a timeout. The file system thus takes its cluster locks, revalidates its cache
+ * and gives zeroes for a hole.
  */
+#include <linux/cgroup.h>
+#include <linux/fadvise.h>
 #include <linux/file.h>
 #include <linux/hash.h>
+#include <linux/kthread.h>
 #include <linux/memcontrol.h>
-#include <linux/page_peek.h>
 #include <linux/pagemap.h>
 #include <linux/sched/mm.h>
-#include <linux/secretmem.h>
-#include <linux/shmem_fs.h>
 #include <linux/slab.h>
+#include <linux/uio.h>
 #include <linux/unwind_tables.h>
 #include <linux/unwind_user.h>
 #include <linux/workqueue.h>
 
 #include "../stats.h"
-#include "../wait.h"
 #include "file_read.h"
 
 /**
@@ -31,22 +32,28 @@
  * @done: the read has succeeded or failed
  * @file: the file, pinned until then
  * @index: the page
+ * @copy: receives its contents
+ * @err: 0, or why it has not
  * @ahead: read the following pages too
- * @user: the user who opened @file, as unwind_cred_user() counts them
- * @memcg: the cgroup to charge, pinned until then
+ * @user: the user who wants it, as unwind_current_user() counts them
+ * @memcg: the cgroup to charge for memory, pinned until then
+ * @blkcg: likewise for I/O, or NULL
  * @overdue: when the file system counts as unresponsive, in jiffies
  */
 struct fetch {
-	struct work_struct	work;
-	struct list_head	node;
-	refcount_t		refs;
-	struct completion	done;
-	struct file		*file;
-	pgoff_t			index;
-	bool			ahead;
-	kuid_t			user;
-	struct mem_cgroup	*memcg;
-	unsigned long		overdue;
+	struct work_struct		work;
+	struct list_head		node;
+	refcount_t			refs;
+	struct completion		done;
+	struct file			*file;
+	pgoff_t				index;
+	struct folio			*copy;
+	int				err;
+	bool				ahead;
+	kuid_t				user;
+	struct mem_cgroup		*memcg;
+	struct cgroup_subsys_state	*blkcg;
+	unsigned long			overdue;
 };
 
 /**
@@ -84,56 +91,73 @@ void unwind_file_forget(struct inode *inode)
 		cmpxchg(&backoff->inode, inode, NULL);
 }
 
+#ifdef CONFIG_BLK_CGROUP
+static struct cgroup_subsys_state *get_blkcg(void)
+{
+	return task_get_css(current, io_cgrp_id);
+}
+#else
+static struct cgroup_subsys_state *get_blkcg(void)
+{
+	return NULL;
+}
+#endif
+
 static void put_fetch(struct fetch *fetch)
 {
-	if (refcount_dec_and_test(&fetch->refs))
+	if (!refcount_dec_and_test(&fetch->refs))
+		return;
+	mem_cgroup_put(fetch->memcg);
+	if (fetch->blkcg)
+		css_put(fetch->blkcg);
+	folio_put(fetch->copy);
+	kfree(fetch);
+}
+
+static struct fetch *new_fetch(struct file *file, pgoff_t index, unsigned int flags)
+{
+	struct fetch *fetch = fetch_wq ? kmalloc(sizeof(*fetch), UNWIND_GFP) : NULL;
+	struct folio *copy = fetch ? folio_alloc(UNWIND_GFP | __GFP_ZERO, 0) : NULL;
+
+	if (!copy) {
 		kfree(fetch);
+		return NULL;
+	}
+	*fetch = (struct fetch) {
+		.refs = REFCOUNT_INIT(1), .file = file, .index = index, .copy = copy,
+		.ahead = flags & UNWIND_READ_AHEAD, .user = unwind_current_user(),
+		.memcg = get_mem_cgroup_from_mm(current->mm), .blkcg = get_blkcg(),
+		.overdue = jiffies + UNWIND_READ_TIMEOUT,
+	};
+	init_completion(&fetch->done);
+	return fetch;
 }
 
-/* Do not fill a hole, because the program may do that through userfaultfd. */
-static int swap_in(struct address_space *mapping, pgoff_t index)
+static int read_page(struct fetch *fetch)
 {
-	struct folio *folio = shmem_peek_swap_in(mapping, index);
+	struct kvec vec = { folio_address(fetch->copy), PAGE_SIZE };
+	struct page *room = alloc_pages(UNWIND_GFP, 1);
+	struct file *file = fetch->file;
+	struct iov_iter iter;
+	struct kiocb iocb;
+	ssize_t ret;
 
-	if (!folio)
-		return xa_load(&mapping->i_pages, index) ? -ENOMEM : -ENODATA;
-	folio_put(folio);
-	return 0;
-}
+	/* In a cgroup that is full, the file system's own allocation would invoke the OOM killer. */
+	if (!room)
+		return -ENOMEM;
+	__free_pages(room, 1);
 
-/* The waits are killable, so that the hung task detector ignores them. */
-static int read_in(struct file *file, pgoff_t index, bool ahead)
-{
-	struct address_space *mapping = file->f_mapping;
-	struct folio *folio = filemap_get_folio(mapping, index), *empty;
-	int err;
-
-	if (!IS_ERR(folio)) {
-		folio_wait_locked_killable(folio);
-		folio_put(folio);
-	} else if (ahead) {
-		struct file_ra_state state = {};
-		DEFINE_READAHEAD(control, file, &state, mapping, index);
-		long left = DIV_ROUND_UP(i_size_read(mapping->host), PAGE_SIZE) - index;
-
-		page_cache_ra_unbounded(&control, clamp(left, 0, UNWIND_READAHEAD_PAGES), 0);
-	}
-	err = down_read_killable(&mapping->invalidate_lock);
-	if (err)
-		return err;
-	/* Allocate the page here, so that a full cgroup fails without an OOM kill. */
-	empty = __filemap_get_folio(mapping, index, FGP_CREAT | FGP_FOR_MMAP,
-				    mapping_gfp_mask(mapping) | __GFP_NORETRY | __GFP_NOWARN);
-	err = PTR_ERR_OR_ZERO(empty);
-	if (!err) {
-		folio = read_mapping_folio(mapping, index, file);
-		err = PTR_ERR_OR_ZERO(folio);
-		if (!err)
-			folio_put(folio);
-		folio_put(empty);
-	}
-	filemap_invalidate_unlock_shared(mapping);
-	return err;
+	init_sync_kiocb(&iocb, file);
+	iocb.ki_flags &= ~IOCB_DIRECT;
+	iocb.ki_pos = (loff_t)fetch->index << PAGE_SHIFT;
+	if (fetch->ahead)
+		vfs_fadvise(file, iocb.ki_pos, UNWIND_READAHEAD_SIZE, POSIX_FADV_WILLNEED);
+	iov_iter_kvec(&iter, ITER_DEST, &vec, 1, PAGE_SIZE);
+	/* Unlike kernel_read(), this tells no watcher of the file that it was read. */
+	do {
+		ret = file->f_op->read_iter(&iocb, &iter);
+	} while (ret > 0 && iov_iter_count(&iter));
+	return min(ret, 0);
 }
 
 static void fetch_page(struct work_struct *work)
@@ -143,26 +167,23 @@ static void fetch_page(struct work_struct *work)
 	struct mem_cgroup *old_memcg = set_active_memcg(fetch->memcg);
 	/* A container's FUSE mount or a network file system may deny root. */
 	const struct cred *old_cred = override_creds(fetch->file->f_cred);
-	int err;
 
-	if (shmem_mapping(fetch->file->f_mapping))
-		err = swap_in(fetch->file->f_mapping, fetch->index);
-	else
-		err = read_in(fetch->file, fetch->index, fetch->ahead);
+	kthread_associate_blkcg(fetch->blkcg);
+	fetch->err = read_page(fetch);
+	kthread_associate_blkcg(NULL);
 	revert_creds(old_cred);
 	set_active_memcg(old_memcg);
 
 	spin_lock(&fetches_lock);
 	list_del(&fetch->node);
 	/* -ENOMEM is specific to one cgroup, so it must not block reads for others. */
-	if (err && err != -ENOMEM) {
+	if (fetch->err && fetch->err != -ENOMEM) {
 		/* Pairs with unwind_file_forget(). */
 		WRITE_ONCE(backoff->inode, file_inode(fetch->file));
 		backoff->opener = fetch->file->f_cred->fsuid;
 		backoff->until = jiffies + UNWIND_READ_BACKOFF;
 	}
 	spin_unlock(&fetches_lock);
-	mem_cgroup_put(fetch->memcg);
 	/* The task has a reference of its own while it waits, so this delays no unmount. */
 	fput(fetch->file);
 	complete_all(&fetch->done);
@@ -170,102 +191,94 @@ static void fetch_page(struct work_struct *work)
 }
 
 /*
- * Returns the fetch to wait for, with a reference. That is @new, which is then
- * listed; one for the same page; or, with *@again set, one that must end before
- * there is room. Returns NULL if the file is in back-off, or if its file system is
- * unresponsive.
+ * Returns the fetch to wait for, with a further reference. That is @new, which is then
+ * listed, or one for the same page. Returns NULL if the file is in back-off, or if its file
+ * system is unresponsive. Only reads for the same user and cgroup tell that, because
+ * another's may be throttled.
  */
-static struct fetch *admit(struct fetch *new, bool *again)
+static struct fetch *admit(struct fetch *new)
 {
 	struct inode *inode = file_inode(new->file);
 	const struct backoff *backoff = backoff_slot(inode);
-	struct fetch *other, *same = NULL, *on_this_sb = NULL;
-	unsigned int total = 0, on_sb = 0;
+	struct fetch *other, *same = NULL;
+	unsigned int total = 0;
 
-	lockdep_assert_held(&fetches_lock);
+	guard(spinlock)(&fetches_lock);
 	/* Pairs with unwind_file_forget(). */
 	if (READ_ONCE(backoff->inode) == inode && time_before(jiffies, backoff->until) &&
 	    uid_eq(backoff->opener, new->file->f_cred->fsuid))
 		return NULL;
 	list_for_each_entry(other, &fetches, node) {
-		bool mine = uid_eq(other->user, new->user);
-
-		total += mine;
-		if (file_inode(other->file)->i_sb != inode->i_sb)
+		if (!uid_eq(other->user, new->user))
+			continue;
+		total++;
+		if (other->blkcg != new->blkcg || file_inode(other->file)->i_sb != inode->i_sb)
 			continue;
 		if (time_after_eq(jiffies, other->overdue))
 			return NULL;
 		if (other->file->f_mapping == new->file->f_mapping && other->index == new->index)
 			same = other;
-		if (mine && ++on_sb >= UNWIND_MAX_READS_PER_SB)
-			on_this_sb = other;
 	}
 
-	other = same ?: on_this_sb;
-	if (other) {
-		refcount_inc(&other->refs);
-		*again = !same;
-		return other;
-	}
-	if (total >= UNWIND_MAX_READS_PER_USER)
+	if (!same && total >= UNWIND_MAX_READS_PER_USER)
 		return NULL;
-	list_add(&new->node, &fetches);
-	return new;
+	if (!same)
+		list_add(&new->node, &fetches);
+	refcount_inc(&(same ?: new)->refs);
+	return same ?: new;
 }
 
-/* Returns true if it has only waited for its turn, and there is time left to try again. */
-static bool fetch_and_wait(struct file *file, pgoff_t index, unsigned long deadline,
-			   unsigned int flags)
+/**
+ * unwind_wait_for - wait for a completion on behalf of a tracer
+ * @done: the completion
+ * @deadline: when to stop waiting, in jiffies. It may have passed.
+ * @flags: UNWIND_READ_*
+ *
+ * Context: Process context; it may sleep killably.
+ * Return: true if it has completed.
+ */
+bool unwind_wait_for(struct completion *done, unsigned long deadline, unsigned int flags)
 {
-	struct fetch *new = fetch_wq ? kmalloc(sizeof(*new), UNWIND_GFP) : NULL, *fetch;
-	bool again = false;
-	long left;
+	long left = deadline - jiffies;
 
-	if (!new)
-		return false;
-	new->file = file;
-	new->index = index;
-	new->ahead = flags & UNWIND_READ_AHEAD;
-	new->user = unwind_cred_user(file->f_cred);
-	new->overdue = jiffies + UNWIND_WALK_TIMEOUT;
-	refcount_set(&new->refs, 2);
-	init_completion(&new->done);
+	if (left <= 0 || !unwind_may_wait(deadline))
+		return try_wait_for_completion(done);
+	if (flags & UNWIND_READ_INTERRUPTIBLE)
+		return wait_for_completion_interruptible_timeout(done, left) > 0;
+	return wait_for_completion_killable_timeout(done, left) > 0;
+}
 
-	spin_lock(&fetches_lock);
-	fetch = admit(new, &again);
-	spin_unlock(&fetches_lock);
-	if (fetch == new) {
+/* Have a worker read a page. Returns a copy of it, for the caller to put; or NULL. */
+static struct folio *fetch_copy(struct file *file, pgoff_t index, unsigned long deadline,
+				unsigned int flags)
+{
+	struct fetch *new = new_fetch(file, index, flags), *fetch = new ? admit(new) : NULL;
+	struct folio *copy = NULL;
+
+	if (fetch && fetch == new) {
 		get_file(file);
-		new->memcg = get_mem_cgroup_from_mm(current->mm);
 		INIT_WORK(&new->work, fetch_page);
 		queue_work(fetch_wq, &new->work);
-	} else {
-		kfree(new);
+	} else if (new) {
+		put_fetch(new);
 	}
-	if (!fetch)
-		return false;
-
-	left = deadline - jiffies;
-	if (left <= 0 || !unwind_may_wait(deadline))
-		left = 0;
-	else if (flags & UNWIND_READ_INTERRUPTIBLE)
-		left = wait_for_completion_interruptible_timeout(&fetch->done, left);
-	else
-		left = wait_for_completion_killable_timeout(&fetch->done, left);
-	put_fetch(fetch);
-	return again && left > 0;
+	if (fetch) {
+		if (time_before(fetch->overdue, deadline))
+			deadline = fetch->overdue;
+		if (unwind_wait_for(&fetch->done, deadline, flags) && !fetch->err) {
+			copy = fetch->copy;
+			folio_get(copy);
+		}
+		put_fetch(fetch);
+	}
+	if (!copy)
+		unwind_count(UNWIND_STAT_READS_FAILED);
+	return copy;
 }
 
-static struct folio *cached_folio(struct address_space *mapping, pgoff_t index)
+static bool can_read(struct file *file)
 {
-	struct folio *folio = filemap_get_folio(mapping, index);
-
-	if (IS_ERR(folio))
-		return NULL;
-	if (folio_test_uptodate(folio) && !is_page_hwpoison(folio_file_page(folio, index)))
-		return folio;
-	folio_put(folio);
-	return NULL;
+	return S_ISREG(file_inode(file)->i_mode) && file->f_op->read_iter;
 }
 
 /**
@@ -276,33 +289,46 @@ static struct folio *cached_folio(struct address_space *mapping, pgoff_t index)
  * @flags: UNWIND_READ_*
  *
  * Context: Process context; it may sleep killably.
- * Return: An up-to-date folio for the caller to put; ERR_PTR(-ENOENT) if the page
- * does not exist or can never be read this way; or ERR_PTR(-EAGAIN) if a later
- * attempt may succeed.
+ * Return: An up-to-date folio or a copy of the page, for the caller to put;
+ * ERR_PTR(-ENOENT) if the page does not exist or can never be read this way; or
+ * ERR_PTR(-EAGAIN) if a later attempt may succeed.
  */
 struct folio *unwind_file_folio(struct file *file, pgoff_t index, unsigned long deadline,
 				unsigned int flags)
 {
-	struct address_space *mapping = file->f_mapping;
-	struct inode *inode = file_inode(file);
 	struct folio *folio;
 
-	if (!S_ISREG(inode->i_mode) || IS_DAX(inode) || secretmem_mapping(mapping) ||
-	    (!mapping->a_ops->read_folio && !shmem_mapping(mapping)) ||
-	    index >= DIV_ROUND_UP((u64)i_size_read(inode), PAGE_SIZE))
+	if (!can_read(file) || index >= DIV_ROUND_UP((u64)i_size_read(file_inode(file)), PAGE_SIZE))
 		return ERR_PTR(-ENOENT);
 
-	folio = cached_folio(mapping, index);
-	if (folio)
-		return folio;
+	folio = filemap_get_folio(file->f_mapping, index);
+	if (!IS_ERR(folio)) {
+		if (folio_test_uptodate(folio) && !is_page_hwpoison(folio_file_page(folio, index)))
+			return folio;
+		folio_put(folio);
+	}
+	return fetch_copy(file, index, deadline, flags) ?: ERR_PTR(-EAGAIN);
+}
 
-	while (fetch_and_wait(file, index, deadline, flags))
-		;
-	folio = cached_folio(mapping, index);
-	if (folio)
-		return folio;
-	unwind_count(UNWIND_STAT_READS_FAILED);
-	return ERR_PTR(-EAGAIN);
+/**
+ * unwind_file_revalidate - have the file system check the cached pages of a file
+ * @file: as for unwind_file_folio()
+ * @deadline: likewise
+ * @flags: likewise
+ *
+ * Context: Process context; it may sleep killably.
+ * Return: true if a read has succeeded.
+ */
+bool unwind_file_revalidate(struct file *file, unsigned long deadline, unsigned int flags)
+{
+	struct folio *copy;
+
+	if (!can_read(file))
+		return true;
+	copy = fetch_copy(file, 0, deadline, flags & ~UNWIND_READ_AHEAD);
+	if (copy)
+		folio_put(copy);
+	return copy;
 }
 
 static int __init unwind_file_init(void)

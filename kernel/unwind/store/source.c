@@ -47,14 +47,15 @@ static bool move_window(struct unwind_image *image, u64 offset)
  * unwind_reader_open - prepare to parse a source
  * @reader: the reader
  * @src: the source, which must stay valid until unwind_reader_close()
+ * @size: its size
  */
-void unwind_reader_open(struct unwind_reader *reader, const struct unwind_source *src)
+void unwind_reader_open(struct unwind_reader *reader, const struct unwind_source *src, u64 size)
 {
 	*reader = (struct unwind_reader) {
 		.image.move_window = move_window,
 		.image.budget = UNWIND_MAX_PARSE_WORK,
 		.src = src,
-		.size = src->vdso ? src->vdso_size : i_size_read(src->inode),
+		.size = size,
 	};
 	if (src->vdso) {
 		reader->image.window = src->vdso;

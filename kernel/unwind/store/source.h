@@ -2,8 +2,6 @@
 #ifndef _UNWIND_SOURCE_H
 #define _UNWIND_SOURCE_H
 
-#include <linux/uidgid.h>
-
 #include "../compile/image.h"
 
 struct file;
@@ -18,7 +16,6 @@ struct inode;
  * @vdso_size: its size
  * @deadline: when to stop waiting for @file, in jiffies
  * @read_flags: UNWIND_READ_*, for unwind_file_folio()
- * @user: the user to charge for tables that are compiled from it
  */
 struct unwind_source {
 	struct inode	*inode;
@@ -27,7 +24,6 @@ struct unwind_source {
 	u64		vdso_size;
 	unsigned long	deadline;
 	unsigned int	read_flags;
-	kuid_t		user;
 };
 
 /* The key of the source's compiled table. */
@@ -57,7 +53,7 @@ struct unwind_reader {
 	} pages[UNWIND_READER_PAGES];
 };
 
-void unwind_reader_open(struct unwind_reader *reader, const struct unwind_source *src);
+void unwind_reader_open(struct unwind_reader *reader, const struct unwind_source *src, u64 size);
 void unwind_reader_close(struct unwind_reader *reader);
 
 #endif /* _UNWIND_SOURCE_H */

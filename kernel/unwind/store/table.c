@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The set of compiled tables: lookup, insertion, and the ways in which a table
- * is removed.
+ * The set of compiled tables: lookup, insertion and removal.
  *
- * A table goes when its file changes or gets a writable shared mapping, when
- * its inode is destroyed, when the cap is reached, and under memory pressure.
- * Readers need only RCU. Nothing holds a reference on a table.
+ * A table goes when its file changes, is opened for writing or gets a writable shared
+ * mapping, and when its inode is destroyed. The cap and memory pressure evict single
+ * chunks, and tables that have none left. Walks need only RCU.
  */
 #include <linux/mm.h>
 #include <linux/rhashtable.h>
@@ -23,10 +22,11 @@ static const struct rhashtable_params hash_params = {
 	.automatic_shrinking	= true,
 };
 
-/* tables_lock serializes all changes to the tables, their charges and the generation. */
+/* tables_lock serializes all changes to the listed tables, their entries and these variables. */
 static DEFINE_SPINLOCK(tables_lock);
 static struct rhashtable tables;
 static bool tables_ready __ro_after_init;
+static size_t total_bytes;
 unsigned long unwind_table_generation __read_mostly;
 
 /* While this is not 0, the cap is. */
@@ -37,66 +37,112 @@ static struct unwind_table *lookup(const void *key)
 	return tables_ready ? rhashtable_lookup(&tables, &key, hash_params) : NULL;
 }
 
-/* The result is valid until tables_lock is dropped. */
-static struct unwind_table *lookup_locked(const void *key)
-{
-	lockdep_assert_held(&tables_lock);
-	guard(rcu)();
-	return lookup(key);
-}
-
 /**
  * unwind_table_find - find the table of a file
  * @key: the inode, or the image of the vDSO
- * @user: the user on whose behalf it is wanted
  *
  * Context: Any, including NMI, under RCU. It takes no lock. It must not interrupt the
  * worker that resizes the hash table, so it is not for samples of kernel threads.
  * Return: The table, or NULL if there is none for the file's present version.
  */
-struct unwind_table *unwind_table_find(const void *key, kuid_t user)
+struct unwind_table *unwind_table_find(const void *key)
 {
 	struct unwind_table *table = lookup(key);
 
-	if (!table || !unwind_table_use(table))
-		return NULL;
-	/* Races with unwind_charge_victim(). */
-	if (!uid_eq(user, table->charge.user) && !READ_ONCE(table->charge.shared))
-		WRITE_ONCE(table->charge.shared, true);
-	return table;
+	return table && unwind_table_use(table) ? table : NULL;
+}
+
+/**
+ * unwind_table_get - unwind_table_find(), for a caller that will sleep
+ * @key: the inode, which the caller pins; or the image of the vDSO
+ *
+ * Return: The table, for unwind_table_put(); or NULL.
+ */
+struct unwind_table *unwind_table_get(const void *key)
+{
+	struct unwind_table *table;
+
+	guard(rcu)();
+	table = unwind_table_find(key);
+	return table && refcount_inc_not_zero(&table->refs) ? table : NULL;
 }
 
 static void free_table(struct rcu_head *rcu)
 {
-	struct unwind_table *table = container_of(rcu, struct unwind_table, rcu);
+	struct unwind_table *table = container_of(rcu, struct unwind_table, entry.rcu);
+	const struct unwind_chunk *chunk;
 	unsigned int i;
 
-	for (i = 0; i < table->nr_chunks; i++)
-		kvfree(rcu_dereference_protected(table->chunks[i], true));
+	for (i = 0; i < table->nr_chunks; i++) {
+		chunk = rcu_dereference_protected(table->chunks[i], true);
+		if (chunk)
+			kvfree(unwind_chunk_entry(chunk));
+	}
 	kvfree(table);
+}
+
+/**
+ * unwind_table_put - drop a reference on a table
+ * @table: the table
+ */
+void unwind_table_put(struct unwind_table *table)
+{
+	if (refcount_dec_and_test(&table->refs))
+		call_rcu(&table->entry.rcu, free_table);
+}
+
+static void account(long bytes)
+{
+	total_bytes += bytes;
+	unwind_count_add(UNWIND_STAT_TABLE_BYTES, bytes);
+}
+
+static void remove_entry(struct unwind_entry *entry)
+{
+	unwind_evict_remove(entry);
+	account(-(long)entry->bytes);
 }
 
 static void remove_table(struct unwind_table *table)
 {
+	unsigned int i, left = table->nr_compiled;
+	const struct unwind_chunk *chunk;
+
 	lockdep_assert_held(&tables_lock);
 	rhashtable_remove_fast(&tables, &table->node, hash_params);
+	table->listed = false;
 	/* A walk that sees the new count cannot find the table. Pairs with unwind_code_check(). */
 	smp_store_release(&unwind_table_generation, unwind_table_generation + 1);
-	unwind_charge_end(&table->charge);
-	call_rcu(&table->rcu, free_table);
+
+	if (!left)
+		unwind_evict_remove(&table->entry);
+	for (i = 0; left; i++) {
+		chunk = rcu_dereference_protected(table->chunks[i], true);
+		if (chunk) {
+			remove_entry(unwind_chunk_entry(chunk));
+			left--;
+		}
+	}
+	account(-(long)table->entry.bytes);
+	unwind_count_add(UNWIND_STAT_TABLE_FILES, -1);
+	unwind_table_put(table);
 }
 
-/* Evict one table other than @keep. Returns its size, or 0 if there was none. */
-static size_t evict(struct unwind_table *keep)
+/* The rules that threads have cached from an evicted chunk are still right, and stay. */
+static void evict(struct unwind_entry *entry)
 {
-	struct unwind_charge *victim = unwind_charge_victim(keep ? &keep->charge : NULL);
-	size_t bytes = victim ? victim->bytes : 0;
+	struct unwind_table *table = entry->table;
 
-	if (victim) {
-		remove_table(container_of(victim, struct unwind_table, charge));
-		unwind_count(UNWIND_STAT_TABLE_EVICTIONS);
+	unwind_count(UNWIND_STAT_TABLE_EVICTIONS);
+	if (entry == &table->entry) {
+		remove_table(table);
+		return;
 	}
-	return bytes;
+	remove_entry(entry);
+	RCU_INIT_POINTER(table->chunks[entry->nr], NULL);
+	kvfree_rcu(entry, rcu);
+	if (!--table->nr_compiled)
+		unwind_evict_add(&table->entry);
 }
 
 static size_t cap(void)
@@ -106,128 +152,105 @@ static size_t cap(void)
 	return (size_t)READ_ONCE(sysctl_unwind_user_tables_kb) * SZ_1K;
 }
 
-/**
- * unwind_table_room - get the memory that is left under the cap
- *
- * Return: The number of bytes, which is negative just after the cap is lowered.
- */
-ssize_t unwind_table_room(void)
+/* Evict until @bytes more fit under the cap. What is compiled @ahead displaces nothing in use. */
+static bool make_room(size_t bytes, bool ahead)
 {
-	return cap() - unwind_charge_total();
-}
+	struct unwind_entry *entry;
+	unsigned int step;
 
-/* Evict tables other than @keep until @bytes more fit under the cap. */
-static bool make_room(struct unwind_table *keep, size_t bytes)
-{
-	unsigned int evictions = 0;
-
-	if (bytes + (keep ? keep->charge.bytes : 0) > cap())
-		return false;
-	while (unwind_charge_total() + bytes > cap()) {
-		if (evictions++ == UNWIND_EVICT_SCAN || !evict(keep))
+	for (step = 0; total_bytes + bytes > cap(); step++) {
+		if (bytes > cap() || step == UNWIND_EVICT_SCAN)
 			return false;
+		entry = unwind_evict_step(ahead, !ahead && step >= UNWIND_EVICT_SCAN / 2);
+		if (!entry)
+			return false;
+		if (!IS_ERR(entry))
+			evict(entry);
 	}
 	return true;
 }
 
 /**
- * unwind_table_reserve - try to make room before the work of compiling is done
- * @key: the key of the table that is to grow
- * @bytes: an estimate of the memory needed
+ * unwind_table_has_room - try to make room for a chunk, before the work of compiling it is done
+ * @ahead: no walk needs it yet
  *
  * Return: true if there is room now. Others may still take it.
  */
-bool unwind_table_reserve(const void *key, size_t bytes)
+bool unwind_table_has_room(bool ahead)
 {
-	bool room;
-
-	spin_lock(&tables_lock);
-	room = make_room(lookup_locked(key), bytes);
-	spin_unlock(&tables_lock);
-	return room;
-}
-
-static bool insert(struct unwind_table *table, size_t bytes, kuid_t user)
-{
-	static u64 last_id;
-	struct unwind_table *old = lookup_locked(table->key);
-
-	if (old && unwind_table_use(old))
-		return false;
-	if (old)
-		remove_table(old);
-	if (!tables_ready || !make_room(NULL, bytes) || !unwind_charge_start(&table->charge, user))
-		return false;
-
-	table->id = ++last_id;
-	unwind_charge_add(&table->charge, bytes);
-	if (rhashtable_insert_fast(&tables, &table->node, hash_params)) {
-		unwind_charge_end(&table->charge);
-		return false;
-	}
-
-	/*
-	 * A writable mapping may have appeared since the caller checked. Either we
-	 * see it here, or unwind_tables_mmap() sees the table. Pairs with that.
-	 */
-	smp_mb();
-	if (table->inode && table->nr_chunks && mapping_writably_mapped(table->inode->i_mapping))
-		remove_table(table);
-	return true;
+	guard(spinlock)(&tables_lock);
+	return make_room(UNWIND_CHUNK_ESTIMATE, ahead);
 }
 
 /**
- * unwind_table_insert - publish a new table
- * @table: a table without chunks, from kvzalloc(). The caller pins its inode.
- * @bytes: its size
- * @user: the user to charge
+ * unwind_table_insert - try to list a new table
+ * @table: a table without chunks, with one reference. The caller pins its inode.
+ * @ahead: no walk needs it yet
  *
- * Return: false if @table was not inserted, and the caller must free it. There
- * was no room, or the file has an up-to-date table already.
+ * Return: The table to use, with the caller's reference. That is another one if a task was
+ * faster. Otherwise it is @table, which is not listed if there was no room.
  */
-bool unwind_table_insert(struct unwind_table *table, size_t bytes, kuid_t user)
+struct unwind_table *unwind_table_insert(struct unwind_table *table, bool ahead)
 {
-	bool inserted;
+	struct unwind_table *old;
 
-	spin_lock(&tables_lock);
-	inserted = insert(table, bytes, user);
-	spin_unlock(&tables_lock);
-	return inserted;
+	guard(rcu)();
+	guard(spinlock)(&tables_lock);
+	old = lookup(table->key);
+	if (old && old->version.size == table->version.size &&
+	    timespec64_equal(&old->version.ctime, &table->version.ctime)) {
+		refcount_inc(&old->refs);
+		unwind_table_put(table);
+		return old;
+	}
+	if (old)
+		remove_table(old);
+	if (!tables_ready || !make_room(table->entry.bytes, ahead) ||
+	    rhashtable_insert_fast(&tables, &table->node, hash_params))
+		return table;
+
+	table->listed = true;
+	refcount_inc(&table->refs);
+	unwind_evict_add(&table->entry);
+	account(table->entry.bytes);
+	unwind_count_add(UNWIND_STAT_TABLE_FILES, 1);
+	return table;
 }
 
 /**
  * unwind_table_add_chunk - publish a compiled chunk
- * @key: the key of its table
- * @id: the ID that the table had before the chunk was compiled
- * @nr: the number of the chunk
- * @chunk: the chunk, which kvfree() can free
- * @bytes: its size
+ * @entry: the entry that precedes the chunk, which kvfree() can free. The caller has a
+ *	reference on its table. Unless it is marked as used, it displaces nothing that is.
  *
- * Return: false if @chunk was not added, and the caller must free it. There was
- * no room, the table is gone, or another task was faster.
+ * Return: true if the table now has that chunk. Unless it was added, @entry is freed.
  */
-bool unwind_table_add_chunk(const void *key, u64 id, unsigned int nr, struct unwind_chunk *chunk,
-			    size_t bytes)
+bool unwind_table_add_chunk(struct unwind_entry *entry)
 {
-	struct unwind_table *table;
-	bool added;
+	struct unwind_table *table = entry->table;
+	bool present;
 
 	spin_lock(&tables_lock);
-	table = lookup_locked(key);
-	added = table && table->id == id && !rcu_access_pointer(table->chunks[nr]) &&
-		make_room(table, bytes);
-	if (added) {
-		unwind_charge_add(&table->charge, bytes);
-		/* Pairs with unwind_code_lookup(). */
-		rcu_assign_pointer(table->chunks[nr], chunk);
+	present = rcu_access_pointer(table->chunks[entry->nr]);
+	/* The table itself must not make the room. */
+	unwind_entry_use(&table->entry);
+	if (!present && table->listed && make_room(entry->bytes, !entry->used) && table->listed) {
+		if (!table->nr_compiled++)
+			unwind_evict_remove(&table->entry);
+		unwind_evict_add(entry);
+		account(entry->bytes);
+		/* Pairs with unwind_code_chunk(). */
+		rcu_assign_pointer(table->chunks[entry->nr], (struct unwind_chunk *)(entry + 1));
+		entry = NULL;
 	}
 	spin_unlock(&tables_lock);
-	return added;
+	kvfree(entry);
+	return present || !entry;
 }
 
 /**
  * unwind_tables_forget - remove the table of an inode, if it has one
- * @inode: an inode that is being destroyed, or whose data may change unnoticed
+ * @inode: an inode that is being destroyed, or whose data may change unnoticed. The caller
+ *	has a full barrier after the cause of that, which pairs with the one in publish().
  *
  * Context: Process context. It does not sleep.
  */
@@ -241,11 +264,10 @@ void unwind_tables_forget(struct inode *inode)
 	guard(rcu)();
 	if (!lookup(inode))
 		return;
-	spin_lock(&tables_lock);
+	guard(spinlock)(&tables_lock);
 	table = lookup(inode);
 	if (table)
 		remove_table(table);
-	spin_unlock(&tables_lock);
 }
 
 /**
@@ -258,44 +280,47 @@ void unwind_tables_mmap(struct vm_area_struct *vma)
 {
 	if (!vma->vm_file || !vma_is_shared_maywrite(vma))
 		return;
-	/* Orders i_mmap_writable before the lookup. Pairs with unwind_table_insert(). */
+	/* Orders i_mmap_writable before the lookup. Pairs with publish(). */
 	smp_mb();
 	unwind_tables_forget(file_inode(vma->vm_file));
 }
 
-/* Evict tables until @bytes are freed or none is left. Returns how much was freed. */
-static size_t shrink(size_t bytes)
+static unsigned long count_entries(struct shrinker *shrinker, struct shrink_control *sc)
 {
-	size_t freed = 0;
+	return unwind_evict_count() ?: SHRINK_EMPTY;
+}
 
-	/* A pass may only move shared tables to root, but each table moves once. */
-	while (freed < bytes && unwind_charge_total()) {
-		scoped_guard(spinlock, &tables_lock)
-			freed += evict(NULL);
-		cond_resched();
+/* One pass over all entries takes only those that have not been used since the last. */
+static unsigned long scan_entries(struct shrinker *shrinker, struct shrink_control *sc)
+{
+	unsigned long i, freed = 0;
+
+	guard(spinlock)(&tables_lock);
+	for (i = 0; i < sc->nr_to_scan; i++) {
+		struct unwind_entry *entry = unwind_evict_step(false, false);
+
+		if (!IS_ERR_OR_NULL(entry)) {
+			evict(entry);
+			freed++;
+		}
 	}
 	return freed;
 }
 
-static unsigned long count_pages(struct shrinker *shrinker, struct shrink_control *sc)
-{
-	return DIV_ROUND_UP(unwind_charge_total(), PAGE_SIZE) ?: SHRINK_EMPTY;
-}
-
-static unsigned long scan_pages(struct shrinker *shrinker, struct shrink_control *sc)
-{
-	return DIV_ROUND_UP(shrink(sc->nr_to_scan * PAGE_SIZE), PAGE_SIZE) ?: SHRINK_STOP;
-}
-
 /**
- * unwind_tables_apply_cap - evict tables until they fit under a new cap
+ * unwind_tables_apply_cap - evict until the tables fit under a new cap
  *
  * Context: Process context; it may sleep.
  */
 void unwind_tables_apply_cap(void)
 {
-	while (unwind_charge_total() > cap() && shrink(1))
-		;
+	bool fits;
+
+	do {
+		cond_resched();
+		scoped_guard(spinlock, &tables_lock)
+			fits = make_room(0, false);
+	} while (!fits);
 }
 
 /**
@@ -318,8 +343,8 @@ static int __init unwind_table_init(void)
 		shrinker_free(shrinker);
 		return -ENOMEM;
 	}
-	shrinker->count_objects = count_pages;
-	shrinker->scan_objects = scan_pages;
+	shrinker->count_objects = count_entries;
+	shrinker->scan_objects = scan_entries;
 	shrinker_register(shrinker);
 	tables_ready = true;
 	return 0;

@@ -1,25 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The compiled tables, which all processes share. There is at most one for each file. */
+/* The compiled tables, which all processes share. At most one is listed for each file. */
 #ifndef _UNWIND_TABLE_H
 #define _UNWIND_TABLE_H
 
-#include <linux/fs.h>
+#include <linux/refcount.h>
 #include <linux/rhashtable-types.h>
+#include <linux/unwind_user.h>
 
-#include "charge.h"
 #include "../compile/chunk.h"
+#include "evict.h"
+#include "version.h"
+
+/* Tables are not charged to a cgroup. They outlive the task, which did not ask for them. */
+#define UNWIND_TABLE_GFP	(UNWIND_GFP & ~__GFP_ACCOUNT)
 
 struct unwind_fde_range;
-
-/**
- * struct unwind_version - what changes when a file is written or truncated
- * @size: its size
- * @ctime: its change time
- */
-struct unwind_version {
-	loff_t			size;
-	struct timespec64	ctime;
-};
 
 /**
  * struct unwind_table - the compiled table of one version of a file
@@ -28,55 +23,48 @@ struct unwind_version {
  * @inode: the inode, or NULL for the vDSO. No reference is held. The table is
  *	removed before the inode is destroyed, so RCU protects both.
  * @version: the version of the file
- * @id: a number that no other table has had
- * @charge: its memory
- * @rcu: frees it
+ * @entry: its own memory, which can be evicted while @nr_compiled is 0
+ * @refs: one while it is listed, and one for each task that compiles into it
+ * @listed: it is in the hash table, and counts against the cap
+ * @prepared: it has been compiled ahead, as far as that was possible
+ * @has_entries: the file has unwind entries, so its rules need not be derived
+ * @word_size: the ABI of the file
+ * @nr_compiled: the number of @chunks that are set
+ * @first_code: the first chunk that is worth compiling ahead
+ * @end_code: the chunk after the last
+ * @nr_chunks: the number of @chunks; 0 if the file has no code that can be compiled
  * @fde_ranges: one for each chunk if .eh_frame is unsorted, or else NULL
  * @path: the path by which the file was first read, with octal escapes
- * @word_size: the ABI of the file
- * @nr_chunks: the number of @chunks; 0 if the file has no code that can be compiled
  * @chunks: one for each UNWIND_CHUNK_SIZE bytes of the file, up to the end of its
- *	last loadable segment. Each is NULL until it is compiled.
- *
- * Only @charge and @chunks change after the table is published.
+ *	last loadable segment. Each is NULL unless it is compiled, and directly follows a
+ *	&struct unwind_entry.
  */
 struct unwind_table {
 	struct rhash_head		node;
 	const void			*key;
 	struct inode			*inode;
 	struct unwind_version		version;
-	u64				id;
-	struct unwind_charge		charge;
-	struct rcu_head			rcu;
+	struct unwind_entry		entry;
+	refcount_t			refs;
+	bool				listed;
+	bool				prepared;
+	bool				has_entries;
+	u8				word_size;
+	unsigned int			nr_compiled;
+	unsigned int			first_code;
+	unsigned int			end_code;
+	unsigned int			nr_chunks;
 	struct unwind_fde_range		*fde_ranges;
 	const char			*path;
-	unsigned int			word_size;
-	unsigned int			nr_chunks;
 	struct unwind_chunk __rcu	*chunks[];
 };
 
 /* Counts the removals of tables, so that a pointer can be cached without a reference. */
 extern unsigned long unwind_table_generation;
 
-/* This races with writers. A torn result matches no table, and the next walk looks again. */
-static __always_inline struct unwind_version unwind_version_of(const struct inode *inode)
+static __always_inline struct unwind_entry *unwind_chunk_entry(const struct unwind_chunk *chunk)
 {
-	return (struct unwind_version) {
-		.size = data_race(i_size_read(inode)),		/* see above */
-		.ctime = data_race(inode_get_ctime(inode)),	/* see above */
-	};
-}
-
-static __always_inline bool unwind_version_equal(const struct unwind_version *a,
-						 const struct unwind_version *b)
-{
-	return a->size == b->size && timespec64_equal(&a->ctime, &b->ctime);
-}
-
-/* On FUSE and network file systems, a write changes ctime only when it is next fetched. */
-static __always_inline bool unwind_writes_are_silent(const struct inode *inode)
-{
-	return unlikely(IS_NOCMTIME(inode)) && inode_is_open_for_write(inode);
+	return (struct unwind_entry *)chunk - 1;
 }
 
 /**
@@ -88,24 +76,17 @@ static __always_inline bool unwind_writes_are_silent(const struct inode *inode)
  */
 static __always_inline bool unwind_table_use(struct unwind_table *table)
 {
-	if (table->inode) {
-		struct unwind_version now = unwind_version_of(table->inode);
-
-		if (!unwind_version_equal(&now, &table->version) ||
-		    unwind_writes_are_silent(table->inode))
-			return false;
-	}
-	/* Races with unwind_charge_victim(). */
-	if (unlikely(!READ_ONCE(table->charge.referenced)))
-		WRITE_ONCE(table->charge.referenced, true);
+	if (table->inode && !unwind_version_is_current(table->inode, &table->version))
+		return false;
+	unwind_entry_use(&table->entry);
 	return true;
 }
 
-struct unwind_table *unwind_table_find(const void *key, kuid_t user);
-ssize_t unwind_table_room(void);
-bool unwind_table_reserve(const void *key, size_t bytes);
-bool unwind_table_insert(struct unwind_table *table, size_t bytes, kuid_t user);
-bool unwind_table_add_chunk(const void *key, u64 id, unsigned int nr, struct unwind_chunk *chunk,
-			    size_t bytes);
+struct unwind_table *unwind_table_find(const void *key);
+struct unwind_table *unwind_table_get(const void *key);
+void unwind_table_put(struct unwind_table *table);
+bool unwind_table_has_room(bool ahead);
+struct unwind_table *unwind_table_insert(struct unwind_table *table, bool ahead);
+bool unwind_table_add_chunk(struct unwind_entry *entry);
 
 #endif /* _UNWIND_TABLE_H */

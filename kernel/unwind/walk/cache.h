@@ -54,7 +54,6 @@ struct unwind_cached_rule {
  *	is unchanged no device is mapped in it. @seq is checked when a walk starts and
  *	after it waits for I/O, so a thread that maps a device there can still race.
  * @generation: unwind_table_generation from before @codes were looked up
- * @queued_seq: identifies the mappings whose files were last queued for compiling
  * @nr_codes: the number of valid @codes
  * @capacity: how many fit
  * @age: the walks that have found more than UNWIND_MIN_CACHED_CODE of them
@@ -76,7 +75,6 @@ struct unwind_cache {
 	unsigned long			stack_start;
 	unsigned long			stack_size;
 	unsigned long			generation;
-	unsigned long			queued_seq;
 	unsigned int			nr_codes;
 	u16				capacity;
 	u16				age;

@@ -38,6 +38,15 @@ void unwind_code_revalidate(struct unwind_walk *w)
 }
 
 /**
+ * unwind_code_close - release the file that a walk has last compiled from
+ * @w: a walk that has a loader
+ */
+void unwind_code_close(struct unwind_walk *w)
+{
+	unwind_loader_close(w->loader);
+}
+
+/**
  * unwind_code_get - find the executable mapping of an address, and cache it
  * @w: the walk
  * @addr: the address
@@ -60,11 +69,11 @@ const struct unwind_code *unwind_code_get(struct unwind_walk *w, unsigned long a
 	code = unwind_code_find(cache, addr);
 	if (code)
 		return code;
-	err = unwind_mapping_find(w->task, w->mm, addr, unwind_walk_locking(w), map);
+	err = unwind_mapping_find(w->mm, addr, unwind_walk_locking(w), map);
 	if (err)
 		return ERR_PTR(err);
 	key = unwind_source_key(&map->src);
-	table = key ? unwind_table_find(key, map->src.user) : NULL;
+	table = key ? unwind_table_find(key) : NULL;
 	if (key && !table)
 		return ERR_PTR(-ENODATA);
 
@@ -124,7 +133,7 @@ static noinline enum unwind_answer load_rule(struct unwind_walk *w, unsigned lon
 	/* The work for one address is bounded, and this bounds the number of addresses. */
 	if (time_after(jiffies, w->deadline + UNWIND_PARSE_GRACE))
 		return UNWIND_NOT_KNOWN_YET;
-	err = unwind_mapping_find(w->task, w->mm, addr,
+	err = unwind_mapping_find(w->mm, addr,
 				  remote && unwind_may_wait(w->deadline) ? UNWIND_PIN_FILE_WAIT :
 									   UNWIND_PIN_FILE, &map);
 	if (err)
@@ -134,8 +143,7 @@ static noinline enum unwind_answer load_rule(struct unwind_walk *w, unsigned lon
 
 	map.src.deadline = w->deadline;
 	map.src.read_flags = remote ? UNWIND_READ_INTERRUPTIBLE : 0;
-	answer = unwind_table_load(&map.src, addr - map.bias, unwind_walk_abi(w),
-				   &w->compile_budget, rule);
+	answer = unwind_load_rule(&w->loader, &map.src, addr - map.bias, unwind_walk_abi(w), rule);
 	if (map.src.file)
 		fput(map.src.file);
 	/* That may have slept for long. */

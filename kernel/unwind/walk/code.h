@@ -49,9 +49,13 @@ static __always_inline const struct unwind_chunk *unwind_code_chunk(const struct
 								    unsigned long addr)
 {
 	unsigned long i = (addr - code->bias) / UNWIND_CHUNK_SIZE, nr = code->nr_chunks;
+	const struct unwind_chunk *chunk;
 
 	/* The caller is under RCU. The lockdep check would be a call in a user access window. */
-	return rcu_dereference_raw(code->table->chunks[array_index_nospec(i, nr)]);
+	chunk = rcu_dereference_raw(code->table->chunks[array_index_nospec(i, nr)]);
+	if (likely(chunk))
+		unwind_entry_use(unwind_chunk_entry(chunk));
+	return chunk;
 }
 
 /*

@@ -11,15 +11,7 @@
 #include <linux/sched/coredump.h>
 #include <asm/unwind_user.h>
 
-#include "../store/file_read.h"
 #include "mapping.h"
-
-/* The user who is charged for tables. */
-static kuid_t user_of(struct task_struct *task)
-{
-	guard(rcu)();
-	return unwind_cred_user(__task_cred(task));
-}
 
 /* A stack must not reveal anything about code that the task may run but not read. */
 static bool may_read(struct mm_struct *mm, const struct vma_peek *vma)
@@ -83,8 +75,7 @@ static int adopt(struct mm_struct *mm, unsigned long addr, enum unwind_locking h
 
 /**
  * unwind_mapping_find - describe the code at an address
- * @task: a task that has the mapping
- * @mm: its address space
+ * @mm: the address space
  * @addr: the address
  * @how: how to look up VMAs. If that pins the file, the caller must put @map->src.file
  *	after a success, unless it is NULL. Otherwise the inode is valid under RCU.
@@ -94,8 +85,8 @@ static int adopt(struct mm_struct *mm, unsigned long addr, enum unwind_locking h
  * Return: 0; -ENOENT if @addr is not in an executable mapping; or -EAGAIN if a VMA is
  * being changed.
  */
-int unwind_mapping_find(struct task_struct *task, struct mm_struct *mm, unsigned long addr,
-			enum unwind_locking how, struct unwind_mapping *map)
+int unwind_mapping_find(struct mm_struct *mm, unsigned long addr, enum unwind_locking how,
+			struct unwind_mapping *map)
 {
 	int ret = describe(mm, addr, how, map);
 
@@ -104,6 +95,5 @@ int unwind_mapping_find(struct task_struct *task, struct mm_struct *mm, unsigned
 		if (!ret && !map->src.inode)
 			ret = adopt(mm, map->end, how, map);
 	}
-	map->src.user = user_of(task);
 	return ret;
 }

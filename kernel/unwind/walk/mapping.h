@@ -21,7 +21,7 @@ struct unwind_mapping {
 	struct unwind_source	src;
 };
 
-int unwind_mapping_find(struct task_struct *task, struct mm_struct *mm, unsigned long addr,
-			enum unwind_locking how, struct unwind_mapping *map);
+int unwind_mapping_find(struct mm_struct *mm, unsigned long addr, enum unwind_locking how,
+			struct unwind_mapping *map);
 
 #endif /* _UNWIND_MAPPING_H */

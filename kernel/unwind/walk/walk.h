@@ -10,6 +10,8 @@
 #include "cache.h"
 #include "vma.h"
 
+struct unwind_loader;
+
 /* Returned in place of a reason to end the walk, if there is none. */
 #define UNWIND_CONTINUE		UNWIND_NR_ENDS
 
@@ -74,7 +76,7 @@ enum unwind_context {
  * @loop_sp: the sp after one of the @descents. Reaching it again is a loop.
  * @entries: the frames so far. The caller may move them between unwind_walk_run()s.
  * @max: how many fit
- * @compile_budget: how much more of the unwind tables this walk may compile
+ * @loader: the file that was last compiled from, until unwind_walk_finish(); or NULL
  * @missed: the first address whose rule an atomic walk found not compiled, or 0
  * @unread_at: the last address of the stack that could not be read
  * @trampoline: the uretprobe trampoline, or 0 if no return is probed
@@ -102,7 +104,7 @@ struct unwind_walk {
 	unsigned long			loop_sp;
 	unsigned long			*entries;
 	unsigned int			max;
-	int				compile_budget;
+	struct unwind_loader		*loader;
 	unsigned long			missed;
 	unsigned long			unread_at;
 	unsigned long			trampoline;
@@ -188,6 +190,7 @@ static inline unsigned long unwind_uretprobe_return(struct task_struct *task, un
 
 /* code.c, fast.c and caller.c. The callers check unwind_walk_uses_tables() first. */
 void unwind_code_revalidate(struct unwind_walk *w);
+void unwind_code_close(struct unwind_walk *w);
 const char *unwind_code_file(struct unwind_walk *w, unsigned long addr, u64 *offset);
 void unwind_tables_fast_path(struct unwind_walk *w);
 enum unwind_user_end unwind_find_caller(struct unwind_walk *w, struct unwind_frame *caller);
@@ -199,7 +202,7 @@ static __always_inline bool unwind_walk_uses_tables(const struct unwind_walk *w)
 
 /**
  * unwind_walk_start - set up a walk
- * @w: the walk. The caller may then change its deadline and its budget.
+ * @w: the walk. The caller may then change its deadline.
  * @task: the task whose stack to walk
  * @mm: its address space, which the caller keeps alive
  * @regs: its registers, which must not change until the walk is over
@@ -224,7 +227,7 @@ static __always_inline void unwind_walk_start(struct unwind_walk *w, struct task
 	w->doubt_nr = 0;
 	w->descents = 0;
 	w->reason = UNWIND_REASON_NONE;
-	w->compile_budget = UNWIND_WALK_COMPILE_BUDGET;
+	w->loader = NULL;
 	w->missed = 0;
 	w->trampoline = unwind_uretprobe_trampoline(task, mm);
 	w->deadline = jiffies + UNWIND_WALK_TIMEOUT;
@@ -255,6 +258,8 @@ static __always_inline enum unwind_user_end unwind_walk_finish(struct unwind_wal
 		end = unwind_walk_settle(w, end);
 	if (unlikely(w->page))
 		put_page(w->page);
+	if (unwind_walk_uses_tables(w) && unlikely(w->loader))
+		unwind_code_close(w);
 	return end;
 }
 

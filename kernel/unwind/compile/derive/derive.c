@@ -78,7 +78,7 @@ bool unwind_derive_rows(struct unwind_cursor code, u64 start, u64 end, struct un
 	if (rows->abi->word_size != unwind_derive_abi()->word_size ||
 	    end - start > UNWIND_MAX_GRAPH_SIZE || !unwind_spend(code.image, 64))
 		return true;
-	g = kvmalloc(struct_size(g, nodes, max + 2), UNWIND_TABLE_GFP);
+	g = kvmalloc(struct_size(g, nodes, max + 2), UNWIND_GFP);
 	if (!g)
 		return false;
 	g->text = (struct unwind_text) { .segment = code };

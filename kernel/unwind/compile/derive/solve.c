@@ -472,7 +472,7 @@ static void allow_searches(struct solver *s)
  */
 bool unwind_graph_solve(struct unwind_graph *g)
 {
-	struct solver *s = kvzalloc(struct_size(s, queue, 2 * g->nr), UNWIND_TABLE_GFP);
+	struct solver *s = kvzalloc(struct_size(s, queue, 2 * g->nr), UNWIND_GFP);
 
 	if (!s)
 		return false;

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Limiting the tasks that compile at once, and with that their temporary memory.
+ *
+ * A task may wait for a file while it compiles. So each user has slots of their own, and one
+ * user cannot take all of those that the users share. Root needs none of the shared ones.
+ * A completion serves as a semaphore, because it can be waited for killably with a timeout.
+ */
+#include <linux/hashtable.h>
+#include <linux/slab.h>
+#include <linux/unwind_user.h>
+
+#include "../stats.h"
+#include "file_read.h"
+#include "slots.h"
+
+/**
+ * struct unwind_slots - the slots of one user
+ * @node: in @users
+ * @user: the user
+ * @tasks: how many have a slot or wait for one
+ * @free: counts the free slots
+ */
+struct unwind_slots {
+	struct hlist_node	node;
+	kuid_t			user;
+	unsigned int		tasks;
+	struct completion	free;
+};
+
+static DEFINE_HASHTABLE(users, 6);
+static DEFINE_SPINLOCK(users_lock);	/* protects @users, and each count of tasks */
+
+static struct completion shared = {
+	.done = UNWIND_MAX_COMPILERS,
+	.wait = __SWAIT_QUEUE_HEAD_INITIALIZER(shared.wait),
+};
+
+static struct unwind_slots *join(kuid_t user)
+{
+	struct unwind_slots *new __free(kfree) = kmalloc(sizeof(*new), UNWIND_GFP), *slots;
+
+	if (!new)
+		return NULL;
+	unwind_count(UNWIND_STAT_TABLE_QUEUED);
+	guard(spinlock)(&users_lock);
+	hash_for_each_possible(users, slots, node, __kuid_val(user)) {
+		if (uid_eq(slots->user, user)) {
+			slots->tasks++;
+			return slots;
+		}
+	}
+	new->user = user;
+	new->tasks = 1;
+	init_completion(&new->free);
+	new->free.done = UNWIND_MAX_COMPILERS_PER_USER;
+	hash_add(users, &new->node, __kuid_val(user));
+	return no_free_ptr(new);
+}
+
+static void leave(struct unwind_slots *slots)
+{
+	unwind_count_add(UNWIND_STAT_TABLE_QUEUED, -1);
+	guard(spinlock)(&users_lock);
+	if (--slots->tasks)
+		return;
+	hash_del(&slots->node);
+	kfree(slots);
+}
+
+/**
+ * unwind_slot_get - wait until the current task may compile
+ * @deadline: when to stop waiting, in jiffies
+ * @flags: UNWIND_READ_*
+ *
+ * Context: Process context; it may sleep killably.
+ * Return: The argument for unwind_slot_put(), or NULL if no slot became free in time.
+ */
+struct unwind_slots *unwind_slot_get(unsigned long deadline, unsigned int flags)
+{
+	struct unwind_slots *slots = join(unwind_current_user());
+
+	if (!slots)
+		return NULL;
+	if (unwind_wait_for(&slots->free, deadline, flags)) {
+		if (uid_eq(slots->user, GLOBAL_ROOT_UID) || unwind_wait_for(&shared, deadline, flags))
+			return slots;
+		complete(&slots->free);
+	}
+	leave(slots);
+	return NULL;
+}
+
+/**
+ * unwind_slot_put - let the next task compile
+ * @slots: what unwind_slot_get() returned
+ */
+void unwind_slot_put(struct unwind_slots *slots)
+{
+	if (!uid_eq(slots->user, GLOBAL_ROOT_UID))
+		complete(&shared);
+	complete(&slots->free);
+	leave(slots);
+}
