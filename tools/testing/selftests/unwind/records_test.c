@@ -100,6 +100,7 @@ TEST_F(records, generated_frame_before_a_later_failure)
 	EXPECT_STREQ("bad_entry", walk.reason);
 }
 
+#ifdef __x86_64__
 static sigjmp_buf recovery;
 
 static opaque void recover(int signal)
@@ -126,7 +127,6 @@ static opaque long call_wild(void *target)
 	return 0;
 }
 
-#ifdef __x86_64__
 /* The stock walk has the handler, the trampoline and the noted callers. */
 TEST_F(records, handler_for_a_call_through_a_null_pointer)
 {
