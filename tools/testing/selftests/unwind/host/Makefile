@@ -8,6 +8,7 @@
 #	dir/formats
 #	dir/derived [-l] [-m MISSING] [-w WRONG] FILE
 #	dir/fuzz_eh_frame CORPUS; dir/fuzz_sframe CORPUS
+#	make OUTPUT=dir dir/compile_bench; dir/compile_bench [-i] FILE...
 
 ARCH ?= x86
 OUTPUT ?= .
@@ -54,6 +55,14 @@ $(OUTPUT)/compare $(OUTPUT)/derived $(OUTPUT)/formats: $(OUTPUT)/%: %.c $(DEPEND
 
 $(OUTPUT)/fuzz_%: fuzz.c $(DEPENDENCIES)
 	$(CLANG) $(CFLAGS) $(SANITIZE) -DFUZZ_$* $(filter %.c %.o,$^) -o $@
+
+# This needs libdw, and is not built by default. The flags are those of the kernel that cost time.
+BENCH_CFLAGS := -fno-strict-aliasing -fno-strict-overflow -fno-delete-null-pointer-checks
+BENCH_CFLAGS += -fno-omit-frame-pointer -fconserve-stack -fno-jump-tables -fno-PIE -no-pie
+$(OUTPUT)/compile_bench: compile_bench.c $(DEPENDENCIES)
+	$(CC) $(CFLAGS) $(BENCH_CFLAGS) -mgeneral-regs-only -r -o $@.o \
+		$(filter-out memory_image.c,$(PARSERS))
+	$(CC) $(CFLAGS) $(BENCH_CFLAGS) $< $@.o -ldw -lelf -o $@
 
 -include timing.mk
 
