@@ -188,6 +188,9 @@
  */
 #define UNWIND_MAX_AT_ONE_ADDRESS	4
 
+/* The entries of .eh_frame_hdr that are copied to the kernel stack at once. */
+#define UNWIND_TABLE_BATCH		24
+
 /* The nesting of DW_CFA_remember_state, on the kernel stack. Compilers use one level. */
 #define UNWIND_MAX_REMEMBERED		4
 

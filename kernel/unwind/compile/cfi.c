@@ -67,6 +67,7 @@
  * @pc: the address at which @row starts
  * @end: the address from which no more rows are wanted
  * @pushed: the bytes of the frame that the table leaves out of the CFA
+ * @open: the row before @row has been begun in @rows, but not ended
  * @row: the current row
  * @nr_remembered: the number of @remembered
  * @remembered: the stack of DW_CFA_remember_state
@@ -78,6 +79,7 @@ struct decoder {
 	u64				pc;
 	u64				end;
 	u8				pushed;
+	bool				open;
 	struct cfi_row			row;
 	unsigned int			nr_remembered;
 	struct cfi_row			remembered[UNWIND_MAX_REMEMBERED];
@@ -106,15 +108,19 @@ static struct cfi_value loaded(struct cfi_value address)
 	return address;
 }
 
+static bool is_tracked(const struct decoder *d, u64 reg)
+{
+	return reg < 64 ? d->cie->tracked >> reg & 1 : reg == d->cie->ra;
+}
+
+/* The column of a register that is tracked. */
 static unsigned int column_of(const struct decoder *d, u64 reg)
 {
 	if (reg == d->cie->ra)
 		return CFI_RA;
 	if (reg == d->abi->fp)
 		return CFI_FP;
-	if (reg == d->abi->sp)
-		return CFI_SP;
-	return reg == d->abi->aux ? CFI_AUX : CFI_OTHER;
+	return reg == d->abi->sp ? CFI_SP : CFI_AUX;
 }
 
 /* The operand of a DW_OP_lit, which is below 32. */
@@ -237,8 +243,12 @@ static __always_inline u64 get_scaled(const struct decoder *d, struct unwind_cur
 static bool set_column(struct decoder *d, struct unwind_cursor *c, u8 op, u64 reg)
 {
 	unsigned int column = column_of(d, reg);
-	struct cfi_value *value = &d->row.columns[column];
+	struct cfi_value other, *value = &other;
 
+	if (is_tracked(d, reg)) {
+		value = &d->row.columns[column];
+		d->row.plain = false;
+	}
 	switch (op) {
 	case DW_CFA_offset_extended:
 	case DW_CFA_offset_extended_sf:
@@ -293,10 +303,13 @@ static void set_cfa(struct decoder *d, struct unwind_cursor *c, u8 op)
 		d->row.cfa = *by_register;
 		d->row.shape = (struct cfi_shape) {};
 	}
+	d->row.rule.cfa_base = by_register->base;
+	d->row.rule.cfa_offset = offset;
+	d->row.plain &= by_register->base != BASE_UNSUPPORTED;
 }
 
 /* On arm64 the registers are saved next to the return address, which may be far from the CFA. */
-static s8 aux_offset(const struct cfi_row *row)
+static __always_inline s8 aux_offset(const struct cfi_row *row)
 {
 	struct cfi_value aux = row->columns[CFI_AUX], from = row->columns[CFI_RA];
 	s64 offset;
@@ -401,46 +414,80 @@ static void add_pushed(struct unwind_rule *rule, u8 pushed)
 	rule->aux_offset = UNWIND_AUX_LOST;
 }
 
-/* The current row ends at @end, which is at most @d->end. */
-static void finish_row(struct decoder *d, struct unwind_cursor *c, u64 end)
+/* Bring the rule of the current row up to date. Returns false if no rule can express the row. */
+static bool update_rule(struct decoder *d)
 {
-	struct unwind_rule rule;
+	struct cfi_row *row = &d->row;
+	const struct cfi_value *ra = &row->columns[CFI_RA], *fp = &row->columns[CFI_FP];
 
-	if (end > d->rows->start && end > d->pc && make_rule(d, &rule)) {
-		if (unlikely(d->pushed))
-			add_pushed(&rule, d->pushed);
+	if (!make_rule(d, &row->rule))
+		return false;
+	if (unlikely(d->pushed))
+		add_pushed(&row->rule, d->pushed);
+	row->plain = !d->pushed && !row->rule.flags && row->rule.ra_base != UNWIND_BASE_NONE &&
+		     !row->shape.mask && !(row->cfa.base & UNWIND_LOAD) && !row->cfa.addend &&
+		     row->cfa.base == row->by_register.base &&
+		     row->cfa.offset == row->by_register.offset &&
+		     row->columns[CFI_SP].base == BASE_SAME &&
+		     ra->offset == (s16)ra->offset && fp->offset == (s16)fp->offset;
+	return true;
+}
+
+static __always_inline void close_row(struct decoder *d)
+{
+	if (d->open)
+		unwind_rows_split(d->rows, d->pc - d->rows->base);
+	d->open = false;
+}
+
+/* The current row ends at @end, which is at most @d->end. */
+static noinline void finish_row(struct decoder *d, u64 end)
+{
+	close_row(d);
+	if (end > d->rows->start && end > d->pc && unwind_spend(d->rows->image, 2) &&
+	    (d->row.plain || update_rule(d))) {
 		if (unlikely(d->row.shape.mask))
-			add_plt_rows(d, c->image, end, &rule);
+			add_plt_rows(d, d->rows->image, end, &d->row.rule);
 		else
-			unwind_rows_add(d->rows, d->pc, end, &rule);
+			unwind_rows_add(d->rows, d->pc, end, &d->row.rule);
 	}
 	d->pc = end;
 }
 
-static bool advance(struct decoder *d, struct unwind_cursor *c, u64 bytes)
+/* The current row has @size bytes. */
+static __always_inline void add_row(struct decoder *d, struct unwind_rows *rows, u64 size)
 {
-	if (c->failed || bytes >= d->end - d->pc)
+	u64 pc = d->pc;
+
+	if (likely(d->row.plain && pc >= rows->start && size)) {
+		d->pc = pc + size;
+		d->open = true;
+		unwind_rows_begin(rows, pc - rows->base, &d->row.rule);
+	} else {
+		finish_row(d, pc + size);
+	}
+}
+
+/* Returns false if the current row is the last that is wanted. */
+static __always_inline bool advance(struct decoder *d, struct unwind_rows *rows, u64 size)
+{
+	if (unlikely(size >= d->end - d->pc))
 		return false;
-	finish_row(d, c, d->pc + bytes);
+	add_row(d, rows, size);
 	return true;
 }
 
-static bool set_location(struct decoder *d, struct unwind_cursor *c)
-{
-	u64 pc = unwind_get_address(c, d->cie->encoding);
-
-	c->failed |= pc < d->pc;
-	return advance(d, c, pc - d->pc);
-}
-
-/* Apply the next instruction. Returns false if the current row is the last that is wanted. */
-static bool decode_one(struct decoder *d, struct unwind_cursor *c)
+/* Apply any instruction. Returns false if the current row is the last that is wanted. */
+static noinline bool decode_any(struct decoder *d, struct unwind_cursor *c)
 {
 	u8 op = unwind_get_u8(c);
+	u64 size;
 
+	c->failed |= !unwind_spend(c->image, 1);
 	switch (op & 0xc0) {
 	case DW_CFA_advance_loc:
-		return advance(d, c, (op & 0x3f) * d->cie->code_scale);
+		size = (op & 0x3f) * d->cie->code_scale;
+		goto advance;
 	case DW_CFA_offset:
 		return set_column(d, c, DW_CFA_offset_extended, op & 0x3f);
 	case DW_CFA_restore:
@@ -458,12 +505,15 @@ static bool decode_one(struct decoder *d, struct unwind_cursor *c)
 		unwind_get_leb(c, true);
 		break;
 	case DW_CFA_set_loc:
-		return set_location(d, c);
+		size = unwind_get_address(c, d->cie->encoding);
+		c->failed |= size < d->pc;
+		size -= d->pc;
+		goto advance;
 	case DW_CFA_advance_loc1:
 	case DW_CFA_advance_loc2:
 	case DW_CFA_advance_loc4:
-		return advance(d, c, unwind_get_uint(c, 1 << (op - DW_CFA_advance_loc1)) *
-				     d->cie->code_scale);
+		size = unwind_get_uint(c, 1 << (op - DW_CFA_advance_loc1)) * d->cie->code_scale;
+		goto advance;
 	case DW_CFA_remember_state:
 		c->failed |= d->nr_remembered == UNWIND_MAX_REMEMBERED;
 		if (!c->failed)
@@ -483,6 +533,7 @@ static bool decode_one(struct decoder *d, struct unwind_cursor *c)
 		break;
 	case DW_CFA_def_cfa_expression:
 		d->row.shape = (struct cfi_shape) {};
+		d->row.plain = false;
 		d->row.cfa = get_expression(d, c, &d->row.shape);
 		break;
 	case DW_CFA_GNU_args_size:
@@ -493,22 +544,152 @@ static bool decode_one(struct decoder *d, struct unwind_cursor *c)
 			c->failed = true;
 	}
 	return true;
+advance:
+	return !c->failed && advance(d, d->rows, size);
 }
 
-static void decode(struct decoder *d, struct unwind_cursor *c)
+/* Set the column of a tracked register, for which a plain rule has @base and @offset. */
+static __always_inline void set_plain(struct cfi_row *row, unsigned int column,
+				      struct cfi_value value, u8 base, s16 offset)
 {
-	if (c->pos <= c->end && unwind_spend(c->image, c->end - c->pos)) {
-		while (!c->failed && c->pos < c->end && decode_one(d, c))
-			;
-	} else {
+	row->columns[column] = value;
+	if (column == CFI_FP) {
+		row->rule.fp_base = base;
+		row->rule.fp_offset = offset;
+		return;
+	}
+	if (column == CFI_RA) {
+		row->rule.ra_base = base;
+		row->rule.ra_offset = offset;
+	}
+	if (column == CFI_SP)
+		row->plain = false;
+	row->rule.aux_offset = aux_offset(row);
+}
+
+static __always_inline void restore_column(struct decoder *d, unsigned int column)
+{
+	const struct cfi_row *initial = &d->cie->initial;
+	const struct unwind_rule *rule = &initial->rule;
+
+	d->row.plain &= initial->plain;
+	set_plain(&d->row, column, initial->columns[column],
+		  column == CFI_FP ? rule->fp_base : rule->ra_base,
+		  column == CFI_FP ? rule->fp_offset : rule->ra_offset);
+}
+
+/*
+ * Apply the instructions that compilers emit for nearly every function, straight from the
+ * window. Returns a pointer to the first that is left to decode_any(), which reads it afresh,
+ * or NULL if the current row is the last that is wanted.
+ */
+static __always_inline const u8 *decode_common(struct decoder *d, const u8 *p, const u8 *end)
+{
+	const struct unwind_cie *cie = d->cie;
+	struct unwind_rows *rows = d->rows;
+	struct cfi_row *row = &d->row;
+
+	while (p < end) {
+		u64 op = READ_ONCE(*p), n;
+
+		if (op == DW_CFA_def_cfa_offset) {
+			if (unlikely(p + 1 == end || !row->plain))
+				break;
+			n = READ_ONCE(p[1]);
+			if (unlikely(n & 0x80)) {
+				if (p + 2 == end)
+					break;
+				n += (READ_ONCE(p[2]) << 7) - 0x80;
+				if (n >> 14)
+					break;
+				p++;
+			}
+			row->by_register.offset = n;
+			row->cfa.offset = n;
+			row->rule.cfa_offset = n;
+			p += 2;
+			continue;
+		}
+
+		n = op - DW_CFA_advance_loc;
+		if (n < 0x40) {
+			p++;
+advance:
+			if (!advance(d, rows, n * cie->code_scale))
+				return NULL;
+		} else if (op >= DW_CFA_offset) {
+			bool tracked = is_tracked(d, op % 64);
+
+			if (op >= DW_CFA_restore) {
+				if (tracked)
+					restore_column(d, column_of(d, op % 64));
+				p++;
+				continue;
+			}
+			if (unlikely(p + 1 == end))
+				break;
+			n = READ_ONCE(p[1]);
+			if (unlikely(n & 0x80))
+				break;
+			if (tracked) {
+				n *= cie->data_scale;
+				if (unlikely(n != (s16)n))
+					break;
+				set_plain(row, column_of(d, op % 64),
+					  make_value(UNWIND_BASE_CFA | UNWIND_LOAD, n),
+					  UNWIND_BASE_CFA | UNWIND_LOAD, n);
+			}
+			p += 2;
+		} else if (op == DW_CFA_nop) {
+			p++;
+		} else if (op == DW_CFA_remember_state && d->nr_remembered < UNWIND_MAX_REMEMBERED) {
+			d->remembered[d->nr_remembered++] = *row;
+			p++;
+		} else if (op == DW_CFA_restore_state && d->nr_remembered) {
+			*row = d->remembered[--d->nr_remembered];
+			p++;
+		} else if (op == DW_CFA_advance_loc1 && end - p > 1) {
+			n = READ_ONCE(p[1]);
+			p += 2;
+			goto advance;
+		} else if (op == DW_CFA_advance_loc2 && end - p > 2) {
+			n = READ_ONCE(p[1]) | READ_ONCE(p[2]) << 8;
+			p += 3;
+			goto advance;
+		} else {
+			break;
+		}
+	}
+	return p;
+}
+
+static __always_inline void decode(struct decoder *d, struct unwind_cursor *c)
+{
+	if (c->pos > c->end || !unwind_spend(c->image, (c->end - c->pos) / 2))
 		c->failed = true;
+	while (!c->failed && c->pos < c->end) {
+		struct unwind_bytes b = unwind_peek_bytes(c);
+		const u8 *next;
+
+		if (!b.next)
+			break;
+		next = decode_common(d, b.next, b.end);
+		if (!next)
+			return;
+		c->pos += next - b.next;
+		if (c->pos == c->end || !decode_any(d, c))
+			return;
 	}
 }
 
-static void decode_cie(struct decoder *d, struct unwind_cie *cie)
+static noinline void decode_cie(struct decoder *d, struct unwind_cie *cie)
 {
+	const struct unwind_user_abi *abi = d->abi;
+	struct unwind_cursor *c = &cie->instructions;
 	unsigned int i;
 
+	cie->tracked = BIT_ULL(abi->fp) | BIT_ULL(abi->sp) | BIT_ULL(abi->aux) |
+		       (cie->ra < 64 ? BIT_ULL(cie->ra) : 0);
 	d->row = (struct cfi_row) { .cfa = unsupported, .by_register = unsupported };
 	for (i = 0; i < CFI_NR_COLUMNS; i++)
 		d->row.columns[i].base = BASE_SAME;
@@ -518,7 +699,11 @@ static void decode_cie(struct decoder *d, struct unwind_cie *cie)
 	d->pc = 0;
 	d->end = 0;
 	d->nr_remembered = 0;
-	decode(d, &cie->instructions);
+	d->pushed = 0;
+	while (!c->failed && c->pos < c->end && decode_any(d, c))
+		;
+	c->failed |= c->pos > c->end;
+	update_rule(d);
 	cie->initial = d->row;
 	cie->decoded = true;
 }
@@ -542,6 +727,7 @@ void unwind_cfi_rows(struct unwind_cie *cie, struct unwind_cursor *instructions,
 	d.cie = cie;
 	d.abi = rows->abi;
 	d.rows = rows;
+	d.open = false;
 	if (!cie->decoded)
 		decode_cie(&d, cie);
 	if (cie->instructions.failed)
@@ -549,10 +735,14 @@ void unwind_cfi_rows(struct unwind_cie *cie, struct unwind_cursor *instructions,
 
 	d.pc = start;
 	d.end = min_t(u64, end, rows->end);
-	d.pushed = d.abi->call_size ? 0 : pushed_before_entry(&d, *instructions);
 	d.row = cie->initial;
 	d.nr_remembered = 0;
+	d.pushed = d.abi->call_size ? 0 : pushed_before_entry(&d, *instructions);
+	if (d.pushed)
+		d.row.plain = false;
 	decode(&d, instructions);
+
 	if (!instructions->failed)
-		finish_row(&d, instructions, d.end);
+		add_row(&d, rows, d.end - d.pc);
+	close_row(&d);
 }

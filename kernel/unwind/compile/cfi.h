@@ -13,8 +13,8 @@ struct cfi_value {
 	u8	base;
 };
 
-/* The columns that rules need. Instructions for any other register go to CFI_OTHER. */
-enum { CFI_RA, CFI_FP, CFI_SP, CFI_AUX, CFI_OTHER, CFI_NR_COLUMNS };
+/* The columns that rules need. Instructions for any other register are skipped. */
+enum { CFI_RA, CFI_FP, CFI_SP, CFI_AUX, CFI_NR_COLUMNS };
 
 /**
  * struct cfi_shape - what only an expression for the CFA may have; all zero for most
@@ -39,13 +39,18 @@ struct cfi_shape {
  *	does not change them, and an instruction that sets one restores the other.
  * @columns: the caller's registers
  * @shape: what else @cfa depends on
+ * @plain: @rule is up to date, and has the CFA, the return address and the frame pointer
+ *	just as the row does. The common instructions can then change both alike.
+ * @rule: the rule for the row
  */
 struct cfi_row {
 	struct cfi_value	cfa;
 	struct cfi_value	by_register;
 	struct cfi_value	columns[CFI_NR_COLUMNS];
 	struct cfi_shape	shape;
-};
+	bool			plain;
+	struct unwind_rule	rule;
+} __aligned(8);
 
 /**
  * struct unwind_cie - a common information entry
@@ -54,8 +59,10 @@ struct cfi_row {
  * @code_scale: the unit of an advance
  * @data_scale: the unit of an offset
  * @ra: the column of the return address
+ * @tracked: a bit for each register below 64 that has a column
  * @encoding: how its FDEs encode addresses
  * @augmented: its FDEs have augmentation data
+ * @usual: its FDEs have such data, and four-byte relative addresses
  * @signal: it has the augmentation "S"; see unwind_mark_signal()
  * @decoded: @initial is set
  * @initial: the row that @instructions describe
@@ -66,8 +73,10 @@ struct unwind_cie {
 	u64			code_scale;
 	s64			data_scale;
 	u64			ra;
+	u64			tracked;
 	u8			encoding;
 	bool			augmented;
+	bool			usual;
 	bool			signal;
 	bool			decoded;
 	struct cfi_row		initial;

@@ -16,13 +16,13 @@
 #include "plt.h"
 
 /* Narrow @rows to the first range without a rule in positions *@pos to @end, and skip it. */
-static bool next_gap(struct unwind_rows *rows, unsigned int *pos, unsigned int end)
+static __always_inline bool next_gap(struct unwind_rows *rows, unsigned int *pos, unsigned int end)
 {
-	while (*pos < end) {
-		unsigned int start = *pos;
+	unsigned int start;
 
-		*pos = unwind_rows_next(rows, start);
+	for (start = *pos; (start = unwind_rows_find(rows->gaps, start)) < end; start++) {
 		if (rows->rule_at[start] == UNWIND_NO_ROW) {
+			*pos = unwind_rows_find(rows->starts, start + 1);
 			rows->start = rows->base + start;
 			rows->end = rows->base + min_t(u32, *pos, end);
 			return true;
@@ -47,7 +47,7 @@ static bool gap_is_padding(const struct unwind_rows *rows, unsigned int first)
 static bool is_data(const struct unwind_rows *rows, unsigned int first, unsigned int end)
 {
 	return end - first >= UNWIND_MIN_DATA_SIZE && rows->rule_at[first] == UNWIND_NO_ROW &&
-	       unwind_rows_next(rows, first) >= end &&
+	       unwind_rows_find(rows->starts, first + 1) >= end &&
 	       unwind_elf_is_data(rows->image, rows->base + first, rows->base + end);
 }
 
@@ -76,7 +76,7 @@ static void add_segment(struct unwind_rows *rows, struct unwind_cursor code, uns
 			unsigned int end, const struct unwind_fde_range *range)
 {
 	struct unwind_image *image = code.image;
-	unsigned int pos;
+	unsigned int pos, from = end, to = first;
 
 	unwind_rows_split(rows, first);
 	rows->start = rows->base + first;
@@ -94,35 +94,35 @@ static void add_segment(struct unwind_rows *rows, struct unwind_cursor code, uns
 	if (is_data(rows, first, end))
 		return;
 	for (pos = first; next_gap(rows, &pos, end);) {
-		if (!gap_is_padding(rows, first))
-			unwind_plt_rows(code, rows);
+		if (gap_is_padding(rows, first))
+			continue;
+		from = min_t(u32, from, rows->start - rows->base);
+		to = rows->end - rows->base;
+		unwind_plt_rows(code, rows);
 	}
 	if (!rows->continues)
 		unwind_plt_last_byte(code, rows->base + end, rows);
-	for (pos = first; rows->derive && next_gap(rows, &pos, end);) {
+	for (pos = from; rows->derive && pos < to && next_gap(rows, &pos, end);) {
 		if (!gap_is_padding(rows, first))
 			derive(rows, code, first, end);
 	}
 }
 
-/* Collect the rows for @size bytes at file offset @offset. */
-static void collect(struct unwind_rows *rows, struct unwind_image *image, u64 offset,
-		    unsigned int size, const struct unwind_fde_range *range)
+/* Collect the rows for the chunk at file offset @offset. */
+static void collect(struct unwind_rows *rows, u64 offset, const struct unwind_fde_range *range)
 {
+	struct unwind_image *image = rows->image;
 	struct unwind_cursor code = { .image = image, .end = image->load_size };
 	unsigned int i;
 
-	rows->image = image;
-	rows->abi = image->abi;
-	unwind_rows_init(rows, size);
-	/* A file that is not ELF is a single segment. */
-	for (i = 0; i < (image->nr_phdrs ?: 1); i++) {
+	for (i = image->first_code; i < image->end_code; i++) {
 		u64 first, end;
 
+		/* A file that is not ELF is a single segment. */
 		if (image->nr_phdrs && !unwind_elf_segment(image, i, true, &code))
 			continue;
 		first = max_t(u64, code.start - code.bias, offset);
-		end = min_t(u64, code.end - code.bias, offset + size);
+		end = min_t(u64, code.end - code.bias, offset + UNWIND_CHUNK_SIZE);
 		if (first < end && unwind_spend(image, (end - first) / 512)) {
 			rows->base = offset + code.bias;
 			add_segment(rows, code, first - offset, end - offset, range);
@@ -130,12 +130,31 @@ static void collect(struct unwind_rows *rows, struct unwind_image *image, u64 of
 	}
 }
 
-/* Mark the rules that the fast path can apply. */
-static struct unwind_rule with_flags(struct unwind_rule rule, const struct unwind_user_abi *abi)
+/*
+ * Put the rows in the form of a chunk, and drop those that repeat the rule before them.
+ * Doing so in place is safe, because row n starts at position n or later.
+ */
+static unsigned int pack(struct unwind_compiler *comp)
 {
-	if (unwind_rule_is_simple(&rule, abi))
-		rule.flags |= UNWIND_RULE_SIMPLE;
-	return rule;
+	struct unwind_rows *rows = &comp->rows;
+	unsigned long i, nr = 0;
+	u16 last = U16_MAX;
+
+	for (i = 0; i < UNWIND_CHUNK_SIZE / 64; i++) {
+		u64 starts;
+
+		comp->rows_before[i] = nr;
+		for (starts = rows->starts[i]; starts; starts &= starts - 1) {
+			unsigned long pos = i * 64 + __ffs64(starts);
+
+			if (rows->rule_at[pos] != last) {
+				last = rows->rule_at[pos];
+				rows->rule_at[nr++] = pos * UNWIND_MAX_CHUNK_RULES + last;
+			}
+		}
+	}
+	comp->rows_before[i] = nr;
+	return nr;
 }
 
 /**
@@ -151,33 +170,20 @@ static struct unwind_rule with_flags(struct unwind_rule rule, const struct unwin
 size_t unwind_compile_chunk(struct unwind_compiler *comp, struct unwind_image *image,
 			    unsigned int nr, const struct unwind_fde_range *range, bool derive)
 {
-	struct unwind_rows rows = {
-		.starts = comp->starts, .rule_at = comp->rule_at, .rules = comp->rules,
-		.hash = comp->hash, .max_rules = UNWIND_MAX_CHUNK_RULES, .derive = derive,
-	};
-	unsigned int pos, nr_rows = 0, last = UINT_MAX, shift = __ffs64(UNWIND_MAX_BLOCK_SIZE);
+	unsigned int nr_rows, shift = __ffs64(UNWIND_MAX_BLOCK_SIZE);
+	struct unwind_rows *rows = &comp->rows;
 
-	collect(&rows, image, (u64)nr * UNWIND_CHUNK_SIZE, UNWIND_CHUNK_SIZE, range);
-	if (rows.failed)
+	unwind_rows_init(rows, image);
+	rows->derive = derive;
+	collect(rows, (u64)nr * UNWIND_CHUNK_SIZE, range);
+	if (rows->failed)
 		return 0;
 
-	/* Packing in place is safe, because row n starts at position n or later. */
-	for (pos = 0; pos < UNWIND_CHUNK_SIZE; pos = unwind_rows_next(&rows, pos)) {
-		if (comp->rule_at[pos] == last) {
-			comp->starts[pos / 64] &= ~BIT_ULL(pos % 64);
-			continue;
-		}
-		last = comp->rule_at[pos];
-		comp->rule_at[nr_rows++] = pos * UNWIND_MAX_CHUNK_RULES + last;
-	}
+	nr_rows = pack(comp);
 	while (nr_rows > UNWIND_ROWS_PER_BLOCK * (UNWIND_CHUNK_SIZE >> shift))
 		shift--;
-
-	comp->abi = image->abi;
-	comp->nr_rules = rows.nr_rules;
-	comp->nr_rows = nr_rows;
 	comp->block_shift = shift;
-	return sizeof(struct unwind_chunk) + rows.nr_rules * sizeof(struct unwind_rule) +
+	return sizeof(struct unwind_chunk) + rows->nr_rules * sizeof(struct unwind_rule) +
 	       (nr_rows + (UNWIND_CHUNK_SIZE >> shift) + 1) * sizeof(u16);
 }
 
@@ -188,24 +194,35 @@ size_t unwind_compile_chunk(struct unwind_compiler *comp, struct unwind_image *i
  */
 void unwind_write_chunk(const struct unwind_compiler *comp, struct unwind_chunk *chunk)
 {
-	u16 *words = (u16 *)chunk, *rows = (u16 *)(chunk->rules + comp->nr_rules);
-	u16 *index = rows + comp->nr_rows, row = rows - words;
-	unsigned int i, block = 0;
-	u64 starts;
+	unsigned long i, nr_rows = comp->rows_before[UNWIND_CHUNK_SIZE / 64];
+	unsigned long nr_rules = comp->rows.nr_rules, block = BIT(comp->block_shift);
+	u16 *words = (u16 *)chunk, *rows = (u16 *)(chunk->rules + nr_rules);
+	u16 *index = rows + nr_rows, first = rows - words;
+	const struct unwind_user_abi abi = *comp->rows.abi;
 
 	chunk->index = index - words;
 	chunk->block_shift = comp->block_shift;
-	for (i = 0; i < comp->nr_rules; i++)
-		chunk->rules[i] = with_flags(comp->rules[i], comp->abi);
-	memcpy(rows, comp->rule_at, comp->nr_rows * sizeof(*rows));
+	memcpy(chunk->rules, comp->rows.rules, nr_rules * sizeof(*chunk->rules));
+	memcpy(rows, comp->rows.rule_at, nr_rows * sizeof(*rows));
+	for (i = 0; i < nr_rules; i++) {
+		if (unwind_rule_is_simple(&chunk->rules[i], &abi))
+			chunk->rules[i].flags |= UNWIND_RULE_SIMPLE;
+	}
 
-	/* The bit after the last position fills in the end of the index. */
-	for (i = 0; i <= UNWIND_CHUNK_SIZE / 64; i++) {
-		for (starts = comp->starts[i]; starts; starts &= starts - 1, row++) {
-			while (block <= (i * 64 + __ffs64(starts)) >> comp->block_shift)
-				index[block++] = row;
+	if (block >= 64) {
+		for (i = 0; i < UNWIND_CHUNK_SIZE / 64; i += block / 64)
+			*index++ = first + comp->rows_before[i];
+	} else {
+		unsigned long pos, row = 0;
+
+		for (pos = 0; pos < UNWIND_CHUNK_SIZE; pos += block) {
+			*index++ = first + row;
+			while (row < comp->rows_before[pos / 64 + 1] &&
+			       rows[row] / UNWIND_MAX_CHUNK_RULES % 64 < pos % 64 + block)
+				row++;
 		}
 	}
+	*index = first + nr_rows;
 }
 
 /* Widen @span, which is in file offsets, by the part of @addresses that is in the file's code. */
@@ -215,7 +232,7 @@ static void add_code(struct unwind_image *image, struct unwind_span *span,
 	struct unwind_cursor code;
 	unsigned int i;
 
-	for (i = 0; i < image->nr_phdrs; i++) {
+	for (i = image->first_code; i < image->end_code; i++) {
 		if (unwind_elf_segment(image, i, true, &code) &&
 		    addresses.start < code.end && addresses.end > code.start)
 			unwind_span_add(span, max_t(u64, addresses.start, code.start) - code.bias,
@@ -243,6 +260,8 @@ bool unwind_entries_extent(struct unwind_image *image, const struct unwind_fde_r
 	struct unwind_span entries = {}, code = {}, span = {};
 	unsigned int i;
 
+	if (!image->nr_phdrs)
+		return false;
 	unwind_eh_frame_span(image, &entries);
 	if (IS_ENABLED(CONFIG_UNWIND_USER_SFRAME) && image->sframe)
 		unwind_sframe_span(sframe_section(image), &entries);

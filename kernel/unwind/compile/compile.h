@@ -7,23 +7,13 @@
 
 /**
  * struct unwind_compiler - the temporary memory for compiling one chunk
- * @starts: see &struct unwind_rows. In the end it has a bit for each packed row.
- * @rules: see &struct unwind_rows
- * @hash: see &struct unwind_rows
- * @rule_at: see &struct unwind_rows. In the end it holds the packed rows.
- * @abi: the ABI of the file
- * @nr_rules: the number of @rules
- * @nr_rows: the number of packed rows
+ * @rows: the rows. In the end, &unwind_rows.rule_at holds them in their packed form.
+ * @rows_before: for each 64 positions and for the end, the packed rows that start earlier
  * @block_shift: see &struct unwind_chunk
  */
 struct unwind_compiler {
-	u64			starts[UNWIND_CHUNK_SIZE / 64 + 1];
-	struct unwind_rule	rules[UNWIND_MAX_CHUNK_RULES];
-	u16			hash[2 * UNWIND_MAX_CHUNK_RULES];
-	u16			rule_at[UNWIND_CHUNK_SIZE + 1];
-	const struct unwind_user_abi *abi;
-	unsigned int		nr_rules;
-	unsigned int		nr_rows;
+	struct unwind_rows	rows;
+	u16			rows_before[UNWIND_ROWS_WORDS];
 	unsigned int		block_shift;
 };
 

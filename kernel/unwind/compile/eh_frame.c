@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finding the FDEs for a range of code in .eh_frame. The Linux Standard Base gives the format. */
 #include <linux/minmax.h>
+#include <linux/unaligned.h>
 
 #include "cfi.h"
 #include "elf.h"
@@ -10,17 +11,33 @@
 /* The one encoding that linkers use for the sorted table in .eh_frame_hdr. */
 #define TABLE_ENCODING		(DW_EH_PE_datarel | DW_EH_PE_signed | DW_EH_PE_udata4)
 
+/* The encoding that compilers use for the addresses in an FDE, and the size of its header then. */
+#define USUAL_ENCODING		(DW_EH_PE_pcrel | DW_EH_PE_signed | DW_EH_PE_udata4)
+#define USUAL_HEADER_SIZE	17
+
 /**
  * struct fde - a frame description entry
  * @start: the address of the function
  * @end: the address after its last byte
  * @instructions: its call frame instructions
+ * @cie: its CIE, which is one of @cies
+ * @cies: the last two CIEs. C++ alternates between those with and without a personality.
  */
 struct fde {
 	u64			start;
 	u64			end;
 	struct unwind_cursor	instructions;
+	struct unwind_cie	*cie;
+	struct unwind_cie	cies[2];
 };
+
+static void init_fde(struct fde *fde)
+{
+	fde->cie = fde->cies;
+	fde->cies[0].address = 0;
+	fde->cies[0].usual = false;
+	fde->cies[1].address = 0;
+}
 
 /* Get a cursor on the CIE or FDE at @c, after its length, and move @c to the next. */
 static struct unwind_cursor get_record(struct unwind_cursor *c)
@@ -29,7 +46,7 @@ static struct unwind_cursor get_record(struct unwind_cursor *c)
 	struct unwind_cursor record = *c;
 
 	/* A length of 0 ends the section. U32_MAX starts a 64-bit length, which is too long. */
-	if (!size || size == U32_MAX || !unwind_spend(c->image, 8))
+	if (!size || size == U32_MAX || !unwind_spend(c->image, 4))
 		c->failed = true;
 	unwind_narrow(&record, size);
 	record.failed |= c->failed || size > UNWIND_MAX_RECORD;
@@ -75,7 +92,7 @@ static bool read_augmentation(struct unwind_cursor *c, const char *letters, stru
 	return assumed ? !data.failed && data.pos == data.end : !data.failed || unknown;
 }
 
-static bool read_cie(struct unwind_cursor section, u64 address, struct unwind_cie *cie)
+static noinline bool read_cie(struct unwind_cursor section, u64 address, struct unwind_cie *cie)
 {
 	char letters[UNWIND_MAX_AUGMENTATION];
 	struct unwind_cursor c;
@@ -84,11 +101,12 @@ static bool read_cie(struct unwind_cursor section, u64 address, struct unwind_ci
 
 	cie->address = 0;
 	cie->encoding = DW_EH_PE_absptr;
+	cie->usual = false;
 	cie->signal = false;
 	cie->decoded = false;
 	section.pos = address;
 	c = get_record(&section);
-	if (unwind_get_uint(&c, 4))
+	if (!unwind_spend(c.image, 8) || unwind_get_uint(&c, 4))
 		return false;
 	version = unwind_get_u8(&c);
 	if (version != 1 && version != 3 && version != 4)
@@ -107,18 +125,17 @@ static bool read_cie(struct unwind_cursor section, u64 address, struct unwind_ci
 	cie->augmented = letters[0] == 'z';
 	if (letters[0] && !(cie->augmented && read_augmentation(&c, letters + 1, cie)))
 		return false;
+	if (c.failed)
+		return false;
 
 	cie->instructions = c;
-	if (!c.failed)
-		cie->address = address;
-	return !c.failed;
+	cie->address = address;
+	cie->usual = cie->augmented && cie->encoding == USUAL_ENCODING;
+	return true;
 }
 
-/*
- * Read the next record of @section, and its CIE unless @cie holds that already.
- * Returns false if the record is not a valid FDE.
- */
-static bool next_fde(struct unwind_cursor *section, struct unwind_cie *cie, struct fde *fde)
+/* Read any record. Returns false if it is not a valid FDE. */
+static noinline bool read_fde(struct unwind_cursor *section, struct fde *fde)
 {
 	struct unwind_cursor *c = &fde->instructions;
 	u64 cie_address;
@@ -128,13 +145,16 @@ static bool next_fde(struct unwind_cursor *section, struct unwind_cie *cie, stru
 	cie_address = c->pos;
 	back = unwind_get_uint(c, 4);
 	cie_address -= back;
-	if (!back || !cie_address ||
-	    (cie->address != cie_address && !read_cie(*section, cie_address, cie)))
+	if (!back || !cie_address)
+		return false;
+	if (fde->cie->address != cie_address)
+		fde->cie = &fde->cies[fde->cie == fde->cies];
+	if (fde->cie->address != cie_address && !read_cie(*section, cie_address, fde->cie))
 		return false;
 
-	fde->start = unwind_get_address(c, cie->encoding);
-	fde->end = fde->start + unwind_get_number(c, cie->encoding);
-	if (cie->augmented) {
+	fde->start = unwind_get_address(c, fde->cie->encoding);
+	fde->end = fde->start + unwind_get_number(c, fde->cie->encoding);
+	if (fde->cie->augmented) {
 		u64 size = unwind_get_leb(c, false);
 
 		c->failed |= size > UNWIND_MAX_RECORD;
@@ -143,12 +163,50 @@ static bool next_fde(struct unwind_cursor *section, struct unwind_cie *cie, stru
 	return !c->failed && fde->end >= fde->start;
 }
 
-static void add_fde(struct unwind_cie *cie, struct fde *fde, struct unwind_rows *rows)
+/*
+ * Read the next record of @section. Returns false if it is not a valid FDE. Nearly all have
+ * the usual header and the CIE of the one before. read_fde() starts afresh on the others.
+ */
+static __always_inline bool next_fde(struct unwind_cursor *section, struct fde *fde)
+{
+	struct unwind_image *image = section->image;
+	const struct unwind_cie *cie = fde->cie;
+	struct unwind_bytes b = unwind_peek_bytes(section);
+	u64 pos = section->pos, size, back, data;
+	s32 start, length;
+
+	if (unlikely(b.end - b.next < USUAL_HEADER_SIZE))
+		return read_fde(section, fde);
+	size = unwind_fetch_u32(b.next);
+	back = unwind_fetch_u32(b.next + 4);
+	start = unwind_fetch_u32(b.next + 8);
+	length = unwind_fetch_u32(b.next + 12);
+	data = READ_ONCE(b.next[16]);
+	if (unlikely(!cie->usual || cie->address != pos + 4 - back || !back || data & 0x80 ||
+		     size < USUAL_HEADER_SIZE - 4 || size > UNWIND_MAX_RECORD ||
+		     size + 4 > section->end - pos || pos < section->start ||
+		     !unwind_spend(image, 2)))
+		return read_fde(section, fde);
+
+	section->pos = pos + 4 + size;
+	fde->instructions = (struct unwind_cursor) {
+		.image = image, .bias = section->bias,
+		.start = pos, .pos = pos + USUAL_HEADER_SIZE + data, .end = pos + 4 + size,
+	};
+	fde->start = pos + 8 + start;
+	if (image->address_size == 4)
+		fde->start = (u32)fde->start;
+	fde->end = fde->start + length;
+	return fde->end >= fde->start;
+}
+
+static __always_inline void add_fde(struct fde *fde, struct unwind_rows *rows)
 {
 	if (fde->start >= rows->end || fde->end <= rows->start)
 		return;
-	rows->continues |= fde->end > rows->end;
-	unwind_cfi_rows(cie, &fde->instructions, fde->start, fde->end, rows);
+	if (fde->end > rows->end)
+		rows->continues = true;
+	unwind_cfi_rows(fde->cie, &fde->instructions, fde->start, fde->end, rows);
 }
 
 /*
@@ -166,7 +224,8 @@ static bool find_table(struct unwind_image *image, struct unwind_cursor *c, u32 
 		return false;
 	}
 
-	*c = unwind_elf_cursor(image, image->eh_frame_hdr);
+	*c = image->tables;
+	c->pos = image->eh_frame_hdr;
 	version = unwind_get_u8(c);
 	section_encoding = unwind_get_u8(c);
 	count_encoding = unwind_get_u8(c);
@@ -204,33 +263,52 @@ static u32 search_table(struct unwind_cursor *table, u32 count, u64 pc)
 	return count - low;
 }
 
-static void add_sorted(struct unwind_cursor *table, u32 count, struct unwind_cie *cie,
+/* Add the rows of the FDE at @address, for which the table has the function at @start. */
+static __always_inline void add_listed(struct unwind_cursor *section, u64 address, u64 start,
+				       struct fde *fde, struct unwind_rows *rows)
+{
+	unsigned int tries = UNWIND_MAX_AT_ONE_ADDRESS;
+
+	if (unlikely(!unwind_cursor_holds(section, address)))
+		*section = unwind_elf_cursor(rows->image, address);
+	section->pos = address;
+	section->failed = false;
+
+	/* Of empty functions and the one at the same address, lld lists the first. */
+	while (unlikely(!next_fde(section, fde) || fde->end == fde->start)) {
+		if (!--tries || section->failed)
+			return;
+	}
+	if (fde->start == start)
+		add_fde(fde, rows);
+}
+
+/* The entries are copied in batches, so that the window need not move for each of them. */
+static void add_sorted(struct unwind_cursor *table, u32 count, struct fde *fde,
 		       struct unwind_rows *rows)
 {
 	struct unwind_image *image = table->image;
-	struct unwind_cursor section = {};
-	struct fde fde;
+	struct unwind_cursor section = image->tables;
+	u8 batch[UNWIND_TABLE_BATCH * 8] __uninitialized;
+	u64 left = 8ULL * search_table(table, count, rows->start);
 
-	for (count = search_table(table, count, rows->start); count; count--) {
-		u64 start = image->eh_frame_hdr + unwind_get_int(table, 4);
-		u64 address = image->eh_frame_hdr + unwind_get_int(table, 4);
-		unsigned int tries = UNWIND_MAX_AT_ONE_ADDRESS;
+	while (left && table->pos < table->end) {
+		unsigned int size = min_t(u64, left, sizeof(batch));
+		const u8 *entry;
 
-		if (table->failed || start >= rows->end || !unwind_spend(image, 8))
+		size = min_t(u64, size, table->end - table->pos) & ~7;
+		unwind_get_bytes(table, batch, size);
+		if (!size || table->failed || !unwind_spend(image, size / 8))
 			return;
-		if (!unwind_cursor_holds(&section, address))
-			section = unwind_elf_cursor(image, address);
-		section.pos = address;
-		section.failed = false;
+		for (entry = batch; entry < batch + size; entry += 8) {
+			u64 start = image->eh_frame_hdr + (s32)get_unaligned_le32(entry);
+			u64 address = image->eh_frame_hdr + (s32)get_unaligned_le32(entry + 4);
 
-		/* Of empty functions and the one at the same address, lld lists the first. */
-		while (tries-- && !section.failed) {
-			if (next_fde(&section, cie, &fde) && fde.end > fde.start) {
-				if (fde.start == start)
-					add_fde(cie, &fde, rows);
-				break;
-			}
+			if (start >= rows->end)
+				return;
+			add_listed(&section, address, start, fde, rows);
 		}
+		left -= size;
 	}
 }
 
@@ -243,14 +321,14 @@ static void add_sorted(struct unwind_cursor *table, u32 count, struct unwind_cie
 void unwind_eh_frame_rows(struct unwind_image *image, const struct unwind_fde_range *range,
 			  struct unwind_rows *rows)
 {
-	struct unwind_cie cie = {};
+	struct fde fde __uninitialized;
 	struct unwind_cursor c;
 	u64 end = U64_MAX;
-	struct fde fde;
 	u32 count;
 
+	init_fde(&fde);
 	if (find_table(image, &c, &count)) {
-		add_sorted(&c, count, &cie, rows);
+		add_sorted(&c, count, &fde, rows);
 		return;
 	}
 
@@ -259,8 +337,8 @@ void unwind_eh_frame_rows(struct unwind_image *image, const struct unwind_fde_ra
 		c.pos += range->first;
 	}
 	while (!c.failed && c.pos < end) {
-		if (next_fde(&c, &cie, &fde))
-			add_fde(&cie, &fde, rows);
+		if (next_fde(&c, &fde))
+			add_fde(&fde, rows);
 	}
 }
 
@@ -272,11 +350,11 @@ void unwind_eh_frame_rows(struct unwind_image *image, const struct unwind_fde_ra
 void unwind_eh_frame_span(struct unwind_image *image, struct unwind_span *span)
 {
 	struct unwind_cursor table, section;
-	struct unwind_cie cie = {};
-	u64 first, last;
 	struct fde fde;
+	u64 first, last;
 	u32 count;
 
+	init_fde(&fde);
 	if (!find_table(image, &table, &count) || !count)
 		return;
 	first = image->eh_frame_hdr + unwind_get_int(&table, 4);
@@ -284,7 +362,7 @@ void unwind_eh_frame_span(struct unwind_image *image, struct unwind_span *span)
 	last = image->eh_frame_hdr + unwind_get_int(&table, 4);
 	section = unwind_elf_cursor(image, image->eh_frame_hdr + unwind_get_int(&table, 4));
 	if (!table.failed)
-		unwind_span_add(span, first, next_fde(&section, &cie, &fde) ? fde.end : last + 1);
+		unwind_span_add(span, first, read_fde(&section, &fde) ? fde.end : last + 1);
 }
 
 /**
@@ -313,18 +391,18 @@ void unwind_eh_frame_scan(struct unwind_image *image, struct unwind_fde_range *r
 			  unsigned int nr_chunks)
 {
 	struct unwind_cursor c, code = {};
-	struct unwind_cie cie = {};
 	struct fde fde;
 	u64 section;
 	u32 count;
 
+	init_fde(&fde);
 	if (find_table(image, &c, &count))
 		return;
 
 	for (section = c.pos; !c.failed;) {
 		u64 first = c.pos - section, i, last;
 
-		if (!next_fde(&c, &cie, &fde) || fde.start == fde.end)
+		if (!next_fde(&c, &fde) || fde.start == fde.end)
 			continue;
 		if (!unwind_cursor_holds(&code, fde.start))
 			code = unwind_elf_cursor(image, fde.start);

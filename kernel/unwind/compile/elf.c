@@ -83,6 +83,8 @@ bool unwind_elf_open(struct unwind_image *image)
 
 	image->phdrs = FIELD(c, 0, hdr, e_phoff);
 	image->nr_phdrs = min_t(u64, FIELD(c, 0, hdr, e_phnum), UNWIND_MAX_PHDRS);
+	image->first_code = image->nr_phdrs;
+	image->end_code = 0;
 	image->load_size = 0;
 	image->sframe = 0;
 	image->eh_frame_hdr = 0;
@@ -94,6 +96,10 @@ bool unwind_elf_open(struct unwind_image *image)
 			end = FIELD(c, phdr, phdr, p_offset);
 			end += FIELD(c, phdr, phdr, p_filesz);
 			image->load_size = max_t(u64, image->load_size, end);
+			if (FIELD(c, phdr, phdr, p_flags) & PF_X) {
+				image->first_code = min_t(u32, image->first_code, i);
+				image->end_code = i + 1;
+			}
 		} else if (type == PT_GNU_SFRAME) {
 			image->sframe = FIELD(c, phdr, phdr, p_vaddr);
 			image->sframe_size = FIELD(c, phdr, phdr, p_filesz);
@@ -101,6 +107,8 @@ bool unwind_elf_open(struct unwind_image *image)
 			image->eh_frame_hdr = FIELD(c, phdr, phdr, p_vaddr);
 		}
 	}
+	if (image->eh_frame_hdr)
+		image->tables = unwind_elf_cursor(image, image->eh_frame_hdr);
 	return !c->failed;
 }
 
@@ -116,6 +124,8 @@ void unwind_open_as_code(struct unwind_image *image, u64 size)
 	image->abi = arch_unwind_user_abi(8);
 	image->address_size = 8;
 	image->nr_phdrs = 0;
+	image->first_code = 0;
+	image->end_code = 1;
 	image->load_size = size;
 	image->sframe = 0;
 	image->eh_frame_hdr = 0;

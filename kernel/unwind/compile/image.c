@@ -26,7 +26,7 @@ u64 unwind_get_uint(struct unwind_cursor *c, unsigned int size)
 	/* Most fields have four bytes, and are inside the window. */
 	at = offset - image->window_offset;
 	if (size == 4 && at < image->window_size && image->window_size - at >= 4)
-		return data_race(get_unaligned_le32(image->window + at));	/* as below */
+		return unwind_fetch_u32(image->window + at);
 
 	for (; shift < 8 * size; shift += 8, offset++) {
 		if (unlikely(offset - image->window_offset >= image->window_size) &&

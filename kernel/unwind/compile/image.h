@@ -14,51 +14,10 @@
 
 #include <linux/bitops.h>
 #include <linux/compiler.h>
+#include <linux/minmax.h>
+#include <linux/unaligned.h>
 
 #include "../rule.h"
-
-/**
- * struct unwind_image - an ELF file
- * @window: a piece of the file
- * @window_offset: the file offset of @window
- * @window_size: its size, 0 at first
- * @move_window: make @window hold the byte at an offset, or return false
- * @budget: the work that the parsers may still do; see unwind_spend()
- * @abi: the ABI of the file. unwind_elf_open() sets this field and the rest.
- * @address_size: 4 or 8, by the ELF class
- * @nr_phdrs: the number of program headers; 0 if this is no ELF file
- * @phdrs: their file offset
- * @load_size: the file offset at which the last loadable segment ends
- * @sframe: the address of the SFrame section, or 0
- * @sframe_size: the size of its segment, which may be more than its own
- * @eh_frame_hdr: the address of .eh_frame_hdr, or 0
- */
-struct unwind_image {
-	const u8	*window;
-	u64		window_offset;
-	u64		window_size;
-	bool (*move_window)(struct unwind_image *image, u64 offset);
-	long		budget;
-
-	const struct unwind_user_abi *abi;
-	unsigned int	address_size;
-	unsigned int	nr_phdrs;
-	u64		phdrs;
-	u64		load_size;
-	u64		sframe;
-	u64		sframe_size;
-	u64		eh_frame_hdr;
-};
-
-/*
- * Account for work, in units of about one table byte decoded. Every loop whose
- * length the file controls calls this, and ends when it returns false.
- */
-static inline bool unwind_spend(struct unwind_image *image, unsigned int units)
-{
-	image->budget -= units;
-	return image->budget >= 0;
-}
 
 /**
  * struct unwind_cursor - a position in a part of a file
@@ -77,6 +36,55 @@ struct unwind_cursor {
 	u64			bias;
 	bool			failed;
 };
+
+/**
+ * struct unwind_image - an ELF file
+ * @window: a piece of the file
+ * @window_offset: the file offset of @window
+ * @window_size: its size, 0 at first
+ * @move_window: make @window hold the byte at an offset, or return false
+ * @budget: the work that the parsers may still do; see unwind_spend()
+ * @abi: the ABI of the file. unwind_elf_open() sets this field and the rest.
+ * @address_size: 4 or 8, by the ELF class
+ * @nr_phdrs: the number of program headers; 0 if this is no ELF file
+ * @first_code: the number of the first header of an executable segment
+ * @end_code: the number after that of the last
+ * @phdrs: their file offset
+ * @load_size: the file offset at which the last loadable segment ends
+ * @sframe: the address of the SFrame section, or 0
+ * @sframe_size: the size of its segment, which may be more than its own
+ * @eh_frame_hdr: the address of .eh_frame_hdr, or 0
+ * @tables: the segment that holds @eh_frame_hdr, and nearly always .eh_frame too
+ */
+struct unwind_image {
+	const u8	*window;
+	u64		window_offset;
+	u64		window_size;
+	bool (*move_window)(struct unwind_image *image, u64 offset);
+	long		budget;
+
+	const struct unwind_user_abi *abi;
+	unsigned int	address_size;
+	unsigned int	nr_phdrs;
+	unsigned int	first_code;
+	unsigned int	end_code;
+	u64		phdrs;
+	u64		load_size;
+	u64		sframe;
+	u64		sframe_size;
+	u64		eh_frame_hdr;
+	struct unwind_cursor tables;
+};
+
+/*
+ * Account for work, in units of some 30 to 100 instructions. Every loop whose
+ * length the file controls calls this, and ends when it returns false.
+ */
+static inline bool unwind_spend(struct unwind_image *image, unsigned int units)
+{
+	image->budget -= units;
+	return image->budget >= 0;
+}
 
 static inline bool unwind_cursor_holds(const struct unwind_cursor *c, u64 address)
 {
@@ -130,6 +138,48 @@ static __always_inline u64 unwind_get_leb(struct unwind_cursor *c, bool is_signe
 	if (unlikely(first & 0x80))
 		return unwind_get_long_leb(c, first, is_signed);
 	return is_signed ? sign_extend64(first, 6) : first;
+}
+
+/**
+ * struct unwind_bytes - the next bytes of a cursor, as far as they are in the window
+ * @next: the first, which may change at any time and so must be read only once
+ * @end: the end of them
+ *
+ * They are valid until the next read through any cursor, which may move the window.
+ */
+struct unwind_bytes {
+	const u8	*next;
+	const u8	*end;
+};
+
+/* Move the window to @c, and get the bytes there. If there are none, @c fails. */
+static __always_inline struct unwind_bytes unwind_peek_bytes(struct unwind_cursor *c)
+{
+	struct unwind_image *image = c->image;
+	u64 offset = c->pos - c->bias, at = offset - image->window_offset, size;
+
+	if (unlikely(c->failed || c->pos >= c->end))
+		goto fail;
+	if (unlikely(at >= image->window_size)) {
+		if (!image->move_window(image, offset))
+			goto fail;
+		at = offset - image->window_offset;
+	}
+	size = min_t(u64, c->end - c->pos, image->window_size - at);
+	return (struct unwind_bytes) { image->window + at, image->window + at + size };
+fail:
+	c->failed = true;
+	return (struct unwind_bytes) {};
+}
+
+/* Read a number in the window. This races with writers of the file. */
+static __always_inline u32 unwind_fetch_u32(const u8 *p)
+{
+	u32 value = data_race(get_unaligned_le32(p));
+
+	/* READ_ONCE() needs alignment. This too keeps the compiler from reading again. */
+	OPTIMIZER_HIDE_VAR(value);
+	return value;
 }
 
 /* Restrict @c to the next @size bytes. */

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Collecting the rows of the parsers, with each distinct rule stored once. */
-#include <linux/build_bug.h>
 #include <linux/minmax.h>
 #include <linux/string.h>
 
@@ -8,53 +7,51 @@
 
 /**
  * unwind_rows_init - start with one row, which has no rule
- * @rows: its file, its ABI, its arrays and @rows->max_rules are set
- * @size: the number of positions. The arrays have room for one more.
+ * @rows: uninitialized memory
+ * @image: an open file
  */
-void unwind_rows_init(struct unwind_rows *rows, unsigned int size)
+void unwind_rows_init(struct unwind_rows *rows, struct unwind_image *image)
 {
-	memset(rows->starts, 0, (size / 64 + 1) * sizeof(*rows->starts));
-	memset(rows->hash, 0, 2 * rows->max_rules * sizeof(*rows->hash));
+	memset(rows, 0, offsetof(struct unwind_rows, rules));
+	rows->image = image;
+	rows->abi = image->abi;
 	rows->rules[UNWIND_NO_ROW] = unwind_rule_fp(rows->abi);
 	rows->nr_rules = 1;
 	unwind_rows_split(rows, 0);
-	unwind_rows_split(rows, size);
+	unwind_rows_split(rows, UNWIND_CHUNK_SIZE);
 }
 
-static u32 hash_rule(const struct unwind_rule *rule)
+/**
+ * unwind_rows_probe - give a row a rule that is not in its first slot of the hash table
+ * @rows: the rows so far
+ * @pos: the position at which the row starts
+ * @rule: the rule, which is added if it is new. If that fails, the row has none.
+ */
+void unwind_rows_probe(struct unwind_rows *rows, unsigned long pos, const struct unwind_rule *rule)
 {
-	const u64 golden = 0x61c8864680b583ebULL;
-	u64 words[2], hash;
-
-	static_assert(sizeof(words) == sizeof(*rule));
-	__builtin_memcpy(words, rule, sizeof(words));
-	hash = words[0] * golden + words[1];
-	return (hash ^ hash >> 32) * golden >> 48;
-}
-
-/* Returns the number of @rule, which is added if it is new; or UNWIND_NO_ROW if that fails. */
-static unsigned int rule_number(struct unwind_rows *rows, const struct unwind_rule *rule)
-{
-	u32 slot = hash_rule(rule);
-	unsigned int nr;
+	unsigned long slot = unwind_rule_hash(rule), nr = rows->hash[slot];
 
 	/* At most half of the slots are in use, so this ends. A file can choose to collide. */
-	for (;; slot++) {
-		slot &= 2 * rows->max_rules - 1;
-		nr = rows->hash[slot];
-		if (nr == UNWIND_NO_ROW)
-			break;
-		if (!__builtin_memcmp(&rows->rules[nr], rule, sizeof(*rule)))
-			return nr;
+	while (nr != UNWIND_NO_ROW) {
 		if (!unwind_spend(rows->image, 1))
-			return UNWIND_NO_ROW;
+			goto fail;
+		slot = (slot + 1) % UNWIND_RULE_SLOTS;
+		nr = rows->hash[slot];
+		rows->rule_at[pos] = nr;
+		if (unwind_rules_equal(&rows->rules[nr], rule))
+			return;
 	}
+	if (rows->nr_rules == UNWIND_MAX_CHUNK_RULES)
+		goto fail;
 
-	if (rows->nr_rules == rows->max_rules)
-		return UNWIND_NO_ROW;
-	rows->rules[rows->nr_rules] = *rule;
-	rows->hash[slot] = rows->nr_rules;
-	return rows->nr_rules++;
+	nr = rows->nr_rules++;
+	rows->rules[nr] = *rule;
+	rows->hash[slot] = nr;
+	rows->rule_at[pos] = nr;
+	return;
+fail:
+	rows->rule_at[pos] = UNWIND_NO_ROW;
+	rows->gaps[pos / 64] |= BIT_ULL(pos % 64);
 }
 
 /**
@@ -68,15 +65,11 @@ static unsigned int rule_number(struct unwind_rows *rows, const struct unwind_ru
  */
 void unwind_rows_add(struct unwind_rows *rows, u64 start, u64 end, const struct unwind_rule *rule)
 {
-	unsigned int pos;
-
 	start = max_t(u64, start, rows->start);
 	end = min_t(u64, end, rows->end);
 	if (start >= end)
 		return;
 
-	pos = start - rows->base;
-	rows->starts[pos / 64] |= BIT_ULL(pos % 64);
-	rows->rule_at[pos] = rule_number(rows, rule);
+	unwind_rows_begin(rows, start - rows->base, rule);
 	unwind_rows_split(rows, end - rows->base);
 }

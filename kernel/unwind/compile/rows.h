@@ -4,29 +4,35 @@
 #define _UNWIND_ROWS_H
 
 #include <linux/bitops.h>
+#include <linux/build_bug.h>
+#include <linux/unaligned.h>
 
 #include "image.h"
 
 /* The number of the frame pointer rule, which every byte has until a row covers it. */
 #define UNWIND_NO_ROW	0
 
+/* The words of a bitmap with a bit for each position in a chunk, and for its end. */
+#define UNWIND_ROWS_WORDS	(UNWIND_CHUNK_SIZE / 64 + 1)
+#define UNWIND_RULE_SLOTS	(2 * UNWIND_MAX_CHUNK_RULES)
+
 /**
- * struct unwind_rows - the rows for a piece of a file, while it is being compiled
+ * struct unwind_rows - the rows of a chunk, while it is being compiled
  * @start: the first link-time address for which rows are wanted now
  * @end: the address after the last. Rows are clipped to this range.
- * @base: the address that corresponds to position 0 of the piece
+ * @base: the address that corresponds to position 0 of the chunk
  * @image: the file, which is charged for collisions in @hash
  * @abi: the ABI of the file
- * @starts: a bit for each position at which a row starts. The bit after the last
- *	position is always set.
- * @rule_at: for each position in @starts, the number of its rule
- * @rules: the distinct rules
- * @hash: an open hash table of numbers in @rules, with 2 * @max_rules slots
  * @nr_rules: the number of @rules
- * @max_rules: how many fit, a power of two
  * @continues: an FDE covers both the last position and the byte after it
  * @derive: derive rules for code that no table covers, which needs memory
  * @failed: there was no memory, so rows are missing
+ * @starts: a bit for each position at which a row starts. The bit after the last
+ *	position is always set.
+ * @gaps: those of @starts whose row has had no rule at some time
+ * @hash: an open hash table of numbers in @rules
+ * @rules: the distinct rules
+ * @rule_at: for each position in @starts, the number of its rule
  */
 struct unwind_rows {
 	u64				start;
@@ -34,19 +40,54 @@ struct unwind_rows {
 	u64				base;
 	struct unwind_image		*image;
 	const struct unwind_user_abi	*abi;
-	u64				*starts;
-	u16				*rule_at;
-	struct unwind_rule		*rules;
-	u16				*hash;
 	unsigned int			nr_rules;
-	unsigned int			max_rules;
 	bool				continues;
 	bool				derive;
 	bool				failed;
+	u64				starts[UNWIND_ROWS_WORDS];
+	u64				gaps[UNWIND_ROWS_WORDS];
+	u16				hash[UNWIND_RULE_SLOTS];
+	struct unwind_rule		rules[UNWIND_MAX_CHUNK_RULES];
+	u16				rule_at[UNWIND_CHUNK_SIZE + 1];
 };
 
-void unwind_rows_init(struct unwind_rows *rows, unsigned int size);
+void unwind_rows_init(struct unwind_rows *rows, struct unwind_image *image);
+void unwind_rows_probe(struct unwind_rows *rows, unsigned long pos, const struct unwind_rule *rule);
 void unwind_rows_add(struct unwind_rows *rows, u64 start, u64 end, const struct unwind_rule *rule);
+
+static __always_inline u64 unwind_rule_word(const struct unwind_rule *rule, unsigned int i)
+{
+	static_assert(sizeof(*rule) == 2 * sizeof(u64));
+	return get_unaligned_le64((const u8 *)rule + i * sizeof(u64));
+}
+
+static __always_inline unsigned long unwind_rule_hash(const struct unwind_rule *rule)
+{
+	return (unwind_rule_word(rule, 0) + unwind_rule_word(rule, 1)) * 0x61c8864680b583ebULL /
+	       (U64_MAX / UNWIND_RULE_SLOTS + 1);
+}
+
+static __always_inline bool unwind_rules_equal(const struct unwind_rule *a,
+					       const struct unwind_rule *b)
+{
+	return likely(unwind_rule_word(a, 0) == unwind_rule_word(b, 0)) &&
+	       likely(unwind_rule_word(a, 1) == unwind_rule_word(b, 1));
+}
+
+/*
+ * Start a row at position @pos. The caller must end it, by starting the next or with
+ * unwind_rows_split(). @rule is not the frame pointer rule.
+ */
+static __always_inline void unwind_rows_begin(struct unwind_rows *rows, unsigned long pos,
+					      const struct unwind_rule *rule)
+{
+	unsigned long nr = rows->hash[unwind_rule_hash(rule)];
+
+	rows->rule_at[pos] = nr;
+	if (!unwind_rules_equal(&rows->rules[nr], rule))
+		unwind_rows_probe(rows, pos, rule);
+	rows->starts[pos / 64] |= BIT_ULL(pos % 64);
+}
 
 /* A slot at the bottom of a large frame is too far from the CFA, but close to its register. */
 static inline void unwind_bring_within_reach(u8 *base, s32 *offset, u8 cfa_base, s32 cfa_offset)
@@ -77,17 +118,20 @@ static inline void unwind_rows_split(struct unwind_rows *rows, unsigned int pos)
 	if (rows->starts[pos / 64] & BIT_ULL(pos % 64))
 		return;
 	rows->starts[pos / 64] |= BIT_ULL(pos % 64);
+	rows->gaps[pos / 64] |= BIT_ULL(pos % 64);
 	rows->rule_at[pos] = UNWIND_NO_ROW;
 }
 
-/* The start of the next row after @pos, which is a position in the piece. */
-static inline unsigned int unwind_rows_next(const struct unwind_rows *rows, unsigned int pos)
+/* The first bit from @pos on in the bitmap @starts or @gaps. Both have their last bit set. */
+static inline unsigned int unwind_rows_find(const u64 *bitmap, unsigned int pos)
 {
-	u64 word;
+	const u64 *word = &bitmap[pos / 64];
 
-	for (pos++; !(word = rows->starts[pos / 64] >> pos % 64); pos = (pos | 63) + 1)
+	if (*word >> pos % 64)
+		return pos + __ffs64(*word >> pos % 64);
+	while (!*++word)
 		;
-	return pos + __ffs64(word);
+	return (word - bitmap) * 64 + __ffs64(*word);
 }
 
 #endif /* _UNWIND_ROWS_H */

@@ -240,23 +240,19 @@ static void test_trampolines(void)
 }
 
 /* Add @nr rules to empty rows, @rounds times. Returns the work that was charged. */
-static long add_rules(struct unwind_compiler *c, const struct unwind_rule *rules, unsigned int nr,
+static long add_rules(struct unwind_rows *c, const struct unwind_rule *rules, unsigned int nr,
 		      unsigned int rounds, long budget)
 {
-	struct unwind_image image = { .budget = budget };
-	struct unwind_rows rows = {
-		.end = UNWIND_CHUNK_SIZE, .image = &image, .abi = abi, .starts = c->starts,
-		.rule_at = c->rule_at, .rules = c->rules, .hash = c->hash,
-		.max_rules = UNWIND_MAX_CHUNK_RULES,
-	};
+	struct unwind_image image = { .budget = budget, .abi = abi };
 
-	unwind_rows_init(&rows, nr);
+	unwind_rows_init(c, &image);
+	c->end = UNWIND_CHUNK_SIZE;
 	for (unsigned int i = 0; i < nr * rounds; i++)
-		unwind_rows_add(&rows, i % nr, i % nr + 1, &rules[i % nr]);
+		unwind_rows_add(c, i % nr, i % nr + 1, &rules[i % nr]);
 	return budget - image.budget;
 }
 
-static unsigned int longest_run(const struct unwind_compiler *c)
+static unsigned int longest_run(const struct unwind_rows *c)
 {
 	unsigned int run = 0, longest = 0;
 
@@ -270,7 +266,7 @@ static unsigned int longest_run(const struct unwind_compiler *c)
 static void test_hash(void)
 {
 	enum { NR = UNWIND_MAX_CHUNK_RULES - 1 };
-	static struct unwind_compiler c;
+	static struct unwind_rows c;
 	static struct unwind_rule rules[NR];
 	unsigned int longest = 0, i;
 

@@ -39,6 +39,8 @@
 #undef __always_inline
 #define __always_inline		inline __attribute__((__always_inline__))
 #define __uninitialized
+#define __aligned(n)		__attribute__((__aligned__(n)))
+#define noinline		__attribute__((__noinline__))
 #define fallthrough		__attribute__((__fallthrough__))
 #undef static_assert
 #define static_assert(x)	_Static_assert(x, #x)
@@ -54,7 +56,8 @@
 #define round_up(x, step)	((((x) - 1) | ((step) - 1)) + 1)
 #define roundup_pow_of_two(x)	BIT(64 - __builtin_clzl((x) - 1))
 #define data_race(x)		(x)
-#define READ_ONCE(x)		__atomic_load_n(&(x), __ATOMIC_RELAXED)
+#define READ_ONCE(x)		(*(const volatile typeof(x) *)&(x))
+#define OPTIMIZER_HIDE_VAR(x)	asm("" : "+r" (x))
 #define sizeof_field(type, m)	sizeof(((type *)0)->m)
 #define min_t(type, a, b)	({ type _a = (a), _b = (b); _a < _b ? _a : _b; })
 #define max_t(type, a, b)	({ type _c = (a), _d = (b); _c > _d ? _c : _d; })
@@ -67,6 +70,14 @@ static inline void put_unaligned_le32(u32 value, void *p)
 static inline u32 get_unaligned_le32(const void *p)
 {
 	u32 value;
+
+	memcpy(&value, p, sizeof(value));
+	return value;
+}
+
+static inline u64 get_unaligned_le64(const void *p)
+{
+	u64 value;
 
 	memcpy(&value, p, sizeof(value));
 	return value;
