@@ -425,6 +425,7 @@ static bool update_rule(struct decoder *d)
 	if (unlikely(d->pushed))
 		add_pushed(&row->rule, d->pushed);
 	row->plain = !d->pushed && !row->rule.flags && row->rule.ra_base != UNWIND_BASE_NONE &&
+		     d->cie->code_scale - 1 < U8_MAX && d->cie->data_scale == (s8)d->cie->data_scale &&
 		     !row->shape.mask && !(row->cfa.base & UNWIND_LOAD) && !row->cfa.addend &&
 		     row->cfa.base == row->by_register.base &&
 		     row->cfa.offset == row->by_register.offset &&
@@ -433,7 +434,7 @@ static bool update_rule(struct decoder *d)
 	return true;
 }
 
-static __always_inline void close_row(struct decoder *d)
+static __always_inline void end_open_row(struct decoder *d)
 {
 	if (d->open)
 		unwind_rows_split(d->rows, d->pc - d->rows->base);
@@ -443,7 +444,7 @@ static __always_inline void close_row(struct decoder *d)
 /* The current row ends at @end, which is at most @d->end. */
 static noinline void finish_row(struct decoder *d, u64 end)
 {
-	close_row(d);
+	end_open_row(d);
 	if (end > d->rows->start && end > d->pc && unwind_spend(d->rows->image, 2) &&
 	    (d->row.plain || update_rule(d))) {
 		if (unlikely(d->row.shape.mask))
@@ -454,29 +455,6 @@ static noinline void finish_row(struct decoder *d, u64 end)
 	d->pc = end;
 }
 
-/* The current row has @size bytes. */
-static __always_inline void add_row(struct decoder *d, struct unwind_rows *rows, u64 size)
-{
-	u64 pc = d->pc;
-
-	if (likely(d->row.plain && pc >= rows->start && size)) {
-		d->pc = pc + size;
-		d->open = true;
-		unwind_rows_begin(rows, pc - rows->base, &d->row.rule);
-	} else {
-		finish_row(d, pc + size);
-	}
-}
-
-/* Returns false if the current row is the last that is wanted. */
-static __always_inline bool advance(struct decoder *d, struct unwind_rows *rows, u64 size)
-{
-	if (unlikely(size >= d->end - d->pc))
-		return false;
-	add_row(d, rows, size);
-	return true;
-}
-
 /* Apply any instruction. Returns false if the current row is the last that is wanted. */
 static noinline bool decode_any(struct decoder *d, struct unwind_cursor *c)
 {
@@ -484,6 +462,10 @@ static noinline bool decode_any(struct decoder *d, struct unwind_cursor *c)
 	u64 size;
 
 	c->failed |= !unwind_spend(c->image, 1);
+	if (d->row.plain) {
+		d->row.cfa.offset = d->row.rule.cfa_offset;
+		d->row.by_register = d->row.cfa;
+	}
 	switch (op & 0xc0) {
 	case DW_CFA_advance_loc:
 		size = (op & 0x3f) * d->cie->code_scale;
@@ -545,121 +527,126 @@ static noinline bool decode_any(struct decoder *d, struct unwind_cursor *c)
 	}
 	return true;
 advance:
-	return !c->failed && advance(d, d->rows, size);
+	if (c->failed || size >= d->end - d->pc)
+		return false;
+	finish_row(d, d->pc + size);
+	return true;
 }
 
-/* Set the column of a tracked register, for which a plain rule has @base and @offset. */
+/* Change a column of a plain row. @base and @offset are what its rule has for @value. */
 static __always_inline void set_plain(struct cfi_row *row, unsigned int column,
 				      struct cfi_value value, u8 base, s16 offset)
 {
-	row->columns[column] = value;
 	if (column == CFI_FP) {
+		row->columns[CFI_FP] = value;
 		row->rule.fp_base = base;
 		row->rule.fp_offset = offset;
 		return;
 	}
 	if (column == CFI_RA) {
+		row->columns[CFI_RA] = value;
 		row->rule.ra_base = base;
 		row->rule.ra_offset = offset;
+	} else {
+		row->columns[CFI_AUX] = value;
 	}
-	if (column == CFI_SP)
-		row->plain = false;
 	row->rule.aux_offset = aux_offset(row);
 }
 
-static __always_inline void restore_column(struct decoder *d, unsigned int column)
-{
-	const struct cfi_row *initial = &d->cie->initial;
-	const struct unwind_rule *rule = &initial->rule;
-
-	d->row.plain &= initial->plain;
-	set_plain(&d->row, column, initial->columns[column],
-		  column == CFI_FP ? rule->fp_base : rule->ra_base,
-		  column == CFI_FP ? rule->fp_offset : rule->ra_offset);
-}
-
 /*
- * Apply the instructions that compilers emit for nearly every function, straight from the
- * window. Returns a pointer to the first that is left to decode_any(), which reads it afresh,
- * or NULL if the current row is the last that is wanted.
+ * Apply the instructions that compilers emit for nearly every function to a plain row,
+ * straight from the window. They start at @p and before @end, after which two more bytes
+ * can be read. Returns the first that is left to decode_any(), which reads it afresh.
  */
 static __always_inline const u8 *decode_common(struct decoder *d, const u8 *p, const u8 *end)
 {
+	const struct cfi_row *initial = &d->cie->initial;
 	const struct unwind_cie *cie = d->cie;
 	struct unwind_rows *rows = d->rows;
+	/* These are positions in the chunk. A function may start before it. */
+	s64 pos = d->pc - rows->base, first = rows->start - rows->base, last = d->end - rows->base;
 	struct cfi_row *row = &d->row;
 
-	while (p < end) {
+	if (unlikely(d->end - d->pc > S32_MAX))
+		return p;
+	do {
 		u64 op = READ_ONCE(*p), n;
+		const u8 *next;
 
 		if (op == DW_CFA_def_cfa_offset) {
-			if (unlikely(p + 1 == end || !row->plain))
-				break;
 			n = READ_ONCE(p[1]);
 			if (unlikely(n & 0x80)) {
-				if (p + 2 == end)
-					break;
 				n += (READ_ONCE(p[2]) << 7) - 0x80;
 				if (n >> 14)
 					break;
 				p++;
 			}
-			row->by_register.offset = n;
-			row->cfa.offset = n;
 			row->rule.cfa_offset = n;
 			p += 2;
-			continue;
-		}
-
-		n = op - DW_CFA_advance_loc;
-		if (n < 0x40) {
-			p++;
+		} else if (likely(op - DW_CFA_advance_loc - 1 < 0x3f)) {
+			n = op - DW_CFA_advance_loc;
+			next = p + 1;
 advance:
-			if (!advance(d, rows, n * cie->code_scale))
-				return NULL;
-		} else if (op >= DW_CFA_offset) {
-			bool tracked = is_tracked(d, op % 64);
-
-			if (op >= DW_CFA_restore) {
-				if (tracked)
-					restore_column(d, column_of(d, op % 64));
-				p++;
-				continue;
-			}
-			if (unlikely(p + 1 == end))
+			n = pos + n * cie->code_scale;
+			if (unlikely((s64)n >= last))
 				break;
+			if (likely(pos >= first))
+				unwind_rows_begin(rows, pos, &row->rule);
+			else if ((s64)n > first)
+				break;
+			pos = n;
+			p = next;
+		} else if (op == DW_CFA_nop) {
+			p++;
+		} else if (op >= DW_CFA_restore) {
+			if (is_tracked(d, op % 64)) {
+				unsigned int i = column_of(d, op % 64);
+				const struct unwind_rule *rule = &initial->rule;
+
+				if (i == CFI_SP || !initial->plain)
+					break;
+				set_plain(row, i, initial->columns[i],
+					  i == CFI_FP ? rule->fp_base : rule->ra_base,
+					  i == CFI_FP ? rule->fp_offset : rule->ra_offset);
+			}
+			p++;
+		} else if (op >= DW_CFA_offset) {
 			n = READ_ONCE(p[1]);
 			if (unlikely(n & 0x80))
 				break;
-			if (tracked) {
-				n *= cie->data_scale;
-				if (unlikely(n != (s16)n))
+			if (is_tracked(d, op % 64)) {
+				struct cfi_value slot = {
+					.base = UNWIND_BASE_CFA | UNWIND_LOAD,
+					.offset = n * cie->data_scale,
+				};
+
+				if (op % 64 == d->abi->sp)
 					break;
-				set_plain(row, column_of(d, op % 64),
-					  make_value(UNWIND_BASE_CFA | UNWIND_LOAD, n),
-					  UNWIND_BASE_CFA | UNWIND_LOAD, n);
+				set_plain(row, column_of(d, op % 64), slot, slot.base, slot.offset);
 			}
 			p += 2;
-		} else if (op == DW_CFA_nop) {
-			p++;
 		} else if (op == DW_CFA_remember_state && d->nr_remembered < UNWIND_MAX_REMEMBERED) {
 			d->remembered[d->nr_remembered++] = *row;
 			p++;
-		} else if (op == DW_CFA_restore_state && d->nr_remembered) {
+		} else if (op == DW_CFA_restore_state && d->nr_remembered &&
+			   d->remembered[d->nr_remembered - 1].plain) {
 			*row = d->remembered[--d->nr_remembered];
 			p++;
-		} else if (op == DW_CFA_advance_loc1 && end - p > 1) {
+		} else if (op == DW_CFA_advance_loc1 || op == DW_CFA_advance_loc2) {
 			n = READ_ONCE(p[1]);
-			p += 2;
-			goto advance;
-		} else if (op == DW_CFA_advance_loc2 && end - p > 2) {
-			n = READ_ONCE(p[1]) | READ_ONCE(p[2]) << 8;
-			p += 3;
+			next = p + 2;
+			if (op == DW_CFA_advance_loc2)
+				n |= READ_ONCE(*next++) << 8;
+			if (!n || next > end)
+				break;
 			goto advance;
 		} else {
 			break;
 		}
-	}
+	} while (p < end);
+
+	d->open |= pos > first && rows->base + pos != d->pc;
+	d->pc = rows->base + pos;
 	return p;
 }
 
@@ -668,16 +655,17 @@ static __always_inline void decode(struct decoder *d, struct unwind_cursor *c)
 	if (c->pos > c->end || !unwind_spend(c->image, (c->end - c->pos) / 2))
 		c->failed = true;
 	while (!c->failed && c->pos < c->end) {
-		struct unwind_bytes b = unwind_peek_bytes(c);
-		const u8 *next;
+		const u8 *p;
+		u64 size = unwind_peek(c, &p);
 
-		if (!b.next)
-			break;
-		next = decode_common(d, b.next, b.end);
-		if (!next)
-			return;
-		c->pos += next - b.next;
-		if (c->pos == c->end || !decode_any(d, c))
+		if (likely(size > 2 && d->row.plain)) {
+			size = min_t(u64, size - 2, c->end - c->pos);
+			c->pos += decode_common(d, p, p + size) - p;
+			if (c->pos == c->end)
+				return;
+		}
+		/* This also fails if the last operand has reached past the end. */
+		if (!decode_any(d, c))
 			return;
 	}
 }
@@ -742,7 +730,12 @@ void unwind_cfi_rows(struct unwind_cie *cie, struct unwind_cursor *instructions,
 		d.row.plain = false;
 	decode(&d, instructions);
 
-	if (!instructions->failed)
-		add_row(&d, rows, d.end - d.pc);
-	close_row(&d);
+	if (instructions->failed) {
+		end_open_row(&d);
+	} else if (likely(d.row.plain && d.pc >= rows->start && d.pc < d.end)) {
+		unwind_rows_begin(rows, d.pc - rows->base, &d.row.rule);
+		unwind_rows_split(rows, d.end - rows->base);
+	} else {
+		finish_row(&d, d.end);
+	}
 }

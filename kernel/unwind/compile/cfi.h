@@ -40,7 +40,8 @@ struct cfi_shape {
  * @columns: the caller's registers
  * @shape: what else @cfa depends on
  * @plain: @rule is up to date, and has the CFA, the return address and the frame pointer
- *	just as the row does. The common instructions can then change both alike.
+ *	just as the row does. The common instructions can then change both alike. They
+ *	leave the offsets in @cfa and @by_register to be copied from @rule when needed.
  * @rule: the rule for the row
  */
 struct cfi_row {

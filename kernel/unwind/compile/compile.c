@@ -15,29 +15,42 @@
 #include "elf.h"
 #include "plt.h"
 
-/* Narrow @rows to the first range without a rule in positions *@pos to @end, and skip it. */
-static __always_inline bool next_gap(struct unwind_rows *rows, unsigned int *pos, unsigned int end)
+/* Most gaps only align the next function. */
+static bool is_padding(u64 address, unsigned int size)
 {
-	unsigned int start;
+	unsigned int into_slot = address % ARCH_UNWIND_USER_PLT_SLOT;
 
-	for (start = *pos; (start = unwind_rows_find(rows->gaps, start)) < end; start++) {
-		if (rows->rule_at[start] == UNWIND_NO_ROW) {
-			*pos = unwind_rows_find(rows->starts, start + 1);
-			rows->start = rows->base + start;
-			rows->end = rows->base + min_t(u32, *pos, end);
-			return true;
-		}
-	}
-	return false;
+	return into_slot && size < ARCH_UNWIND_USER_PLT_LEAST &&
+	       into_slot + size <= ARCH_UNWIND_USER_PLT_SLOT;
 }
 
-/* Most gaps only align the next function. Skip them, so that their code is not read. */
-static bool gap_is_padding(const struct unwind_rows *rows, unsigned int first)
+/*
+ * Narrow @rows to the first range without a rule in positions *@pos to @end, and skip it.
+ * Padding after position @first is passed over, so that its code is not read.
+ */
+static noinline bool next_gap(struct unwind_rows *rows, unsigned int *pos, unsigned int first,
+			      unsigned int end)
 {
-	u64 into_slot = rows->start % ARCH_UNWIND_USER_PLT_SLOT, size = rows->end - rows->start;
+	unsigned long i = *pos / 64, start, next;
+	u64 gaps = rows->gaps[i] & U64_MAX << *pos % 64;
 
-	return into_slot && rows->start != rows->base + first &&
-	       size < ARCH_UNWIND_USER_PLT_LEAST && into_slot + size <= ARCH_UNWIND_USER_PLT_SLOT;
+	/* The bit after the last position ends this. */
+	for (;; gaps &= gaps - 1) {
+		while (!gaps)
+			gaps = rows->gaps[++i];
+		start = i * 64 + __ffs64(gaps);
+		if (start >= end)
+			return false;
+		if (rows->rule_at[start] != UNWIND_NO_ROW)
+			continue;
+		next = min_t(u32, unwind_rows_next(rows, start), end);
+		if (!is_padding(rows->base + start, next - start) || start <= first)
+			break;
+	}
+	*pos = next;
+	rows->start = rows->base + start;
+	rows->end = rows->base + next;
+	return true;
 }
 
 /*
@@ -47,7 +60,7 @@ static bool gap_is_padding(const struct unwind_rows *rows, unsigned int first)
 static bool is_data(const struct unwind_rows *rows, unsigned int first, unsigned int end)
 {
 	return end - first >= UNWIND_MIN_DATA_SIZE && rows->rule_at[first] == UNWIND_NO_ROW &&
-	       unwind_rows_find(rows->starts, first + 1) >= end &&
+	       unwind_rows_next(rows, first) >= end &&
 	       unwind_elf_is_data(rows->image, rows->base + first, rows->base + end);
 }
 
@@ -87,25 +100,21 @@ static void add_segment(struct unwind_rows *rows, struct unwind_cursor code, uns
 	if (IS_ENABLED(CONFIG_UNWIND_USER_SFRAME) && image->sframe) {
 		struct unwind_cursor section = sframe_section(image);
 
-		for (pos = first; next_gap(rows, &pos, end);)
+		for (pos = first; next_gap(rows, &pos, end, end);)
 			unwind_sframe_rows(section, code, rows);
 	}
 
 	if (is_data(rows, first, end))
 		return;
-	for (pos = first; next_gap(rows, &pos, end);) {
-		if (gap_is_padding(rows, first))
-			continue;
+	for (pos = first; next_gap(rows, &pos, first, end);) {
 		from = min_t(u32, from, rows->start - rows->base);
-		to = rows->end - rows->base;
+		to = pos;
 		unwind_plt_rows(code, rows);
 	}
 	if (!rows->continues)
 		unwind_plt_last_byte(code, rows->base + end, rows);
-	for (pos = from; rows->derive && pos < to && next_gap(rows, &pos, end);) {
-		if (!gap_is_padding(rows, first))
-			derive(rows, code, first, end);
-	}
+	for (pos = from; rows->derive && pos < to && next_gap(rows, &pos, first, end);)
+		derive(rows, code, first, end);
 }
 
 /* Collect the rows for the chunk at file offset @offset. */
@@ -141,16 +150,16 @@ static unsigned int pack(struct unwind_compiler *comp)
 	u16 last = U16_MAX;
 
 	for (i = 0; i < UNWIND_CHUNK_SIZE / 64; i++) {
-		u64 starts;
+		u64 starts = rows->starts[i];
 
 		comp->rows_before[i] = nr;
-		for (starts = rows->starts[i]; starts; starts &= starts - 1) {
+		for (; starts; starts &= starts - 1) {
 			unsigned long pos = i * 64 + __ffs64(starts);
 
-			if (rows->rule_at[pos] != last) {
-				last = rows->rule_at[pos];
-				rows->rule_at[nr++] = pos * UNWIND_MAX_CHUNK_RULES + last;
-			}
+			if (unlikely(rows->rule_at[pos] == last))
+				continue;
+			last = rows->rule_at[pos];
+			rows->rule_at[nr++] = pos * UNWIND_MAX_CHUNK_RULES + last;
 		}
 	}
 	comp->rows_before[i] = nr;

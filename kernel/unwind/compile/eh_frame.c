@@ -171,17 +171,18 @@ static __always_inline bool next_fde(struct unwind_cursor *section, struct fde *
 {
 	struct unwind_image *image = section->image;
 	const struct unwind_cie *cie = fde->cie;
-	struct unwind_bytes b = unwind_peek_bytes(section);
+	struct unwind_cursor *c = &fde->instructions;
 	u64 pos = section->pos, size, back, data;
 	s32 start, length;
+	const u8 *p;
 
-	if (unlikely(b.end - b.next < USUAL_HEADER_SIZE))
+	if (unlikely(unwind_peek(section, &p) < USUAL_HEADER_SIZE))
 		return read_fde(section, fde);
-	size = unwind_fetch_u32(b.next);
-	back = unwind_fetch_u32(b.next + 4);
-	start = unwind_fetch_u32(b.next + 8);
-	length = unwind_fetch_u32(b.next + 12);
-	data = READ_ONCE(b.next[16]);
+	size = unwind_fetch_u32(p);
+	back = unwind_fetch_u32(p + 4);
+	start = unwind_fetch_u32(p + 8);
+	length = unwind_fetch_u32(p + 12);
+	data = READ_ONCE(p[16]);
 	if (unlikely(!cie->usual || cie->address != pos + 4 - back || !back || data & 0x80 ||
 		     size < USUAL_HEADER_SIZE - 4 || size > UNWIND_MAX_RECORD ||
 		     size + 4 > section->end - pos || pos < section->start ||
@@ -189,10 +190,12 @@ static __always_inline bool next_fde(struct unwind_cursor *section, struct fde *
 		return read_fde(section, fde);
 
 	section->pos = pos + 4 + size;
-	fde->instructions = (struct unwind_cursor) {
-		.image = image, .bias = section->bias,
-		.start = pos, .pos = pos + USUAL_HEADER_SIZE + data, .end = pos + 4 + size,
-	};
+	c->image = image;
+	c->pos = pos + USUAL_HEADER_SIZE + data;
+	c->start = pos;
+	c->end = pos + 4 + size;
+	c->bias = section->bias;
+	c->failed = false;
 	fde->start = pos + 8 + start;
 	if (image->address_size == 4)
 		fde->start = (u32)fde->start;

@@ -49,21 +49,16 @@ fail:
  */
 void unwind_get_bytes(struct unwind_cursor *c, u8 *to, unsigned int size)
 {
-	struct unwind_image *image = c->image;
-
 	c->failed |= c->pos > c->end || size > c->end - c->pos;
-	while (size && !c->failed) {
-		u64 at = c->pos - c->bias - image->window_offset;
-		unsigned int part = 1;
+	while (size) {
+		const u8 *from;
+		unsigned int part = min_t(u64, size, unwind_peek(c, &from));
 
-		if (at < image->window_size) {
-			part = min_t(u64, size, image->window_size - at);
-			/* Races with writers of the file. */
-			data_race(memcpy(to, image->window + at, part));
-			c->pos += part;
-		} else {
-			*to = unwind_get_uint(c, 1);
-		}
+		if (!part)
+			return;
+		/* Races with writers of the file. */
+		data_race(memcpy(to, from, part));
+		c->pos += part;
 		to += part;
 		size -= part;
 	}

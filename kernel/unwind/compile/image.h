@@ -14,7 +14,6 @@
 
 #include <linux/bitops.h>
 #include <linux/compiler.h>
-#include <linux/minmax.h>
 #include <linux/unaligned.h>
 
 #include "../rule.h"
@@ -141,22 +140,17 @@ static __always_inline u64 unwind_get_leb(struct unwind_cursor *c, bool is_signe
 }
 
 /**
- * struct unwind_bytes - the next bytes of a cursor, as far as they are in the window
- * @next: the first, which may change at any time and so must be read only once
- * @end: the end of them
+ * unwind_peek - move the window to a cursor, to read from it directly
+ * @c: the cursor, which does not move. It fails if its next byte cannot be read.
+ * @bytes: where to put a pointer to that byte, which is valid until the next read
+ *	through any cursor. The bytes may change at any time, so read each only once.
  *
- * They are valid until the next read through any cursor, which may move the window.
+ * Return: The number of bytes left in the window, which may reach past the end of @c; or 0.
  */
-struct unwind_bytes {
-	const u8	*next;
-	const u8	*end;
-};
-
-/* Move the window to @c, and get the bytes there. If there are none, @c fails. */
-static __always_inline struct unwind_bytes unwind_peek_bytes(struct unwind_cursor *c)
+static __always_inline u64 unwind_peek(struct unwind_cursor *c, const u8 **bytes)
 {
 	struct unwind_image *image = c->image;
-	u64 offset = c->pos - c->bias, at = offset - image->window_offset, size;
+	u64 offset = c->pos - c->bias, at = offset - image->window_offset;
 
 	if (unlikely(c->failed || c->pos >= c->end))
 		goto fail;
@@ -165,11 +159,11 @@ static __always_inline struct unwind_bytes unwind_peek_bytes(struct unwind_curso
 			goto fail;
 		at = offset - image->window_offset;
 	}
-	size = min_t(u64, c->end - c->pos, image->window_size - at);
-	return (struct unwind_bytes) { image->window + at, image->window + at + size };
+	*bytes = image->window + at;
+	return image->window_size - at;
 fail:
 	c->failed = true;
-	return (struct unwind_bytes) {};
+	return 0;
 }
 
 /* Read a number in the window. This races with writers of the file. */

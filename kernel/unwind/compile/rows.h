@@ -122,16 +122,14 @@ static inline void unwind_rows_split(struct unwind_rows *rows, unsigned int pos)
 	rows->rule_at[pos] = UNWIND_NO_ROW;
 }
 
-/* The first bit from @pos on in the bitmap @starts or @gaps. Both have their last bit set. */
-static inline unsigned int unwind_rows_find(const u64 *bitmap, unsigned int pos)
+/* The start of the next row after @pos, which is a position in the chunk. */
+static inline unsigned int unwind_rows_next(const struct unwind_rows *rows, unsigned int pos)
 {
-	const u64 *word = &bitmap[pos / 64];
+	u64 word;
 
-	if (*word >> pos % 64)
-		return pos + __ffs64(*word >> pos % 64);
-	while (!*++word)
+	for (pos++; !(word = rows->starts[pos / 64] >> pos % 64); pos = (pos | 63) + 1)
 		;
-	return (word - bitmap) * 64 + __ffs64(*word);
+	return pos + __ffs64(word);
 }
 
 #endif /* _UNWIND_ROWS_H */

@@ -52,7 +52,7 @@
 #define unlikely(x)		__builtin_expect(!!(x), 0)
 #define BIT(n)			(1UL << (n))
 #define BIT_ULL(n)		(1ULL << (n))
-#define __ffs64(x)		__builtin_ctzll(x)
+#define __ffs64(x)		((unsigned int)__builtin_ctzll(x))
 #define round_up(x, step)	((((x) - 1) | ((step) - 1)) + 1)
 #define roundup_pow_of_two(x)	BIT(64 - __builtin_clzl((x) - 1))
 #define data_race(x)		(x)
