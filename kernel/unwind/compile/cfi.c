@@ -556,9 +556,10 @@ static __always_inline void set_plain(struct cfi_row *row, unsigned int column,
 /*
  * Apply the instructions that compilers emit for nearly every function to a plain row,
  * straight from the window. They start at @p and before @end, after which two more bytes
- * can be read. Returns the first that is left to decode_any(), which reads it afresh.
+ * can be read. Returns the first that is left to decode_any(), which reads it afresh;
+ * or NULL if the current row is the last that is wanted.
  */
-static __always_inline const u8 *decode_common(struct decoder *d, const u8 *p, const u8 *end)
+static noinline const u8 *decode_common(struct decoder *d, const u8 *p, const u8 *end)
 {
 	const struct cfi_row *initial = &d->cie->initial;
 	const struct unwind_cie *cie = d->cie;
@@ -571,7 +572,6 @@ static __always_inline const u8 *decode_common(struct decoder *d, const u8 *p, c
 		return p;
 	do {
 		u64 op = READ_ONCE(*p), n;
-		const u8 *next;
 
 		if (op == DW_CFA_def_cfa_offset) {
 			n = READ_ONCE(p[1]);
@@ -585,17 +585,18 @@ static __always_inline const u8 *decode_common(struct decoder *d, const u8 *p, c
 			p += 2;
 		} else if (likely(op - DW_CFA_advance_loc - 1 < 0x3f)) {
 			n = op - DW_CFA_advance_loc;
-			next = p + 1;
+			p++;
 advance:
-			n = pos + n * cie->code_scale;
-			if (unlikely((s64)n >= last))
+			n *= cie->code_scale;
+			if (unlikely(pos + (s64)n >= last)) {
+				p = NULL;
 				break;
+			}
 			if (likely(pos >= first))
 				unwind_rows_begin(rows, pos, &row->rule);
-			else if ((s64)n > first)
-				break;
-			pos = n;
-			p = next;
+			else if (pos + (s64)n > first)
+				unwind_rows_begin(rows, first, &row->rule);
+			pos += n;
 		} else if (op == DW_CFA_nop) {
 			p++;
 		} else if (op >= DW_CFA_restore) {
@@ -634,12 +635,15 @@ advance:
 			p++;
 		} else if (op == DW_CFA_advance_loc1 || op == DW_CFA_advance_loc2) {
 			n = READ_ONCE(p[1]);
-			next = p + 2;
 			if (op == DW_CFA_advance_loc2)
-				n |= READ_ONCE(*next++) << 8;
-			if (!n || next > end)
+				n |= READ_ONCE(p[2]) << 8;
+			/* These opcodes equal the sizes of their instructions. */
+			if (!n || p + op > end)
 				break;
+			p += op;
 			goto advance;
+		} else if (op == DW_CFA_AARCH64_negate_ra_state) {
+			p++;
 		} else {
 			break;
 		}
@@ -655,12 +659,15 @@ static __always_inline void decode(struct decoder *d, struct unwind_cursor *c)
 	if (c->pos > c->end || !unwind_spend(c->image, (c->end - c->pos) / 2))
 		c->failed = true;
 	while (!c->failed && c->pos < c->end) {
-		const u8 *p;
+		const u8 *p, *next;
 		u64 size = unwind_peek(c, &p);
 
 		if (likely(size > 2 && d->row.plain)) {
 			size = min_t(u64, size - 2, c->end - c->pos);
-			c->pos += decode_common(d, p, p + size) - p;
+			next = decode_common(d, p, p + size);
+			if (!next)
+				return;
+			c->pos += next - p;
 			if (c->pos == c->end)
 				return;
 		}

@@ -2,7 +2,6 @@
 /* Rules for the stubs that have no unwind entry: those of linkers, and signal trampolines. */
 #include <linux/minmax.h>
 #include <linux/string.h>
-#include <linux/unaligned.h>
 #include <asm/unwind_user_plt.h>
 
 #include "plt.h"
@@ -11,31 +10,27 @@
 #define MARGIN	ARCH_UNWIND_USER_PLT_MARGIN
 #define WINDOW	(MARGIN + SLOT + MARGIN)
 
-/*
- * Move @window to the slot at @address and its margins. Only its last @fresh bytes are
- * new. A stub may start or end with its segment, so pad with zeroes.
- */
-static bool read_slot(struct unwind_cursor *code, u64 address, u8 *window, unsigned int fresh)
+/* Read the slot at @address and its margins. A stub may start or end with its segment. */
+static bool read_slot(struct unwind_cursor *code, u64 address, u8 *window)
 {
-	unsigned int i;
+	u64 before = min_t(u64, MARGIN, address - min_t(u64, address, code->start));
+	u64 start = max_t(u64, address - before, code->start);
+	u64 at = start + MARGIN - address;
 
-	memmove(window, window + fresh, WINDOW - fresh);
-	for (i = WINDOW - fresh; i < WINDOW; i += 4) {
-		u32 word = 0;
-
-		code->pos = address - MARGIN + i;
-		if (unwind_cursor_holds(code, code->pos))
-			word = unwind_get_uint(code, min_t(u64, 4, code->end - code->pos));
-		put_unaligned_le32(word, window + i);
-	}
-	return !code->failed && unwind_spend(code->image, fresh / 2);
+	memset(window, 0, WINDOW);
+	code->pos = start;
+	if (at < WINDOW && start < code->end)
+		unwind_get_bytes(code, window + at, min_t(u64, WINDOW - at, code->end - start));
+	return !code->failed && unwind_spend(code->image, 4);
 }
 
-static bool has_stub(const u8 *slot)
+/* Is there a stub in the part of the slot at @address that is in the range of @rows? */
+static bool has_stub(const u8 *slot, u64 address, const struct unwind_rows *rows)
 {
-	unsigned int at;
+	unsigned int at = address < rows->start ? rows->start - address : 0;
+	unsigned int end = min_t(u64, SLOT, rows->end - address);
 
-	for (at = 0; at < SLOT; at += ARCH_UNWIND_USER_PLT_ALIGN) {
+	for (at -= at % ARCH_UNWIND_USER_PLT_ALIGN; at < end; at += ARCH_UNWIND_USER_PLT_ALIGN) {
 		if (arch_unwind_user_plt_depth(slot, at) >= 0)
 			return true;
 	}
@@ -79,7 +74,7 @@ bool unwind_plt_is_stub(struct unwind_cursor code, u64 address)
 {
 	u8 window[WINDOW];
 
-	return read_slot(&code, address - address % SLOT, window, WINDOW) &&
+	return read_slot(&code, address - address % SLOT, window) &&
 	       arch_unwind_user_plt_depth(window + MARGIN, address % SLOT) >= 0;
 }
 
@@ -92,17 +87,16 @@ void unwind_plt_rows(struct unwind_cursor code, struct unwind_rows *rows)
 {
 	u64 address = rows->start - rows->start % SLOT, slots;
 	u8 window[WINDOW], *slot = window + MARGIN;
-	unsigned int fresh = WINDOW;
 
 	for (slots = (rows->end - address + SLOT - 1) / SLOT; slots--; address += SLOT) {
 		unsigned int at, from = 0;
 		int depth, next;
 
-		if (!read_slot(&code, address, window, fresh))
+		if (!read_slot(&code, address, window))
 			return;
-		fresh = SLOT;
-		if (!has_stub(slot))
+		if (!has_stub(slot, address, rows))
 			continue;
+		unwind_spend(code.image, SLOT);
 
 		depth = arch_unwind_user_plt_depth(slot, 0);
 		for (at = 1; at <= SLOT; at++) {
@@ -133,7 +127,7 @@ void unwind_plt_last_byte(struct unwind_cursor code, u64 end, struct unwind_rows
 	u8 window[WINDOW];
 
 	if (ARCH_UNWIND_USER_PLT_SIGRETURN && !(end % ARCH_UNWIND_USER_PLT_ALIGN) &&
-	    unwind_cursor_holds(&code, end) && read_slot(&code, end - end % SLOT, window, WINDOW) &&
+	    unwind_cursor_holds(&code, end) && read_slot(&code, end - end % SLOT, window) &&
 	    arch_unwind_user_plt_sigreturn(window + MARGIN + end % SLOT))
 		add_byte_before(rows, end);
 }

@@ -12,7 +12,10 @@
  */
 void unwind_rows_init(struct unwind_rows *rows, struct unwind_image *image)
 {
-	memset(rows, 0, offsetof(struct unwind_rows, rules));
+	memset(rows->starts, 0, sizeof(rows->starts));
+	memset(rows->gaps, 0, sizeof(rows->gaps));
+	memset(rows->hash, 0, sizeof(rows->hash));
+	rows->failed = false;
 	rows->image = image;
 	rows->abi = image->abi;
 	rows->rules[UNWIND_NO_ROW] = unwind_rule_fp(rows->abi);

@@ -18,6 +18,7 @@
 
 /**
  * struct unwind_rows - the rows of a chunk, while it is being compiled
+ * @rules: the distinct rules
  * @start: the first link-time address for which rows are wanted now
  * @end: the address after the last. Rows are clipped to this range.
  * @base: the address that corresponds to position 0 of the chunk
@@ -31,10 +32,10 @@
  *	position is always set.
  * @gaps: those of @starts whose row has had no rule at some time
  * @hash: an open hash table of numbers in @rules
- * @rules: the distinct rules
  * @rule_at: for each position in @starts, the number of its rule
  */
 struct unwind_rows {
+	struct unwind_rule		rules[UNWIND_MAX_CHUNK_RULES];
 	u64				start;
 	u64				end;
 	u64				base;
@@ -47,7 +48,6 @@ struct unwind_rows {
 	u64				starts[UNWIND_ROWS_WORDS];
 	u64				gaps[UNWIND_ROWS_WORDS];
 	u16				hash[UNWIND_RULE_SLOTS];
-	struct unwind_rule		rules[UNWIND_MAX_CHUNK_RULES];
 	u16				rule_at[UNWIND_CHUNK_SIZE + 1];
 };
 

@@ -97,6 +97,9 @@ static inline int arch_unwind_user_plt_depth(const u8 *slot, unsigned int at)
 		return -1;
 	if (arm64_stub_is_sigreturn(code))
 		return UNWIND_STUB_SIGRETURN;
+	/* Most of what is examined is the padding between functions. */
+	if (arm64_stub_insn(code, 0) == A64_STUB_NOP)
+		return -1;
 
 	first += arm64_stub_insn(code, first) == A64_STUB_BTI_C;
 	first += arm64_stub_insn(code, first) == A64_STUB_PUSH;
