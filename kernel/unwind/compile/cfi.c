@@ -7,6 +7,7 @@
  * that toolchains emit are recognized by their form.
  */
 #include <linux/minmax.h>
+#include <linux/string.h>
 
 #include "cfi.h"
 #include "encoding.h"
@@ -108,19 +109,11 @@ static struct cfi_value loaded(struct cfi_value address)
 	return address;
 }
 
-static bool is_tracked(const struct decoder *d, u64 reg)
-{
-	return reg < 64 ? d->cie->tracked >> reg & 1 : reg == d->cie->ra;
-}
-
-/* The column of a register that is tracked. */
 static unsigned int column_of(const struct decoder *d, u64 reg)
 {
-	if (reg == d->cie->ra)
-		return CFI_RA;
-	if (reg == d->abi->fp)
-		return CFI_FP;
-	return reg == d->abi->sp ? CFI_SP : CFI_AUX;
+	if (reg < sizeof(d->cie->column))
+		return d->cie->column[reg];
+	return reg == d->cie->ra ? CFI_RA : CFI_OTHER;
 }
 
 /* The operand of a DW_OP_lit, which is below 32. */
@@ -245,7 +238,7 @@ static bool set_column(struct decoder *d, struct unwind_cursor *c, u8 op, u64 re
 	unsigned int column = column_of(d, reg);
 	struct cfi_value other, *value = &other;
 
-	if (is_tracked(d, reg)) {
+	if (column != CFI_OTHER) {
 		value = &d->row.columns[column];
 		d->row.plain = false;
 	}
@@ -260,7 +253,8 @@ static bool set_column(struct decoder *d, struct unwind_cursor *c, u8 op, u64 re
 		*value = make_value(UNWIND_BASE_CFA, get_scaled(d, c, op == DW_CFA_val_offset_sf));
 		return true;
 	case DW_CFA_restore_extended:
-		*value = d->cie->initial.columns[column];
+		if (column != CFI_OTHER)
+			*value = d->cie->initial.columns[column];
 		return true;
 	case DW_CFA_undefined:
 		*value = make_value(UNWIND_BASE_NONE, 0);
@@ -414,23 +408,31 @@ static void add_pushed(struct unwind_rule *rule, u8 pushed)
 	rule->aux_offset = UNWIND_AUX_LOST;
 }
 
+/*
+ * Is the rule a copy of the row's fields? The scales must also be so small that the
+ * operands that decode_common() takes cannot overflow a position or the offset of a slot.
+ */
+static bool is_plain(const struct decoder *d, const struct cfi_row *row)
+{
+	s32 ra = row->columns[CFI_RA].offset, fp = row->columns[CFI_FP].offset;
+	const struct unwind_cie *cie = d->cie;
+
+	return !d->pushed && !row->rule.flags && row->rule.ra_base != UNWIND_BASE_NONE &&
+	       !row->shape.mask && row->cfa.base == row->by_register.base &&
+	       row->cfa.offset == row->by_register.offset && !row->cfa.addend &&
+	       row->columns[CFI_SP].base == BASE_SAME && ra == (s16)ra && fp == (s16)fp &&
+	       cie->code_scale && cie->code_scale <= U8_MAX &&
+	       cie->data_scale == (s8)cie->data_scale;
+}
+
 /* Bring the rule of the current row up to date. Returns false if no rule can express the row. */
 static bool update_rule(struct decoder *d)
 {
-	struct cfi_row *row = &d->row;
-	const struct cfi_value *ra = &row->columns[CFI_RA], *fp = &row->columns[CFI_FP];
-
-	if (!make_rule(d, &row->rule))
+	if (!make_rule(d, &d->row.rule))
 		return false;
 	if (unlikely(d->pushed))
-		add_pushed(&row->rule, d->pushed);
-	row->plain = !d->pushed && !row->rule.flags && row->rule.ra_base != UNWIND_BASE_NONE &&
-		     d->cie->code_scale - 1 < U8_MAX && d->cie->data_scale == (s8)d->cie->data_scale &&
-		     !row->shape.mask && !(row->cfa.base & UNWIND_LOAD) && !row->cfa.addend &&
-		     row->cfa.base == row->by_register.base &&
-		     row->cfa.offset == row->by_register.offset &&
-		     row->columns[CFI_SP].base == BASE_SAME &&
-		     ra->offset == (s16)ra->offset && fp->offset == (s16)fp->offset;
+		add_pushed(&d->row.rule, d->pushed);
+	d->row.plain = is_plain(d, &d->row);
 	return true;
 }
 
@@ -533,24 +535,47 @@ advance:
 	return true;
 }
 
-/* Change a column of a plain row. @base and @offset are what its rule has for @value. */
-static __always_inline void set_plain(struct cfi_row *row, unsigned int column,
+/*
+ * Change a column of a plain row. @base and @offset are what its rule has for @value.
+ * Returns false, and changes nothing, if the row would not stay plain.
+ */
+static __always_inline bool set_plain(struct cfi_row *row, unsigned int column,
 				      struct cfi_value value, u8 base, s16 offset)
 {
 	if (column == CFI_FP) {
 		row->columns[CFI_FP] = value;
 		row->rule.fp_base = base;
 		row->rule.fp_offset = offset;
-		return;
-	}
-	if (column == CFI_RA) {
+	} else if (column == CFI_RA) {
 		row->columns[CFI_RA] = value;
 		row->rule.ra_base = base;
 		row->rule.ra_offset = offset;
-	} else {
+		row->rule.aux_offset = aux_offset(row);
+	} else if (column == CFI_AUX) {
 		row->columns[CFI_AUX] = value;
+		row->rule.aux_offset = aux_offset(row);
+	} else {
+		return false;
 	}
-	row->rule.aux_offset = aux_offset(row);
+	return true;
+}
+
+static __always_inline bool save_plain(struct cfi_row *row, unsigned int column, s16 offset)
+{
+	struct cfi_value slot = { .base = UNWIND_BASE_CFA | UNWIND_LOAD, .offset = offset };
+
+	return set_plain(row, column, slot, slot.base, offset);
+}
+
+static __always_inline bool restore_plain(struct cfi_row *row, unsigned int column,
+					  const struct cfi_row *initial)
+{
+	const struct unwind_rule *rule = &initial->rule;
+
+	return initial->plain &&
+	       set_plain(row, column, initial->columns[column],
+			 column == CFI_FP ? rule->fp_base : rule->ra_base,
+			 column == CFI_FP ? rule->fp_offset : rule->ra_offset);
 }
 
 /*
@@ -561,12 +586,11 @@ static __always_inline void set_plain(struct cfi_row *row, unsigned int column,
  */
 static noinline const u8 *decode_common(struct decoder *d, const u8 *p, const u8 *end)
 {
-	const struct cfi_row *initial = &d->cie->initial;
 	const struct unwind_cie *cie = d->cie;
 	struct unwind_rows *rows = d->rows;
+	struct cfi_row *row = &d->row;
 	/* These are positions in the chunk. A function may start before it. */
 	s64 pos = d->pc - rows->base, first = rows->start - rows->base, last = d->end - rows->base;
-	struct cfi_row *row = &d->row;
 
 	if (unlikely(d->end - d->pc > S32_MAX))
 		return p;
@@ -597,36 +621,24 @@ advance:
 			else if (pos + (s64)n > first)
 				unwind_rows_begin(rows, first, &row->rule);
 			pos += n;
-		} else if (op == DW_CFA_nop) {
-			p++;
 		} else if (op >= DW_CFA_restore) {
-			if (is_tracked(d, op % 64)) {
-				unsigned int i = column_of(d, op % 64);
-				const struct unwind_rule *rule = &initial->rule;
+			unsigned int i = cie->column[op - DW_CFA_restore];
 
-				if (i == CFI_SP || !initial->plain)
-					break;
-				set_plain(row, i, initial->columns[i],
-					  i == CFI_FP ? rule->fp_base : rule->ra_base,
-					  i == CFI_FP ? rule->fp_offset : rule->ra_offset);
-			}
+			if (i != CFI_OTHER && !restore_plain(row, i, &cie->initial))
+				break;
 			p++;
 		} else if (op >= DW_CFA_offset) {
-			n = READ_ONCE(p[1]);
-			if (unlikely(n & 0x80))
-				break;
-			if (is_tracked(d, op % 64)) {
-				struct cfi_value slot = {
-					.base = UNWIND_BASE_CFA | UNWIND_LOAD,
-					.offset = n * cie->data_scale,
-				};
+			unsigned int i = cie->column[op - DW_CFA_offset];
 
-				if (op % 64 == d->abi->sp)
-					break;
-				set_plain(row, column_of(d, op % 64), slot, slot.base, slot.offset);
-			}
+			n = READ_ONCE(p[1]);
+			if (unlikely(n & 0x80) ||
+			    (i != CFI_OTHER && !save_plain(row, i, n * cie->data_scale)))
+				break;
 			p += 2;
-		} else if (op == DW_CFA_remember_state && d->nr_remembered < UNWIND_MAX_REMEMBERED) {
+		} else if (op == DW_CFA_nop || op == DW_CFA_AARCH64_negate_ra_state) {
+			p++;
+		} else if (op == DW_CFA_remember_state &&
+			   d->nr_remembered < UNWIND_MAX_REMEMBERED) {
 			d->remembered[d->nr_remembered++] = *row;
 			p++;
 		} else if (op == DW_CFA_restore_state && d->nr_remembered &&
@@ -642,8 +654,6 @@ advance:
 				break;
 			p += op;
 			goto advance;
-		} else if (op == DW_CFA_AARCH64_negate_ra_state) {
-			p++;
 		} else {
 			break;
 		}
@@ -683,8 +693,12 @@ static noinline void decode_cie(struct decoder *d, struct unwind_cie *cie)
 	struct unwind_cursor *c = &cie->instructions;
 	unsigned int i;
 
-	cie->tracked = BIT_ULL(abi->fp) | BIT_ULL(abi->sp) | BIT_ULL(abi->aux) |
-		       (cie->ra < 64 ? BIT_ULL(cie->ra) : 0);
+	memset(cie->column, CFI_OTHER, sizeof(cie->column));
+	cie->column[abi->aux] = CFI_AUX;
+	cie->column[abi->sp] = CFI_SP;
+	cie->column[abi->fp] = CFI_FP;
+	if (cie->ra < sizeof(cie->column))
+		cie->column[cie->ra] = CFI_RA;
 	d->row = (struct cfi_row) { .cfa = unsupported, .by_register = unsupported };
 	for (i = 0; i < CFI_NR_COLUMNS; i++)
 		d->row.columns[i].base = BASE_SAME;

@@ -14,7 +14,7 @@ struct cfi_value {
 };
 
 /* The columns that rules need. Instructions for any other register are skipped. */
-enum { CFI_RA, CFI_FP, CFI_SP, CFI_AUX, CFI_NR_COLUMNS };
+enum { CFI_RA, CFI_FP, CFI_SP, CFI_AUX, CFI_NR_COLUMNS, CFI_OTHER };
 
 /**
  * struct cfi_shape - what only an expression for the CFA may have; all zero for most
@@ -60,12 +60,12 @@ struct cfi_row {
  * @code_scale: the unit of an advance
  * @data_scale: the unit of an offset
  * @ra: the column of the return address
- * @tracked: a bit for each register below 64 that has a column
  * @encoding: how its FDEs encode addresses
  * @augmented: its FDEs have augmentation data
  * @usual: its FDEs have such data, and four-byte relative addresses
  * @signal: it has the augmentation "S"; see unwind_mark_signal()
- * @decoded: @initial is set
+ * @decoded: @column and @initial are set
+ * @column: the column of each register that fits into an opcode
  * @initial: the row that @instructions describe
  */
 struct unwind_cie {
@@ -74,12 +74,12 @@ struct unwind_cie {
 	u64			code_scale;
 	s64			data_scale;
 	u64			ra;
-	u64			tracked;
 	u8			encoding;
 	bool			augmented;
 	bool			usual;
 	bool			signal;
 	bool			decoded;
+	u8			column[64];
 	struct cfi_row		initial;
 };
 

@@ -183,7 +183,7 @@ size_t unwind_compile_chunk(struct unwind_compiler *comp, struct unwind_image *i
 	struct unwind_rows *rows = &comp->rows;
 
 	unwind_rows_init(rows, image);
-	rows->derive = derive;
+	rows->derive = IS_ENABLED(CONFIG_UNWIND_USER_HEURISTICS) && derive;
 	collect(rows, (u64)nr * UNWIND_CHUNK_SIZE, range);
 	if (rows->failed)
 		return 0;

@@ -7,6 +7,7 @@
 #include "plt.h"
 
 #define SLOT	ARCH_UNWIND_USER_PLT_SLOT
+#define STEP	ARCH_UNWIND_USER_PLT_STEP
 #define MARGIN	ARCH_UNWIND_USER_PLT_MARGIN
 #define WINDOW	(MARGIN + SLOT + MARGIN)
 
@@ -99,7 +100,7 @@ void unwind_plt_rows(struct unwind_cursor code, struct unwind_rows *rows)
 		unwind_spend(code.image, SLOT);
 
 		depth = arch_unwind_user_plt_depth(slot, 0);
-		for (at = 1; at <= SLOT; at++) {
+		for (at = STEP; at <= SLOT; at += STEP) {
 			next = at < SLOT ? arch_unwind_user_plt_depth(slot, at) : -1;
 			if (next == depth)
 				continue;

@@ -9,6 +9,8 @@
 
 /* Code is examined in aligned slots of this size. */
 #define ARCH_UNWIND_USER_PLT_SLOT	16
+/* The alignment of instructions. */
+#define ARCH_UNWIND_USER_PLT_STEP	4
 /* A stub can start at any instruction, and reach this far out of a slot. */
 #define ARCH_UNWIND_USER_PLT_ALIGN	4
 #define ARCH_UNWIND_USER_PLT_MARGIN	32

@@ -8,6 +8,8 @@
 
 /* A PLT is made of aligned slots of this size. */
 #define ARCH_UNWIND_USER_PLT_SLOT	16
+/* The alignment of instructions. */
+#define ARCH_UNWIND_USER_PLT_STEP	1
 /* A stub starts at the beginning or in the middle of a slot, and does not reach out of it. */
 #define ARCH_UNWIND_USER_PLT_ALIGN	8
 #define ARCH_UNWIND_USER_PLT_MARGIN	0

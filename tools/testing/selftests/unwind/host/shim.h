@@ -17,6 +17,8 @@
 #define CONFIG_UNWIND_USER_EH_FRAME	1
 #ifndef WITHOUT_HEURISTICS
 #define CONFIG_UNWIND_USER_HEURISTICS	1
+#else
+enum { CONFIG_UNWIND_USER_HEURISTICS };
 #endif
 #define IS_ENABLED(option)		(option)
 
