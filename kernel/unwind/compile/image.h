@@ -166,9 +166,10 @@ fail:
 	return 0;
 }
 
-/* Read a number in the window. This races with writers of the file. */
+/* Read a number in the window, once. */
 static __always_inline u32 unwind_fetch_u32(const u8 *p)
 {
+	/* Races with writers of the file. */
 	u32 value = data_race(get_unaligned_le32(p));
 
 	/* READ_ONCE() needs alignment. This too keeps the compiler from reading again. */

@@ -160,6 +160,7 @@ static struct row as_text(const struct unwind_rule *rule, const struct row *want
 static bool find_rule(u64 pc, struct unwind_rule *rule)
 {
 	static struct unwind_cursor code;
+	static const struct unwind_chunk *checked;
 	const struct unwind_chunk *chunk;
 
 	file.image.budget = UNWIND_MAX_PARSE_WORK;
@@ -168,6 +169,12 @@ static bool find_rule(u64 pc, struct unwind_rule *rule)
 	chunk = code.failed ? NULL : memory_image_chunk(&file, pc - code.bias);
 	if (!chunk)
 		return false;
+	/* Compiling through a small window is slow, so check it for one row in 256. */
+	if (nr_rows % 256 == 1 && chunk != checked) {
+		checked = chunk;
+		if (!memory_image_is_stable(&file, pc - code.bias) && nr_wrong++ < 10)
+			printf("# %llx: the chunk depends on the size of the window\n", pc);
+	}
 	*rule = *unwind_chunk_lookup(chunk, pc - code.bias);
 	return !(rule->flags & UNWIND_RULE_UNLISTED);
 }

@@ -16,7 +16,7 @@
 #define IN_CONTEXT	(UNWIND_BASE_SP | UNWIND_LOAD)
 
 static const struct unwind_user_abi *abi;
-static u8 file[2 * UNWIND_CHUNK_SIZE], ra_column;
+static u8 file[16 * UNWIND_CHUNK_SIZE], ra_column;
 static unsigned int pos, fde;
 static bool failed;
 
@@ -96,6 +96,7 @@ static void end_entry(void)
 	put_unaligned_le32(pos - fde - 4, file + fde);
 }
 
+/* The rule from the chunk, or the fallback if the chunk depends on the size of the window. */
 static struct unwind_rule rule_at(u32 address)
 {
 	struct unwind_rule rule;
@@ -104,6 +105,8 @@ static struct unwind_rule rule_at(u32 address)
 	if (!memory_image_open(&m, file, sizeof(file)))
 		abort();
 	rule = *unwind_chunk_lookup(memory_image_chunk(&m, address), address);
+	if (!memory_image_is_stable(&m, address))
+		rule = unwind_rule_fp(abi);
 	memory_image_close(&m);
 	return rule;
 }
@@ -239,6 +242,64 @@ static void test_trampolines(void)
 	check(trampoline_is_found(UNWIND_CHUNK_SIZE, 0), "a signal trampoline that starts a chunk");
 }
 
+static bool extent_is(u64 start, u64 end)
+{
+	u64 got_start, got_end;
+	struct memory_image m;
+	bool found;
+
+	if (!memory_image_open(&m, file, sizeof(file)))
+		abort();
+	found = unwind_entries_extent(&m.image, m.ranges, m.nr_chunks, &got_start, &got_end);
+	memory_image_close(&m);
+	return found ? got_start == start && got_end == end : !end;
+}
+
+/* Give the file a section header that says that its code is from @start to @end. */
+static void put_text_section(u64 start, u64 end)
+{
+	struct elf64_shdr text = {
+		.sh_flags = SHF_EXECINSTR, .sh_addr = start, .sh_size = end - start,
+	};
+
+	pos = sizeof(file) - sizeof(text);
+	put_unaligned_le32(pos, file + offsetof(struct elf64_hdr, e_shoff));
+	file[offsetof(struct elf64_hdr, e_shnum)] = 1;
+	put(&text, sizeof(text));
+}
+
+static void test_extent(void)
+{
+	u32 far = 12 * UNWIND_CHUNK_SIZE + 16;
+
+	start_entry(1, "zR", "\x1b", far);
+	end_entry();
+	check(extent_is(far - 16, far - 16 + UNWIND_CHUNK_SIZE), "the extent of unsorted entries");
+
+	pos = HEADER + 0x200;
+	put_unaligned_le32(pos, file + sizeof(struct elf64_hdr) + sizeof(struct elf64_phdr) +
+				offsetof(struct elf64_phdr, p_vaddr));
+	PUT(1, 0x03, 0x03, 0x3b);
+	put32(TABLE);
+	put32(1);
+	put32(far - HEADER - 0x200);
+	put32(fde - HEADER - 0x200);
+	check(extent_is(far, far + FUNCTION_SIZE), "the extent of sorted entries");
+	put_text_section(far - 0x1000, far + 0x1000);
+	check(extent_is(far - 0x1000, far + FUNCTION_SIZE), "the extent takes in a PLT");
+
+	put_sframe(0, "\x20\xf8");
+	put_text_section(FUNCTION, far);
+	check(extent_is(FUNCTION, FUNCTION + FUNCTION_SIZE), "the extent of SFrame");
+
+	start_file(PT_NULL);
+	check(extent_is(0, sizeof(file)), "without entries or sections, the extent is the segment");
+	put_text_section(FUNCTION, far);
+	check(extent_is(FUNCTION, far), "without entries, the extent is the executable sections");
+	file[sizeof(struct elf64_hdr) + offsetof(struct elf64_phdr, p_flags)] = PF_R;
+	check(extent_is(0, 0), "a file without code has no extent");
+}
+
 /* Add @nr rules to empty rows, @rounds times. Returns the work that was charged. */
 static long add_rules(struct unwind_rows *c, const struct unwind_rule *rules, unsigned int nr,
 		      unsigned int rounds, long budget)
@@ -304,6 +365,7 @@ int main(void)
 	test_aux();
 	if (abi->elf_machine == EM_AARCH64)
 		test_trampolines();
+	test_extent();
 	test_hash();
 	return failed;
 }

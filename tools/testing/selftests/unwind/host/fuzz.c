@@ -2,7 +2,7 @@
 /*
  * The entry point for libFuzzer. An input is a whole ELF file. It is compiled,
  * and its bytes are looked up. Besides what the sanitizers check, every rule must
- * be one that the walker can apply safely.
+ * be one that the walker can apply safely, and the size of the window must not matter.
  */
 #include <stdlib.h>
 
@@ -56,6 +56,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		check(m.image.abi, unwind_chunk_lookup(chunk, offset));
 	check(m.image.abi, unwind_chunk_lookup(chunk, UNWIND_CHUNK_SIZE - 1));
 
+	if (!memory_image_is_stable(&m, 0))
+		abort();
 	if (unwind_entries_extent(&m.image, m.ranges, m.nr_chunks, &start, &end) &&
 	    (start >= end || end > m.image.load_size))
 		abort();

@@ -11,9 +11,9 @@ static bool move_window(struct unwind_image *image, u64 offset)
 
 	if (offset >= m->size)
 		return false;
-	image->window_offset = offset - offset % WINDOW;
+	image->window_offset = offset - offset % m->window;
 	image->window = m->bytes + image->window_offset;
-	image->window_size = min_t(u64, WINDOW, m->size - image->window_offset);
+	image->window_size = min_t(u64, m->window, m->size - image->window_offset);
 	return true;
 }
 
@@ -31,6 +31,7 @@ bool memory_image_open(struct memory_image *m, const void *bytes, size_t size)
 		.image = { .move_window = move_window, .budget = UNWIND_MAX_PARSE_WORK },
 		.bytes = bytes,
 		.size = size,
+		.window = WINDOW,
 	};
 	if (!unwind_elf_open(&m->image))
 		return false;
@@ -61,10 +62,11 @@ static const struct unwind_fde_range *start_parse(struct memory_image *m, u64 of
 	return m->ranges ? &m->ranges[offset / UNWIND_CHUNK_SIZE] : NULL;
 }
 
+static struct unwind_compiler compiler;
+
 /* The chunk for a file offset, which is compiled at its first use; NULL beyond the last. */
 struct unwind_chunk *memory_image_chunk(struct memory_image *m, u64 offset)
 {
-	static struct unwind_compiler compiler;
 	u64 nr = offset / UNWIND_CHUNK_SIZE;
 	size_t size;
 
@@ -79,4 +81,28 @@ struct unwind_chunk *memory_image_chunk(struct memory_image *m, u64 offset)
 		m->allocated_size += kmalloc_size(size);
 	}
 	return m->chunks[nr];
+}
+
+/*
+ * The compiler takes short paths for what lies inside the window. Is the chunk for @offset
+ * the same through a window of one byte? It need not be if the budget runs out.
+ */
+bool memory_image_is_stable(struct memory_image *m, u64 offset)
+{
+	const struct unwind_chunk *chunk = memory_image_chunk(m, offset);
+	struct unwind_chunk *again;
+	size_t size;
+	bool same;
+
+	m->window = 1;
+	m->image.window_size = 0;
+	size = unwind_compile_chunk(&compiler, &m->image, offset / UNWIND_CHUNK_SIZE,
+				    start_parse(m, offset), true);
+	m->window = WINDOW;
+	again = malloc(size);
+	unwind_write_chunk(&compiler, again);
+	same = again->index == chunk->index && again->block_shift == chunk->block_shift &&
+	       !memcmp(again, chunk, size);
+	free(again);
+	return same || m->image.budget < 0;
 }

@@ -13,6 +13,7 @@ struct memory_image {
 	struct unwind_image	image;
 	const u8		*bytes;
 	size_t			size;
+	unsigned int		window;
 	unsigned int		nr_chunks;
 	struct unwind_chunk	**chunks;
 	struct unwind_fde_range	*ranges;
@@ -23,5 +24,6 @@ struct memory_image {
 bool memory_image_open(struct memory_image *m, const void *bytes, size_t size);
 void memory_image_close(struct memory_image *m);
 struct unwind_chunk *memory_image_chunk(struct memory_image *m, u64 offset);
+bool memory_image_is_stable(struct memory_image *m, u64 offset);
 
 #endif /* MEMORY_IMAGE_H */
