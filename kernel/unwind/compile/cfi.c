@@ -7,6 +7,7 @@
  * that toolchains emit are recognized by their form.
  */
 #include <linux/minmax.h>
+#include <linux/string.h>
 
 #include "cfi.h"
 #include "encoding.h"
@@ -67,6 +68,7 @@
  * @pc: the address at which @row starts
  * @end: the address from which no more rows are wanted
  * @pushed: the bytes of the frame that the table leaves out of the CFA
+ * @open: the row before @row has been begun in @rows, but not ended
  * @row: the current row
  * @nr_remembered: the number of @remembered
  * @remembered: the stack of DW_CFA_remember_state
@@ -78,6 +80,7 @@ struct decoder {
 	u64				pc;
 	u64				end;
 	u8				pushed;
+	bool				open;
 	struct cfi_row			row;
 	unsigned int			nr_remembered;
 	struct cfi_row			remembered[UNWIND_MAX_REMEMBERED];
@@ -108,13 +111,9 @@ static struct cfi_value loaded(struct cfi_value address)
 
 static unsigned int column_of(const struct decoder *d, u64 reg)
 {
-	if (reg == d->cie->ra)
-		return CFI_RA;
-	if (reg == d->abi->fp)
-		return CFI_FP;
-	if (reg == d->abi->sp)
-		return CFI_SP;
-	return reg == d->abi->aux ? CFI_AUX : CFI_OTHER;
+	if (reg < sizeof(d->cie->column))
+		return d->cie->column[reg];
+	return reg == d->cie->ra ? CFI_RA : CFI_OTHER;
 }
 
 /* The operand of a DW_OP_lit, which is below 32. */
@@ -237,8 +236,12 @@ static __always_inline u64 get_scaled(const struct decoder *d, struct unwind_cur
 static bool set_column(struct decoder *d, struct unwind_cursor *c, u8 op, u64 reg)
 {
 	unsigned int column = column_of(d, reg);
-	struct cfi_value *value = &d->row.columns[column];
+	struct cfi_value other, *value = &other;
 
+	if (column != CFI_OTHER) {
+		value = &d->row.columns[column];
+		d->row.plain = false;
+	}
 	switch (op) {
 	case DW_CFA_offset_extended:
 	case DW_CFA_offset_extended_sf:
@@ -250,7 +253,8 @@ static bool set_column(struct decoder *d, struct unwind_cursor *c, u8 op, u64 re
 		*value = make_value(UNWIND_BASE_CFA, get_scaled(d, c, op == DW_CFA_val_offset_sf));
 		return true;
 	case DW_CFA_restore_extended:
-		*value = d->cie->initial.columns[column];
+		if (column != CFI_OTHER)
+			*value = d->cie->initial.columns[column];
 		return true;
 	case DW_CFA_undefined:
 		*value = make_value(UNWIND_BASE_NONE, 0);
@@ -293,10 +297,13 @@ static void set_cfa(struct decoder *d, struct unwind_cursor *c, u8 op)
 		d->row.cfa = *by_register;
 		d->row.shape = (struct cfi_shape) {};
 	}
+	d->row.rule.cfa_base = by_register->base;
+	d->row.rule.cfa_offset = offset;
+	d->row.plain &= by_register->base != BASE_UNSUPPORTED;
 }
 
 /* On arm64 the registers are saved next to the return address, which may be far from the CFA. */
-static s8 aux_offset(const struct cfi_row *row)
+static __always_inline s8 aux_offset(const struct cfi_row *row)
 {
 	struct cfi_value aux = row->columns[CFI_AUX], from = row->columns[CFI_RA];
 	s64 offset;
@@ -401,46 +408,70 @@ static void add_pushed(struct unwind_rule *rule, u8 pushed)
 	rule->aux_offset = UNWIND_AUX_LOST;
 }
 
-/* The current row ends at @end, which is at most @d->end. */
-static void finish_row(struct decoder *d, struct unwind_cursor *c, u64 end)
+/*
+ * Is the rule a copy of the row's fields? The scales must also be so small that the
+ * operands that decode_common() takes cannot overflow a position or the offset of a slot.
+ */
+static bool is_plain(const struct decoder *d, const struct cfi_row *row)
 {
-	struct unwind_rule rule;
+	s32 ra = row->columns[CFI_RA].offset, fp = row->columns[CFI_FP].offset;
+	const struct unwind_cie *cie = d->cie;
 
-	if (end > d->rows->start && end > d->pc && make_rule(d, &rule)) {
-		if (unlikely(d->pushed))
-			add_pushed(&rule, d->pushed);
+	return !d->pushed && !row->rule.flags && row->rule.ra_base != UNWIND_BASE_NONE &&
+	       !row->shape.mask && row->cfa.base == row->by_register.base &&
+	       row->cfa.offset == row->by_register.offset && !row->cfa.addend &&
+	       row->columns[CFI_SP].base == BASE_SAME && ra == (s16)ra && fp == (s16)fp &&
+	       cie->code_scale && cie->code_scale <= U8_MAX &&
+	       cie->data_scale == (s8)cie->data_scale;
+}
+
+/* Bring the rule of the current row up to date. Returns false if no rule can express the row. */
+static bool update_rule(struct decoder *d)
+{
+	if (!make_rule(d, &d->row.rule))
+		return false;
+	if (unlikely(d->pushed))
+		add_pushed(&d->row.rule, d->pushed);
+	d->row.plain = is_plain(d, &d->row);
+	return true;
+}
+
+static __always_inline void end_open_row(struct decoder *d)
+{
+	if (d->open)
+		unwind_rows_split(d->rows, d->pc - d->rows->base);
+	d->open = false;
+}
+
+/* The current row ends at @end, which is at most @d->end. */
+static noinline void finish_row(struct decoder *d, u64 end)
+{
+	end_open_row(d);
+	if (end > d->rows->start && end > d->pc && unwind_spend(d->rows->image, 2) &&
+	    (d->row.plain || update_rule(d))) {
 		if (unlikely(d->row.shape.mask))
-			add_plt_rows(d, c->image, end, &rule);
+			add_plt_rows(d, d->rows->image, end, &d->row.rule);
 		else
-			unwind_rows_add(d->rows, d->pc, end, &rule);
+			unwind_rows_add(d->rows, d->pc, end, &d->row.rule);
 	}
 	d->pc = end;
 }
 
-static bool advance(struct decoder *d, struct unwind_cursor *c, u64 bytes)
-{
-	if (c->failed || bytes >= d->end - d->pc)
-		return false;
-	finish_row(d, c, d->pc + bytes);
-	return true;
-}
-
-static bool set_location(struct decoder *d, struct unwind_cursor *c)
-{
-	u64 pc = unwind_get_address(c, d->cie->encoding);
-
-	c->failed |= pc < d->pc;
-	return advance(d, c, pc - d->pc);
-}
-
-/* Apply the next instruction. Returns false if the current row is the last that is wanted. */
-static bool decode_one(struct decoder *d, struct unwind_cursor *c)
+/* Apply any instruction. Returns false if the current row is the last that is wanted. */
+static noinline bool decode_any(struct decoder *d, struct unwind_cursor *c)
 {
 	u8 op = unwind_get_u8(c);
+	u64 size;
 
+	c->failed |= !unwind_spend(c->image, 1);
+	if (d->row.plain) {
+		d->row.cfa.offset = d->row.rule.cfa_offset;
+		d->row.by_register = d->row.cfa;
+	}
 	switch (op & 0xc0) {
 	case DW_CFA_advance_loc:
-		return advance(d, c, (op & 0x3f) * d->cie->code_scale);
+		size = (op & 0x3f) * d->cie->code_scale;
+		goto advance;
 	case DW_CFA_offset:
 		return set_column(d, c, DW_CFA_offset_extended, op & 0x3f);
 	case DW_CFA_restore:
@@ -458,12 +489,15 @@ static bool decode_one(struct decoder *d, struct unwind_cursor *c)
 		unwind_get_leb(c, true);
 		break;
 	case DW_CFA_set_loc:
-		return set_location(d, c);
+		size = unwind_get_address(c, d->cie->encoding);
+		c->failed |= size < d->pc;
+		size -= d->pc;
+		goto advance;
 	case DW_CFA_advance_loc1:
 	case DW_CFA_advance_loc2:
 	case DW_CFA_advance_loc4:
-		return advance(d, c, unwind_get_uint(c, 1 << (op - DW_CFA_advance_loc1)) *
-				     d->cie->code_scale);
+		size = unwind_get_uint(c, 1 << (op - DW_CFA_advance_loc1)) * d->cie->code_scale;
+		goto advance;
 	case DW_CFA_remember_state:
 		c->failed |= d->nr_remembered == UNWIND_MAX_REMEMBERED;
 		if (!c->failed)
@@ -483,6 +517,7 @@ static bool decode_one(struct decoder *d, struct unwind_cursor *c)
 		break;
 	case DW_CFA_def_cfa_expression:
 		d->row.shape = (struct cfi_shape) {};
+		d->row.plain = false;
 		d->row.cfa = get_expression(d, c, &d->row.shape);
 		break;
 	case DW_CFA_GNU_args_size:
@@ -493,22 +528,177 @@ static bool decode_one(struct decoder *d, struct unwind_cursor *c)
 			c->failed = true;
 	}
 	return true;
+advance:
+	if (c->failed || size >= d->end - d->pc)
+		return false;
+	finish_row(d, d->pc + size);
+	return true;
 }
 
-static void decode(struct decoder *d, struct unwind_cursor *c)
+/*
+ * Change a column of a plain row. @base and @offset are what its rule has for @value.
+ * Returns false, and changes nothing, if the row would not stay plain.
+ */
+static __always_inline bool set_plain(struct cfi_row *row, unsigned int column,
+				      struct cfi_value value, u8 base, s16 offset)
 {
-	if (c->pos <= c->end && unwind_spend(c->image, c->end - c->pos)) {
-		while (!c->failed && c->pos < c->end && decode_one(d, c))
-			;
+	if (column == CFI_FP) {
+		row->columns[CFI_FP] = value;
+		row->rule.fp_base = base;
+		row->rule.fp_offset = offset;
+	} else if (column == CFI_RA) {
+		row->columns[CFI_RA] = value;
+		row->rule.ra_base = base;
+		row->rule.ra_offset = offset;
+		row->rule.aux_offset = aux_offset(row);
+	} else if (column == CFI_AUX) {
+		row->columns[CFI_AUX] = value;
+		row->rule.aux_offset = aux_offset(row);
 	} else {
+		return false;
+	}
+	return true;
+}
+
+static __always_inline bool save_plain(struct cfi_row *row, unsigned int column, s16 offset)
+{
+	struct cfi_value slot = { .base = UNWIND_BASE_CFA | UNWIND_LOAD, .offset = offset };
+
+	return set_plain(row, column, slot, slot.base, offset);
+}
+
+static __always_inline bool restore_plain(struct cfi_row *row, unsigned int column,
+					  const struct cfi_row *initial)
+{
+	const struct unwind_rule *rule = &initial->rule;
+
+	return initial->plain &&
+	       set_plain(row, column, initial->columns[column],
+			 column == CFI_FP ? rule->fp_base : rule->ra_base,
+			 column == CFI_FP ? rule->fp_offset : rule->ra_offset);
+}
+
+/*
+ * Apply the instructions that compilers emit for nearly every function to a plain row,
+ * straight from the window. They start at @p and before @end, after which two more bytes
+ * can be read. Returns the first that is left to decode_any(), which reads it afresh;
+ * or NULL if the current row is the last that is wanted.
+ */
+static noinline const u8 *decode_common(struct decoder *d, const u8 *p, const u8 *end)
+{
+	const struct unwind_cie *cie = d->cie;
+	struct unwind_rows *rows = d->rows;
+	struct cfi_row *row = &d->row;
+	/* These are positions in the chunk. A function may start before it. */
+	s64 pos = d->pc - rows->base, first = rows->start - rows->base, last = d->end - rows->base;
+
+	if (unlikely(d->end - d->pc > S32_MAX))
+		return p;
+	do {
+		u64 op = READ_ONCE(*p), n;
+
+		if (op == DW_CFA_def_cfa_offset) {
+			n = READ_ONCE(p[1]);
+			if (unlikely(n & 0x80)) {
+				n += (READ_ONCE(p[2]) << 7) - 0x80;
+				if (n >> 14)
+					break;
+				p++;
+			}
+			row->rule.cfa_offset = n;
+			p += 2;
+		} else if (likely(op - DW_CFA_advance_loc - 1 < 0x3f)) {
+			n = op - DW_CFA_advance_loc;
+			p++;
+advance:
+			n *= cie->code_scale;
+			if (unlikely(pos + (s64)n >= last)) {
+				p = NULL;
+				break;
+			}
+			if (likely(pos >= first))
+				unwind_rows_begin(rows, pos, &row->rule);
+			else if (pos + (s64)n > first)
+				unwind_rows_begin(rows, first, &row->rule);
+			pos += n;
+		} else if (op >= DW_CFA_restore) {
+			unsigned int i = cie->column[op - DW_CFA_restore];
+
+			if (i != CFI_OTHER && !restore_plain(row, i, &cie->initial))
+				break;
+			p++;
+		} else if (op >= DW_CFA_offset) {
+			unsigned int i = cie->column[op - DW_CFA_offset];
+
+			n = READ_ONCE(p[1]);
+			if (unlikely(n & 0x80) ||
+			    (i != CFI_OTHER && !save_plain(row, i, n * cie->data_scale)))
+				break;
+			p += 2;
+		} else if (op == DW_CFA_nop || op == DW_CFA_AARCH64_negate_ra_state) {
+			p++;
+		} else if (op == DW_CFA_remember_state &&
+			   d->nr_remembered < UNWIND_MAX_REMEMBERED) {
+			d->remembered[d->nr_remembered++] = *row;
+			p++;
+		} else if (op == DW_CFA_restore_state && d->nr_remembered &&
+			   d->remembered[d->nr_remembered - 1].plain) {
+			*row = d->remembered[--d->nr_remembered];
+			p++;
+		} else if (op == DW_CFA_advance_loc1 || op == DW_CFA_advance_loc2) {
+			n = READ_ONCE(p[1]);
+			if (op == DW_CFA_advance_loc2)
+				n |= READ_ONCE(p[2]) << 8;
+			/* These opcodes equal the sizes of their instructions. */
+			if (!n || p + op > end)
+				break;
+			p += op;
+			goto advance;
+		} else {
+			break;
+		}
+	} while (p < end);
+
+	d->open |= pos > first && rows->base + pos != d->pc;
+	d->pc = rows->base + pos;
+	return p;
+}
+
+static __always_inline void decode(struct decoder *d, struct unwind_cursor *c)
+{
+	if (c->pos > c->end || !unwind_spend(c->image, (c->end - c->pos) / 2))
 		c->failed = true;
+	while (!c->failed && c->pos < c->end) {
+		const u8 *p, *next;
+		u64 size = unwind_peek(c, &p);
+
+		if (likely(size > 2 && d->row.plain)) {
+			size = min_t(u64, size - 2, c->end - c->pos);
+			next = decode_common(d, p, p + size);
+			if (!next)
+				return;
+			c->pos += next - p;
+			if (c->pos == c->end)
+				return;
+		}
+		/* This also fails if the last operand has reached past the end. */
+		if (!decode_any(d, c))
+			return;
 	}
 }
 
-static void decode_cie(struct decoder *d, struct unwind_cie *cie)
+static noinline void decode_cie(struct decoder *d, struct unwind_cie *cie)
 {
+	const struct unwind_user_abi *abi = d->abi;
+	struct unwind_cursor *c = &cie->instructions;
 	unsigned int i;
 
+	memset(cie->column, CFI_OTHER, sizeof(cie->column));
+	cie->column[abi->aux] = CFI_AUX;
+	cie->column[abi->sp] = CFI_SP;
+	cie->column[abi->fp] = CFI_FP;
+	if (cie->ra < sizeof(cie->column))
+		cie->column[cie->ra] = CFI_RA;
 	d->row = (struct cfi_row) { .cfa = unsupported, .by_register = unsupported };
 	for (i = 0; i < CFI_NR_COLUMNS; i++)
 		d->row.columns[i].base = BASE_SAME;
@@ -518,7 +708,11 @@ static void decode_cie(struct decoder *d, struct unwind_cie *cie)
 	d->pc = 0;
 	d->end = 0;
 	d->nr_remembered = 0;
-	decode(d, &cie->instructions);
+	d->pushed = 0;
+	while (!c->failed && c->pos < c->end && decode_any(d, c))
+		;
+	c->failed |= c->pos > c->end;
+	update_rule(d);
 	cie->initial = d->row;
 	cie->decoded = true;
 }
@@ -542,6 +736,7 @@ void unwind_cfi_rows(struct unwind_cie *cie, struct unwind_cursor *instructions,
 	d.cie = cie;
 	d.abi = rows->abi;
 	d.rows = rows;
+	d.open = false;
 	if (!cie->decoded)
 		decode_cie(&d, cie);
 	if (cie->instructions.failed)
@@ -549,10 +744,19 @@ void unwind_cfi_rows(struct unwind_cie *cie, struct unwind_cursor *instructions,
 
 	d.pc = start;
 	d.end = min_t(u64, end, rows->end);
-	d.pushed = d.abi->call_size ? 0 : pushed_before_entry(&d, *instructions);
 	d.row = cie->initial;
 	d.nr_remembered = 0;
+	d.pushed = d.abi->call_size ? 0 : pushed_before_entry(&d, *instructions);
+	if (d.pushed)
+		d.row.plain = false;
 	decode(&d, instructions);
-	if (!instructions->failed)
-		finish_row(&d, instructions, d.end);
+
+	if (instructions->failed) {
+		end_open_row(&d);
+	} else if (likely(d.row.plain && d.pc >= rows->start && d.pc < d.end)) {
+		unwind_rows_begin(rows, d.pc - rows->base, &d.row.rule);
+		unwind_rows_split(rows, d.end - rows->base);
+	} else {
+		finish_row(&d, d.end);
+	}
 }

@@ -13,8 +13,8 @@ struct cfi_value {
 	u8	base;
 };
 
-/* The columns that rules need. Instructions for any other register go to CFI_OTHER. */
-enum { CFI_RA, CFI_FP, CFI_SP, CFI_AUX, CFI_OTHER, CFI_NR_COLUMNS };
+/* The columns that rules need. Instructions for any other register are skipped. */
+enum { CFI_RA, CFI_FP, CFI_SP, CFI_AUX, CFI_NR_COLUMNS, CFI_OTHER };
 
 /**
  * struct cfi_shape - what only an expression for the CFA may have; all zero for most
@@ -39,13 +39,19 @@ struct cfi_shape {
  *	does not change them, and an instruction that sets one restores the other.
  * @columns: the caller's registers
  * @shape: what else @cfa depends on
+ * @plain: @rule is up to date, and has the CFA, the return address and the frame pointer
+ *	just as the row does. The common instructions can then change both alike. They
+ *	leave the offsets in @cfa and @by_register to be copied from @rule when needed.
+ * @rule: the rule for the row
  */
 struct cfi_row {
 	struct cfi_value	cfa;
 	struct cfi_value	by_register;
 	struct cfi_value	columns[CFI_NR_COLUMNS];
 	struct cfi_shape	shape;
-};
+	bool			plain;
+	struct unwind_rule	rule;
+} __aligned(8);
 
 /**
  * struct unwind_cie - a common information entry
@@ -56,8 +62,10 @@ struct cfi_row {
  * @ra: the column of the return address
  * @encoding: how its FDEs encode addresses
  * @augmented: its FDEs have augmentation data
+ * @usual: its FDEs have such data, and four-byte relative addresses
  * @signal: it has the augmentation "S"; see unwind_mark_signal()
- * @decoded: @initial is set
+ * @decoded: @column and @initial are set
+ * @column: the column of each register that fits into an opcode
  * @initial: the row that @instructions describe
  */
 struct unwind_cie {
@@ -68,8 +76,10 @@ struct unwind_cie {
 	u64			ra;
 	u8			encoding;
 	bool			augmented;
+	bool			usual;
 	bool			signal;
 	bool			decoded;
+	u8			column[64];
 	struct cfi_row		initial;
 };
 

@@ -26,7 +26,7 @@ u64 unwind_get_uint(struct unwind_cursor *c, unsigned int size)
 	/* Most fields have four bytes, and are inside the window. */
 	at = offset - image->window_offset;
 	if (size == 4 && at < image->window_size && image->window_size - at >= 4)
-		return data_race(get_unaligned_le32(image->window + at));	/* as below */
+		return unwind_fetch_u32(image->window + at);
 
 	for (; shift < 8 * size; shift += 8, offset++) {
 		if (unlikely(offset - image->window_offset >= image->window_size) &&
@@ -49,21 +49,16 @@ fail:
  */
 void unwind_get_bytes(struct unwind_cursor *c, u8 *to, unsigned int size)
 {
-	struct unwind_image *image = c->image;
-
 	c->failed |= c->pos > c->end || size > c->end - c->pos;
-	while (size && !c->failed) {
-		u64 at = c->pos - c->bias - image->window_offset;
-		unsigned int part = 1;
+	while (size) {
+		const u8 *from;
+		unsigned int part = min_t(u64, size, unwind_peek(c, &from));
 
-		if (at < image->window_size) {
-			part = min_t(u64, size, image->window_size - at);
-			/* Races with writers of the file. */
-			data_race(memcpy(to, image->window + at, part));
-			c->pos += part;
-		} else {
-			*to = unwind_get_uint(c, 1);
-		}
+		if (!part)
+			return;
+		/* Races with writers of the file. */
+		data_race(memcpy(to, from, part));
+		c->pos += part;
 		to += part;
 		size -= part;
 	}

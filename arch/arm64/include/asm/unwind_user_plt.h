@@ -9,6 +9,8 @@
 
 /* Code is examined in aligned slots of this size. */
 #define ARCH_UNWIND_USER_PLT_SLOT	16
+/* The alignment of instructions. */
+#define ARCH_UNWIND_USER_PLT_STEP	4
 /* A stub can start at any instruction, and reach this far out of a slot. */
 #define ARCH_UNWIND_USER_PLT_ALIGN	4
 #define ARCH_UNWIND_USER_PLT_MARGIN	32
@@ -97,6 +99,9 @@ static inline int arch_unwind_user_plt_depth(const u8 *slot, unsigned int at)
 		return -1;
 	if (arm64_stub_is_sigreturn(code))
 		return UNWIND_STUB_SIGRETURN;
+	/* Most of what is examined is the padding between functions. */
+	if (arm64_stub_insn(code, 0) == A64_STUB_NOP)
+		return -1;
 
 	first += arm64_stub_insn(code, first) == A64_STUB_BTI_C;
 	first += arm64_stub_insn(code, first) == A64_STUB_PUSH;
