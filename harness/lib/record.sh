@@ -53,12 +53,12 @@ fill_stack() {
 			skip=$((0x$start)) count=$((0x$end - 0x$start))
 }
 
-# record STATE DEPTH SAMPLES WALK...: write the file "data". The file "group" names the subject's
-# first process, and its process group.
+# record STATE DEPTH SAMPLES WALK...: write the file "recording". The file "group" names the
+# subject's first process, and its process group.
 record() {
 	local status=0 recorder
 
-	"$BUILD/judge/record" data "$(IFS=, && echo "${*:4}")" "${period:-$usual_period}" \
+	"$BUILD/judge/record" recording "$(IFS=, && echo "${*:4}")" "${period:-$usual_period}" \
 		"$2" "$3" "${command[@]}" >group 2>messages &
 	recorder=$!
 	if warm_up "$1" && fill_stack "$(<group)" &&
@@ -97,5 +97,5 @@ measure() (
 	record "${@:2}" || exit
 	[[ ! ${named:-} ]] || options+=(-n "$to.stacks")
 	[[ ! -e /tmp/perf-$(<group).map ]] || options+=(-m "/tmp/perf-$(<group).map")
-	"$judge" "${options[@]}" data >"$to"
+	"$judge" "${options[@]}" recording >"$to"
 )
