@@ -92,6 +92,9 @@ static struct judgement weigh_evidence(const struct sample *s, unsigned int fram
 	for (; frame < s->got.nr; frame++) {
 		if (!is_possible(s, frame))
 			return (struct judgement){ FALSE_FRAME, .frame = frame, .invented = true };
+		/* The frames may go on in another stack, and the copy may have stale ones. */
+		if (sp && role_of_frame(s, frame - 1) != ORDINARY)
+			sp = 0;
 		if (sp && resume(s, frame, sp, &j))
 			break;
 	}
