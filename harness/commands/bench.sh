@@ -8,17 +8,30 @@
 export NAME=bench TIMEOUT=${TIMEOUT:-3000}
 out=$BUILD/out/$NAME
 
-programs() {
-	# The last option keeps out the attributes that only one of the two compilers knows.
+# The last option keeps out the attributes that only one of the two compilers knows.
+compiler_input() {
 	cat "$BASE"/scripts/dtc/libfdt/fdt{,_ro,_rw}.c |
 		gcc -E -P -I"$BASE/scripts/dtc/libfdt" - -D'__malloc__(...)=' >"$out/input.i"
-	echo '| program | samples | mean depth | first run | second run | its misses | 8 KiB copy |' \
-		'copy without a fault | stock walk | noise | longest stall, millions | tables, KiB |' \
-		'immediate, first run | immediate, second run | its tables, KiB |'
+}
+
+programs() {
+	compiler_input
+	echo '| program | samples | mean depth | first run: immediate | deferred |' \
+		'second run: immediate | deferred | 8 KiB copy | copy without a fault | stock walk |' \
+		'noise | deferred: misses in the second run | longest stall, millions | tables, KiB |' \
+		'immediate: tables, KiB |'
 	echo '|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|'
 	# shellcheck disable=SC2016
 	KERNEL=default ACCEL=icount "$HARNESS/commands/run.sh" \
 		'harness/guest/programs.sh "$BUILD/selftests/bench_program" "$OUT/input.i"'
+}
+
+first() {
+	compiler_input
+	"$HARNESS/build/deps.sh" tools
+	# shellcheck disable=SC2016
+	KERNEL=default ACCEL=icount "$HARNESS/commands/run.sh" \
+		'harness/guest/first-run.sh "$BUILD/selftests/bench_program" "$OUT/input.i"'
 }
 
 sizes() {
@@ -152,7 +165,7 @@ wholeness() {
 
 hidden() { in_table hidden-figures "${programs[@]}"; }
 
-all=(wholeness hidden programs sizes load peers micro host stitching)
+all=(programs first wholeness hidden sizes load peers micro host stitching)
 [[ $ARCH = x86 ]] || all=(programs sizes micro)
 parts=$(printf '%s\n' "${all[@]}" | grep -E -e "${ONLY:-.}") ||
 	die "ONLY=$ONLY matches none of: ${all[*]}"

@@ -23,6 +23,7 @@ slow=(
 	'parsers-system host'
 	'arm64-programs default perf judge'
 	'bcc default tools judge'
+	'first-hit default tools judge'
 	'distro-perf default tools judge'
 	'runtimes default judge runtimes'
 	'accuracy-rest default judge'

@@ -1,13 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck disable=SC2016
-# In the guest: Debian's bcc tools get whole stacks. They compile against this kernel's headers.
+# In the guest: Debian's bcc tools get whole stacks.
 . "$(dirname "$0")/../lib/tap.sh"
 . "$(dirname "$0")/../lib/tools.sh"
 cd "$TMPDIR" || exit
 
-export BCC_KERNEL_SOURCE=$PWD/headers
-mkdir headers && mount -t overlay -o "lowerdir=$KBUILD_OUTPUT:$TREE" none headers || exit
+provide_headers || exit
 
 # The judge needs addresses, so this takes the place of bcc's lookup of symbols.
 with_addresses='import bcc, runpy, sys

@@ -57,8 +57,6 @@ short_commands() {
 	local loop='for n in {1..200}; do /usr/bin/sort /etc/passwd; done'
 
 	start_cold
-	record -F 199 -- bash -c "${loop/200/20}"
-	wait_for_tables
 	record -F 499 -e cpu-clock:u -- bash -c "$loop"
 	mostly whole immediate 200 data
 }
@@ -73,8 +71,7 @@ forking_server() {
 
 	perl -e "$server" >/dev/null 2>&1 &
 	until bash -c ': </dev/tcp/127.0.0.1/8081' 2>/dev/null; do sleep 0.2; done
-	record -F 199 -p $! -- bash -c "$client" 20
-	wait_for_tables
+	empty_tables
 	record -F 999 --user-callchains -p $! -- bash -c "$client" 200
 	kill $!
 	mostly whole immediate 1000 data

@@ -4,7 +4,6 @@
 # that of kernel.unwind_user_immediate=0. This also runs on real hardware, as root.
 set -euo pipefail
 . "$(dirname "$0")/../lib/judge.sh"
-. "$(dirname "$0")/../lib/tables.sh"
 
 bench=$(realpath "$1")
 nginx=$2
@@ -67,7 +66,6 @@ judged() {
 }
 
 requests 1 -a -g -F 999 >/dev/null
-wait_for_tables
 unprofiled=$(requests 2)
 printf '\n| nginx, %.0f requests a second unprofiled | throughput | samples | whole | false |\n' \
 	"$unprofiled"

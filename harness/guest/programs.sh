@@ -44,19 +44,18 @@ row() {
 		echo "$bytes $misses"
 		empty_tables
 		"$bench" immediate "${@:2}"
-		wait_for_tables
 		"$bench" immediate "${@:2}"
 		counter table_bytes
 	} | awk -v name="$1" '
 		function cost(run) { return (time[run] - (time[3] + time[6]) / 2) / samples[run] }
 		{ time[NR] = $1; samples[NR] = $2; depth[NR] = $3; stall[NR] = $4 }
 		END {
-			printf "| %s | %d | %.0f | %.0f | %.0f | %d | ", name, samples[1], depth[2],
-				cost(1), cost(2), samples[10]
+			printf "| %s | %d | %.0f | ", name, samples[1], depth[2]
+			printf "%.0f | %.0f | %.0f | %.0f | ", cost(11), cost(1), cost(12), cost(2)
 			printf "%.0f | %.0f | %.0f | ", (time[9] - time[8]) / samples[9], cost(4), cost(5)
-			printf "%.0f | %.1f | %.0f | ", sqrt((time[3] - time[6]) ^ 2) / samples[3],
-				stall[7] / 1e6, time[10] / 1024
-			printf "%.0f | %.0f | %.0f |\n", cost(11), cost(12), time[13] / 1024
+			printf "%.0f | %d | %.1f | ", sqrt((time[3] - time[6]) ^ 2) / samples[3],
+				samples[10], stall[7] / 1e6
+			printf "%.0f | %.0f |\n", time[10] / 1024, time[13] / 1024
 		}'
 }
 

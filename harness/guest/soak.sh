@@ -16,7 +16,8 @@ fi
 hold_tracepoints raw_syscalls sched/sched_{switch,wakeup,wakeup_new} signal/signal_deliver \
 	irq_vectors/local_timer_entry mmap_lock/mmap_lock_released unwind/user_unwind_reason
 mkfifo "$TMPDIR/held"
-perf stat -o /dev/null -e page-faults,dummy -- sh -c "echo >$TMPDIR/held; exec sleep infinity" &
+perf record -q -o /dev/null -g -e page-faults,dummy -- \
+	sh -c "echo >$TMPDIR/held; exec sleep infinity" &
 read -r <"$TMPDIR/held"
 tracefs=/sys/kernel/tracing
 echo 'p:patched text_poke_sync' >$tracefs/kprobe_events && echo 1 >$tracefs/events/kprobes/enable &&

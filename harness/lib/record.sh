@@ -14,7 +14,6 @@ warm_up() {
 		alive && sleep 0.2 || return
 	done
 	sleep 1.5
-	[[ $1 = cold || $1 = capped ]] || { wait_for_tables && sleep 0.5 && wait_for_tables; }
 }
 
 # Run the command in a mount namespace, where copies without tables cover its files. The judge is
@@ -61,7 +60,7 @@ record() {
 	"$BUILD/judge/record" recording "$(IFS=, && echo "${*:4}")" "${period:-$usual_period}" \
 		"$2" "$3" "${command[@]}" >group 2>messages &
 	recorder=$!
-	if warm_up "$1" && fill_stack "$(<group)" &&
+	if warm_up && fill_stack "$(<group)" &&
 		{ [[ $1 != hidden ]] || all_hidden "$(<group)"; }; then
 		kill -USR1 $recorder
 	else

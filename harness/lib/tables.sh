@@ -11,5 +11,3 @@ empty_tables() {
 	saved=$(<$tables_kb)
 	echo 0 >$tables_kb && echo "$saved" >$tables_kb
 }
-
-wait_for_tables() { while (($(counter table_queued))); do sleep 0.1; done; }

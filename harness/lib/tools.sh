@@ -4,11 +4,18 @@
 . "$(dirname "${BASH_SOURCE[0]}")/subjects.sh"
 . "$(dirname "${BASH_SOURCE[0]}")/tables.sh"
 
-# The first samples of a run from empty tables are not whole, and an emulator compiles slowly.
+# This gives over 1,000 samples under emulation.
 seconds=15
 
 # The guest's file system is slow, so the files of the command are read into the page cache first.
 start_cold() { files_of_command | xargs cat >/dev/null && empty_tables; }
+
+# bcc compiles against this kernel's headers.
+provide_headers() {
+	export BCC_KERNEL_SOURCE=$TMPDIR/headers
+	mkdir "$BCC_KERNEL_SOURCE" &&
+		mount -t overlay -o "lowerdir=$KBUILD_OUTPUT:$TREE" none "$BCC_KERNEL_SOURCE"
+}
 
 # run_each KIND [FILE]: run each program for a while from empty tables, with its output there.
 # They are then stopped and not killed, so that their mappings can still be found.

@@ -8,6 +8,7 @@
 #include <linux/file.h>
 #include <linux/slab.h>
 #include <linux/string_helpers.h>
+#include <linux/unwind_tables.h>
 
 #include "../compile/compile.h"
 #include "../compile/elf.h"
