@@ -121,9 +121,13 @@ static enum unwind_user_end by_fp(struct unwind_walk *w, struct unwind_frame *ca
 	if (end != UNWIND_CONTINUE)
 		return end;
 
-	links = near && (caller->fp ? unwind_is_near(caller->fp, caller->sp) : keeps_fp(w, frame));
+	/* The last record may be on another stack, which a runtime has left for a call. */
+	if (caller->fp)
+		links = near && unwind_is_near(caller->fp, caller->sp);
+	else
+		links = unwind_came_by_fp(frame) || (near && keeps_fp(w, frame));
 	if (!unwind_is_in_code(w, caller))
-		plausible = links && !has_missed(w) && unwind_in_writable_code(w, caller);
+		plausible = links && near && !has_missed(w) && unwind_in_writable_code(w, caller);
 	else if (refuted)
 		plausible = (links || (near && frame->answer == UNWIND_HAS_RULE)) &&
 			    unwind_is_return_address(w, caller);
@@ -143,6 +147,10 @@ static enum unwind_user_end by_guessed_rule(struct unwind_walk *w, const struct 
 	if (end == UNWIND_CONTINUE && caller->answer != UNWIND_NOT_CODE &&
 	    (rule->flags & UNWIND_RULE_SIGNAL || unwind_is_return_address(w, caller) > 0))
 		return take_guess(w, caller);
+	/* A runtime may have pushed an interrupted address. The frame pointer would skip that. */
+	if (end == UNWIND_CONTINUE && caller->answer == UNWIND_NO_ENTRY &&
+	    rule->flags & UNWIND_RULE_START)
+		return UNWIND_END_BAD_FRAME;
 	return by_fp(w, caller, w->frame.rule.flags & UNWIND_RULE_DERIVED);
 }
 

@@ -13,6 +13,8 @@
  * 4. A call returns unless a function starts after it.
  * 5. Code that only an indirect jump or an exception can lead to has the rule of the
  *    function around it.
+ * 6. What is left may be assembly, which calls without a frame and knows which registers
+ *    its callees keep; or a function that is only a tail call.
  *
  * A node is queued at most twice, so the time is linear in the size of the graph.
  */
@@ -424,6 +426,37 @@ static void fill_functions(struct solver *s)
 	}
 }
 
+/* Is node @i an indirect jump, alone between two functions? */
+static bool is_lone_tail_call(const struct unwind_graph *g, unsigned int i)
+{
+	const struct unwind_node *node = &g->nodes[i];
+
+	return i && is_indirect_jump(node) && is_aligned(g, node) && !node->jumped_to &&
+	       !unwind_falls_through(node - 1) && unwind_rule_is_entry(&node[-1].rule) &&
+	       node[1].padding && unwind_starts_function(g, i + 1);
+}
+
+/* Step 6. It goes backwards, as the rules do. */
+static void fill_assembly(struct solver *s)
+{
+	const struct unwind_rule entry = unwind_derived_entry();
+	unsigned int i;
+
+	for (i = s->g->nr; i-- > 1;) {
+		const struct unwind_node *next = &s->g->nodes[i], *node = next - 1;
+
+		if (has_rule(node) || !has_rule(next) || node->cold)
+			continue;
+		if (is_lone_tail_call(s->g, i - 1))
+			offer(s, i - 1, &entry);
+		else if (node->flow == UNWIND_FLOW_CALL && node->to != UNWIND_NO_NODE &&
+			 !(has_frame(next) && survives_call(&next->rule)) &&
+			 !next->called && !next->padding && certainly_returns(s, node))
+			offer(s, i - 1, &next->rule);
+		propagate(s);
+	}
+}
+
 static void discredit(struct solver *s, unsigned int i)
 {
 	if (i >= s->g->nr || s->g->nodes[i].conflict || !has_frame(&s->g->nodes[i]))
@@ -501,6 +534,8 @@ bool unwind_graph_solve(struct unwind_graph *g)
 	s->nr_crossed = 0;
 	propagate(s);
 	fill_functions(s);
+	allow_searches(s);
+	fill_assembly(s);
 
 	spread_conflicts(s);
 	kvfree(s);

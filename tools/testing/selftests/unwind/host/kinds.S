@@ -203,6 +203,27 @@ conflicting:
 	jz 1b
 	jmp *%rcx
 
+/* Assembly that calls its own subroutines, and a function that is only a tail call. */
+	new_chunk
+1:	ret
+	.p2align 4
+	expect "sp+8,fp+0,start", "a function that is only an indirect jump"
+	jmp *%rdx
+	.p2align 4
+	lea (%rsi,%rsi,2), %r8
+	call 1b
+	expect "sp+8,fp+0", "calls without a frame"
+	lea (%rdi,%rsi,4), %rdi
+	call 1b
+	ret
+	.p2align 4
+	mov %rsp, %rcx
+	and $-32, %rsp
+	expect "reg+8,fp+0", "a subroutine keeps the register that holds sp"
+	call 1b
+	mov %rcx, %rsp
+	ret
+
 /* The linker puts this at the end of the executable segment. */
 	.section .rodata
 	new_chunk

@@ -27,6 +27,7 @@
 #define TASK_SIZE_MAX		0x7ffffffff000UL
 #define barrier()		asm volatile("" : : : "memory")
 #define ilog2(n)		__builtin_ctz(n)
+#define refcount_t		int
 #define kuid_t			u32
 #define pgoff_t			unsigned long
 
