@@ -162,7 +162,7 @@
 
 /*
  * The work for one chunk, or for the scan of an unsorted .eh_frame, as
- * unwind_spend() counts it. A chunk of compiled code takes about 6,000 units.
+ * unwind_spend() counts it. A chunk of compiled code takes about 2,000 units.
  */
 #define UNWIND_MAX_PARSE_WORK		(4 * 1024 * 1024)
 

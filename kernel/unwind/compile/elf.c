@@ -107,6 +107,7 @@ bool unwind_elf_open(struct unwind_image *image)
 			image->eh_frame_hdr = FIELD(c, phdr, phdr, p_vaddr);
 		}
 	}
+	image->tables = (struct unwind_cursor) { .image = image, .failed = true };
 	if (image->eh_frame_hdr)
 		image->tables = unwind_elf_cursor(image, image->eh_frame_hdr);
 	return !c->failed;

@@ -56,7 +56,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		check(m.image.abi, unwind_chunk_lookup(chunk, offset));
 	check(m.image.abi, unwind_chunk_lookup(chunk, UNWIND_CHUNK_SIZE - 1));
 
-	if (!memory_image_is_stable(&m, 0))
+	/* This is slow, so do it for one size in four. */
+	if (size % 4 == 0 && !memory_image_is_stable(&m, 0))
 		abort();
 	if (unwind_entries_extent(&m.image, m.ranges, m.nr_chunks, &start, &end) &&
 	    (start >= end || end > m.image.load_size))

@@ -58,7 +58,7 @@ enum { CONFIG_UNWIND_USER_HEURISTICS };
 #define round_up(x, step)	((((x) - 1) | ((step) - 1)) + 1)
 #define roundup_pow_of_two(x)	BIT(64 - __builtin_clzl((x) - 1))
 #define data_race(x)		(x)
-#define READ_ONCE(x)		(*(const volatile typeof(x) *)&(x))
+#define READ_ONCE(x)		__atomic_load_n(&(x), __ATOMIC_RELAXED)
 #define OPTIMIZER_HIDE_VAR(x)	asm("" : "+r" (x))
 #define sizeof_field(type, m)	sizeof(((type *)0)->m)
 #define min_t(type, a, b)	({ type _a = (a), _b = (b); _a < _b ? _a : _b; })
