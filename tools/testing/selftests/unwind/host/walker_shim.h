@@ -23,7 +23,6 @@
 #define jiffies			0UL
 #define current			NULL
 #define IS_ALIGNED(x, a)	(!((x) % (a)))
-#define OPTIMIZER_HIDE_VAR(x)	asm("" : "+r"(x))
 #define TASK_SIZE_MAX		0x7ffffffff000UL
 #define barrier()		asm volatile("" : : : "memory")
 #define ilog2(n)		__builtin_ctz(n)
