@@ -183,6 +183,7 @@ static opaque long drop_outer_frames(void *through)
 	FRAME();
 
 	madvise(shared_stack + STACK_SIZE - 8 * PAGE, 8 * PAGE, MADV_DONTNEED);
+	set_executable(through, true);
 	return call_plugin(through);
 }
 
@@ -212,6 +213,7 @@ TEST_F(bpf, only_a_sleepable_program_gets_absent_pages)
 			    -1, 0);
 	write_plugin(temporary("so"), &plugin, plugin.size);
 	through = map_plugin(temporary("so"), &plugin, NULL);
+	set_executable(through, false);
 	let_settle(temporary("so"));
 	add_probe('p', "entry", noted_syscall);
 

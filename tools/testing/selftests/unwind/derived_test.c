@@ -170,7 +170,6 @@ static bool decodes(struct recording *r, bool immediate)
 	usleep(50000);
 	write_file(DECODER "/trace", "\n");
 	walk_at(r, immediate, call_plugin, library);
-	wait_for_compiler();
 	walk_at(r, immediate, call_plugin, library);
 	walk_at(r, immediate, call_plugin, as_jit_code(stub, stub_end - (char *)stub));
 	return strstr(read_file(DECODER "/trace", NULL), "decode:");

@@ -5,32 +5,14 @@
 
 #include "plugins.h"
 
-static inline void wait_for_compiler(void)
-{
-	while (counter("table_queued"))
-		usleep(10000);
-}
-
-/*
- * Have all files of this process compiled, as the first miss of a profile does. This
- * misses in a new copy of a plugin, whatever earlier tests have had compiled.
- */
+/* Starting an immediate tracer compiles the files that this process has mapped as code. */
 static inline void compile_mapped_files(void)
 {
 	struct recording *r = calloc(1, sizeof(*r));
-	struct plugin p = load("small");
-	int fd = memfd_create("plugin", 0);
-	through_t through;
 
-	write_plugin(text("/proc/self/fd/%d", fd), &p, p.size);
-	through = map_plugin(text("/proc/self/fd/%d", fd), &p, NULL);
 	r->tracer = &perf_tracer;
 	RECORD(r, { ON_ENTER(SYS_getppid) }, ONE_TASK, .immediate = true);
-	descend(1, call_plugin, through);
 	perf_tracer.close(r);
-	wait_for_compiler();
-	munmap((char *)through - p.function, 2 * PAGE);
-	close(fd);
 	free(r);
 }
 

@@ -40,17 +40,16 @@ static through_t new_plugin(const char *kind, const char *name)
 TEST_F(immediate, either_sysctl_gives_the_stock_walk)
 {
 	static const char * const sysctls[] = { SYSCTL_IMMEDIATE, SYSCTL_TABLES };
-	through_t through = new_plugin("big", "so");
 
 	for (int i = 0; i < 2; i++) {
-		long long walks = counter("immediate_walks"), files = counter("table_files");
+		long long walks = counter("immediate_walks"), files;
 
 		ASSERT_TRUE(sample_is_whole(&self->r, below_plugin, NULL));
 		ASSERT_EQ(walks + 1, counter("immediate_walks"));
+		files = counter("table_files");
 		EXPECT_EQ(-EINVAL, write_file(sysctls[i], "2"));
 		ASSERT_EQ(0, write_file(sysctls[i], "0"));
-		EXPECT_FALSE(sample_is_whole(&self->r, call_plugin, through));
-		wait_for_compiler();
+		EXPECT_FALSE(sample_is_whole(&self->r, call_plugin, new_plugin("big", "so")));
 		EXPECT_EQ(walks + 1, counter("immediate_walks"));
 		EXPECT_GE(files, counter("table_files"));
 		ASSERT_EQ(0, write_file(sysctls[i], "1"));
@@ -62,11 +61,20 @@ TEST_F(immediate, miss_has_all_mapped_files_compiled)
 	through_t missed = new_plugin("big", "missed"), other = new_plugin("small", "other");
 	long long misses = counter("immediate_misses");
 
-	EXPECT_FALSE(sample_is_whole(&self->r, call_plugin, missed));
-	EXPECT_EQ(misses + 1, counter("immediate_misses"));
-	wait_for_compiler();
-	EXPECT_TRUE(sample_is_whole(&self->r, call_plugin, missed));
-	EXPECT_TRUE(sample_is_whole(&self->r, call_plugin, other));
+	set_executable(missed, false);
+	set_executable(other, false);
+	SAMPLE(&self->r, { ON_ENTER(SYS_getppid) }, ONE_TASK);
+	set_executable(missed, true);
+	set_executable(other, true);
+	for (int round = 0; round < 3; round++) {
+		asm volatile("" : "+r"(round));
+		descend(20, call_plugin, round < 2 ? missed : other);
+	}
+	STOP(&self->r);
+	ASSERT_EQ(3, self->r.nr_samples);
+	EXPECT_FALSE(has_frames(self->r.samples[0].stack, 1, noted));
+	EXPECT_TRUE(whole(self->r.samples[1].stack));
+	EXPECT_TRUE(whole(self->r.samples[2].stack));
 	EXPECT_EQ(misses + 1, counter("immediate_misses"));
 }
 
@@ -92,7 +100,7 @@ static opaque long call_plugin_with_fp(unsigned int depth, void *through)
 	return ((through_t)through)(getppid_with_record, NULL, (void **)&callers.ips[slot]);
 }
 
-TEST_F(immediate, miss_takes_the_frame_pointer_and_waits_for_nothing)
+TEST_F(immediate, miss_takes_the_frame_pointer_and_waits_only_once)
 {
 	struct server *s = new_server("fp", HANG);
 	through_t through;
@@ -102,13 +110,18 @@ TEST_F(immediate, miss_takes_the_frame_pointer_and_waits_for_nothing)
 		SKIP(return, "needs FUSE");
 	through = map_from(s, 0);
 	descend(1, call_plugin, through);
+	set_executable(through, false);
 	SAMPLE(&self->r, { ON_ENTER(SYS_getppid) }, ONE_TASK);
-	usleep(50000);
-	sleeps = count_sleeps();
-	call_plugin_with_fp(21, through);
-	EXPECT_EQ(sleeps, count_sleeps());
+	set_executable(through, true);
+	for (int round = 0; round < 2; round++) {
+		usleep(50000);
+		sleeps = count_sleeps();
+		call_plugin_with_fp(21, through);
+		EXPECT_EQ(!round, count_sleeps() > sleeps);
+		asm volatile("" : "+r"(round));
+	}
 	STOP(&self->r);
-	EXPECT_TRUE(all_whole_at_once(&self->r, 1));
+	EXPECT_TRUE(all_whole_at_once(&self->r, 2));
 	wait_for_delay(s);
 	stop_server(s, through);
 }
@@ -364,14 +377,15 @@ TEST_F(immediate, tracers_on_the_walker)
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(functions); i++)
 		add_kprobe("walker", functions[i]);
+	set_executable(through, false);
 	instance_make(&traced);
 	instance_set(&traced, "options/userstacktrace", "1");
 	instance_set(&traced, "events/unwind/walker/enable", "1");
 	write_file(instance_file(&traced, "events/unwind/walker/trigger"),
 		   "hist:keys=common_userstacktrace");
 	SAMPLE(&self->r, { ON_ENTER(SYS_getppid), { "unwind/walker" } }, ONE_TASK, .pages = 256);
+	set_executable(through, true);
 	descend(20, call_plugin, through);
-	wait_for_compiler();
 	descend(20, call_plugin, through);
 	STOP(&self->r);
 	perf_tracer.close(&self->r);

@@ -64,7 +64,7 @@ struct library {
 	char		contents[LIBRARY_SIZE];
 };
 
-/* Returns a new file. It is not compiled within a tick of this call. */
+/* Returns a new file, which is open for writing. */
 static inline int write_library(const char *contents)
 {
 	const size_t tables = __builtin_offsetof(struct library, contents);

@@ -26,10 +26,6 @@ FIXTURE_VARIANT_ADD(misses, immediate_new_file) { true, NEW_FILE };
 FIXTURE_VARIANT_ADD(misses, immediate_hung_file) { true, HUNG_FILE };
 FIXTURE_VARIANT_ADD(misses, immediate_no_room) { true, NO_ROOM };
 FIXTURE_VARIANT_ADD(misses, deferred_hung_file) { false, HUNG_FILE };
-#ifdef __x86_64__
-/* Without room a deferred walk still decodes single entries, but derives no rule. */
-FIXTURE_VARIANT_ADD(misses, deferred_no_room) { false, NO_ROOM };
-#endif
 
 /* A function that has an entry and no frame record, in a file that is compiled. */
 static through_t compiled;
@@ -147,7 +143,8 @@ static struct stack *expect_within_stock(struct __test_metadata *_metadata, stru
 	for (int round = 0; round < 2; round++) {
 		asm volatile("" : "+r"(round));
 		change_setting(SYSCTL_IMMEDIATE, round);
-		walks[round] = walk_at(r, immediates[round], with_stale_fp, stale);
+		walks[round] = walk_cold(r, immediates[round], with_stale_fp, stale,
+					 stale->getppid_with_fp);
 	}
 	EXPECT_LT(1, walks[0].stack->nr);
 	EXPECT_TRUE(is_within(walks[1].stack, walks[0].stack));
@@ -188,7 +185,7 @@ TEST_F(misses, true_frame_records_are_followed)
 	struct walk walk;
 
 	map_missing(self, variant->cause, with_record);
-	walk = WALK(call_missing, self->code);
+	walk = walk_cold(&self->r, variant->immediate, call_missing, self->code, self->code);
 	EXPECT_TRUE(whole(walk.stack));
 	EXPECT_STREQ("not_compiled", walk.reason);
 }
@@ -215,7 +212,8 @@ TEST_F(misses, signal_frame)
 		asm volatile("" : "+r"(round));
 		change_setting(SYSCTL_IMMEDIATE, round);
 		signal(SIGUSR1, handlers[round]);
-		walk = walk_at(&self->r, !round | variant->immediate, signal_self, (void *)SIGUSR1);
+		walk = walk_cold(&self->r, !round | variant->immediate, signal_self,
+				 (void *)SIGUSR1, self->code);
 	}
 	truth.ips[0] = (uintptr_t)self->code + JIT_GETPPID_IP;
 	EXPECT_TRUE(is_within(walk.stack, &truth));

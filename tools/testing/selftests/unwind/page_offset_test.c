@@ -71,7 +71,6 @@ TEST_F(page_offset, wrapped_offset_has_no_table)
 		ASSERT_LE(3, walk.stack->nr);
 		EXPECT_EQ((uintptr_t)function, walk.stack->ips[2]);
 		EXPECT_EQ(misses, counter("immediate_misses"));
-		wait_for_compiler();
 		EXPECT_GE(files, counter("table_files"));
 		if (round == 1)
 			munmap(pages, PAGE);

@@ -59,7 +59,10 @@ static inline void write_plugin(const char *path, const struct plugin *p, size_t
 	close(fd);
 }
 
-/* A file is not compiled within a tick of its last change. Some file systems count seconds. */
+/*
+ * No table is kept of a file that may still be written to, until its last change is two
+ * ticks old. Some file systems count seconds.
+ */
 static inline void let_settle(const char *path)
 {
 	struct stat status;
@@ -84,6 +87,18 @@ static through_t map_plugin(const char *path, const struct plugin *p, void *wher
 		fail("cannot map %s", path);
 	close(fd);
 	return (void *)(code + p->function);
+}
+
+/*
+ * Change both pages of a plugin. mprotect() compiles nothing, so a walk misses in a plugin
+ * that becomes executable only after its tracer has started.
+ */
+static inline void set_executable(void *through, bool executable)
+{
+	char *start = (char *)through - (uintptr_t)through % PAGE - PAGE;
+
+	if (mprotect(start, 2 * PAGE, PROT_READ | (executable ? PROT_EXEC : 0)))
+		fail("cannot change the protection of a plugin");
 }
 
 static opaque long below_plugin(void *unused)

@@ -30,8 +30,12 @@ struct walk {
 	char			file[PATH_MAX];
 };
 
-/* Call @leaf, which calls getppid() once, from ten frames down. */
-static opaque struct walk walk_at(struct recording *r, bool immediate, step_t leaf, void *arg)
+/*
+ * Call @leaf, which calls getppid() once, from ten frames down. The start of the tracer
+ * does not compile the plugin @cold, if there is one.
+ */
+static opaque struct walk walk_cold(struct recording *r, bool immediate, step_t leaf, void *arg,
+				    void *cold)
 {
 	const char *format = "reason=%31s depth=%u frame=%u address=%llx offset=%llx file=%[^\n]";
 	struct walk walk = { .reason = "none" };
@@ -43,7 +47,11 @@ static opaque struct walk walk_at(struct recording *r, bool immediate, step_t le
 		fail("cannot enable the tracepoint");
 	perf_tracer.close(r);
 	*r = (struct recording) { &perf_tracer };
+	if (cold)
+		set_executable(cold, false);
 	RECORD(r, { ON_ENTER(SYS_getppid) }, ONE_TASK, .immediate = immediate);
+	if (cold)
+		set_executable(cold, true);
 	descend(10, leaf, arg);
 	STOP(r);
 	if (r->nr_samples != 1)
@@ -60,10 +68,16 @@ static opaque struct walk walk_at(struct recording *r, bool immediate, step_t le
 	return walk;
 }
 
+static __always_inline struct walk walk_at(struct recording *r, bool immediate, step_t leaf,
+					   void *arg)
+{
+	return walk_cold(r, immediate, leaf, arg, NULL);
+}
+
 #define WALK(leaf, arg)	walk_at(&self->r, variant->immediate, leaf, arg)
 
 /* Have the file compiled that an immediate walk of this stack would miss in. */
-#define WARM_UP(leaf, arg)	({ WALK(leaf, arg); wait_for_compiler(); })
+#define WARM_UP(leaf, arg)	((void)WALK(leaf, arg))
 
 /* Does @walk blame a frame in the first 128 bytes of @function, with its file and offset? */
 static inline bool blames(const struct walk *walk, const void *function)

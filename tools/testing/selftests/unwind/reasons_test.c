@@ -89,7 +89,7 @@ TEST_F(reasons, file_that_is_not_compiled)
 	write_plugin(path, &p, p.size);
 	let_settle(path);
 	through = map_plugin(path, &p, NULL);
-	walk = WALK(call_plugin, through);
+	walk = walk_cold(&self->r, variant->immediate, call_plugin, through, through);
 	unlink(path);
 	EXPECT_STREQ(variant->immediate ? "not_compiled" : "none", walk.reason);
 	EXPECT_EQ(!variant->immediate, has_frames(walk.stack, 1, noted));
