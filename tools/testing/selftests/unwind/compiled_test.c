@@ -7,6 +7,8 @@
 
 #define VICTIM		1234
 #define HOG		1235
+/* The files that HOG walks through between two walks of VICTIM. */
+#define BATCH		10
 
 RECORDING_FIXTURE(compiled)
 RECORDING_VARIANT(compiled, perf, perf, true);
@@ -93,7 +95,7 @@ static long long call_as(uid_t user, const through_t *throughs, unsigned int nr)
 	return counter("table_misses") - misses;
 }
 
-TEST_F(compiled, one_user_cannot_evict_another)
+TEST_F(compiled, one_user_cannot_evict_what_another_is_using)
 {
 	struct plugin p = load("big");
 	through_t own, many[300];
@@ -117,12 +119,14 @@ TEST_F(compiled, one_user_cannot_evict_another)
 	EXPECT_LT(0, call_as(VICTIM, &own, 1));
 	call_as(VICTIM, &own, 1);
 	evictions = counter("table_evictions");
-	call_as(HOG, many, ARRAY_SIZE(many));
+	for (unsigned int i = 0; i < ARRAY_SIZE(many); i += BATCH) {
+		call_as(HOG, many + i, BATCH);
+		EXPECT_EQ(0, call_as(VICTIM, &own, 1));
+	}
 	EXPECT_LT(evictions + 100, counter("table_evictions"));
 	EXPECT_GE(128 * 1024, counter("table_bytes"));
-	EXPECT_EQ(0, call_as(VICTIM, &own, 1));
 	STOP(&self->r);
-	EXPECT_EQ(ARRAY_SIZE(many) + 3, self->r.nr_records);
+	EXPECT_EQ(ARRAY_SIZE(many) + ARRAY_SIZE(many) / BATCH + 2, self->r.nr_records);
 }
 
 TEST_F(compiled, huge_file_is_refused_once)

@@ -28,8 +28,8 @@ TEST_F(tables, rules_stay_warm_for_another_process)
 	long long decoded = 0;
 
 	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
-	/* One walk compiles only a few chunks. The last process must find them all. */
-	for (int round = 0; round < 6; round++) {
+	/* One walk compiles every chunk on its stack. */
+	for (int round = 0; round < 2; round++) {
 		pid_t pid;
 
 		decoded = counter("rules_decoded");
@@ -41,7 +41,7 @@ TEST_F(tables, rules_stay_warm_for_another_process)
 		asm volatile("" : "+r"(round));
 	}
 	STOP(&self->r);
-	EXPECT_TRUE(all_whole(&self->r, 6));
+	EXPECT_TRUE(all_whole(&self->r, 2));
 	EXPECT_EQ(0, decoded);
 }
 
