@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A FUSE file system of one file, which can hang or refuse reads past its first pages. */
+/* A FUSE file system whose files are all alike, and which can hang or refuse some reads. */
 #ifndef FUSE_H
 #define FUSE_H
 
@@ -22,6 +22,11 @@ struct server {
 	unsigned int	delays;		/* reads that have hung or stalled */
 	bool		headers;	/* treat the first page so, and not the tables */
 	bool		uncached;
+	size_t		tables;		/* where they start, if not after eight pages */
+	unsigned int	latency;	/* of each read of the tables, in microseconds */
+	size_t		served;		/* the bytes of the tables that have been read */
+	bool		revalidate;	/* each read() checks mtime, and drops stale pages */
+	time_t		ctime, mtime;
 };
 
 static void delay(struct server *s)
@@ -29,6 +34,8 @@ static void delay(struct server *s)
 	s->delays += s->manner == HANG || s->manner == STALL;
 	while (__atomic_load_n(&s->manner, __ATOMIC_RELAXED) == STALL)
 		usleep(1000);
+	if (s->latency)
+		usleep(s->latency);
 }
 
 static inline void wait_for_delay(struct server *s)
@@ -37,7 +44,7 @@ static inline void wait_for_delay(struct server *s)
 		usleep(1000);
 }
 
-/* The number and the times of the file are always the same. A write has the layout of a read. */
+/* Names that begin with different numbers are different files. A write has a read's layout. */
 static __noreturn void serve(int fuse, struct server *s)
 {
 	static char request[FUSE_MIN_READ_BUFFER + 64 * PAGE];
@@ -47,12 +54,19 @@ static __noreturn void serve(int fuse, struct server *s)
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	while (read(fuse, request, sizeof(request)) > 0) {
-		struct fuse_attr attr = { .ino = 2, .size = p->size, .mode = S_IFREG | 0755 };
+		__u64 node = in->opcode == FUSE_LOOKUP ? 2 + atoi((char *)range) : in->nodeid;
+		struct fuse_attr attr = {
+			.ino = node, .size = p->size, .mtime = s->mtime, .ctime = s->ctime,
+			.mode = (node == FUSE_ROOT_ID ? S_IFDIR : S_IFREG) | 0755,
+		};
 		struct fuse_out_header out = { .unique = in->unique };
-		bool tables = s->headers ? !range->offset : range->offset + range->size > 8 * PAGE;
+		bool tables = s->headers ? !range->offset :
+			      range->offset + range->size > (s->tables ?: 8 * PAGE);
+		__u64 valid = s->revalidate ? 0 : 1000;
 		union {
 			struct fuse_init_out	init;
 			struct fuse_entry_out	entry;
+			struct fuse_attr_out	attr;
 			struct fuse_open_out	open;
 			struct fuse_write_out	write;
 		} reply = {};
@@ -63,10 +77,14 @@ static __noreturn void serve(int fuse, struct server *s)
 
 		if (in->opcode == FUSE_INIT) {
 			reply.init = (struct fuse_init_out){ FUSE_KERNEL_VERSION, 31 };
+			reply.init.flags = s->revalidate ? FUSE_AUTO_INVAL_DATA : 0;
 			parts[1].iov_len = sizeof(reply.init);
 		} else if (in->opcode == FUSE_LOOKUP) {
-			reply.entry = (struct fuse_entry_out){ 2, 0, 1000, 1000, .attr = attr };
+			reply.entry = (struct fuse_entry_out){ node, 0, 1000, valid, .attr = attr };
 			parts[1].iov_len = sizeof(reply.entry);
+		} else if (in->opcode == FUSE_GETATTR) {
+			reply.attr = (struct fuse_attr_out){ valid, .attr = attr };
+			parts[1].iov_len = sizeof(reply.attr);
 		} else if (in->opcode == FUSE_OPEN) {
 			reply.open.open_flags = s->uncached ? FOPEN_DIRECT_IO : 0;
 			parts[1].iov_len = sizeof(reply.open);
@@ -83,10 +101,11 @@ static __noreturn void serve(int fuse, struct server *s)
 			out.error = -EACCES;
 			s->refusals++;
 		} else {
-			size_t left = p->size - range->offset;
+			size_t left = range->offset < p->size ? p->size - range->offset : 0;
 
 			parts[1].iov_base = p->bytes + range->offset;
 			parts[1].iov_len = range->size < left ? range->size : left;
+			s->served += tables ? parts[1].iov_len : 0;
 		}
 		out.len = sizeof(out) + parts[1].iov_len;
 		if (writev(fuse, parts, 2) < 0 && errno != ENOENT)
@@ -154,10 +173,20 @@ static inline through_t map_from(struct server *s, uid_t opener)
 	return through;
 }
 
+/* Start the server, and open its file. */
+static inline int open_from(struct server *s)
+{
+	int fd;
+
+	enter_mount(s);
+	fd = open("plugin.so", O_RDONLY);
+	leave_mount();
+	return fd;
+}
+
 static inline void stop_server(struct server *s, through_t through)
 {
-	kill(s->pid, SIGKILL);
-	wait_for(s->pid);
+	kill_and_wait(s->pid);
 	munmap((char *)through - s->plugin.function, 2 * PAGE);
 }
 

@@ -100,4 +100,16 @@ static inline bool all_whole_at_once(const struct recording *r, unsigned int nr)
 	return true;
 }
 
+/* Collect the hexadecimal numbers that follow @mark in @trace, one on each line. */
+static inline struct stack *parse_frames(const char *trace, const char *mark)
+{
+	struct stack *stack = new_stack();
+
+	while ((trace = strstr(trace, mark))) {
+		trace += strlen(mark);
+		stack->ips[stack->nr++] = strtoull(trace, NULL, 16);
+	}
+	return stack;
+}
+
 #endif /* IMMEDIATE_H */

@@ -310,18 +310,6 @@ TEST_F(immediate, uprobe_and_uretprobe)
 	EXPECT_TRUE(all_whole_at_once(&self->r, 1));
 }
 
-/* Collect the hexadecimal numbers that follow @mark in @trace, one on each line. */
-static struct stack *parse_frames(const char *trace, const char *mark)
-{
-	struct stack *stack = new_stack();
-
-	while ((trace = strstr(trace, mark))) {
-		trace += strlen(mark);
-		stack->ips[stack->nr++] = strtoull(trace, NULL, 16);
-	}
-	return stack;
-}
-
 TEST_F(immediate, userstacktrace_option)
 {
 	struct stack *stack;

@@ -5,6 +5,7 @@
 #include <libgen.h>
 #include <limits.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -193,6 +194,12 @@ int wait_for(pid_t pid)
 	if (waitpid(pid, &status, 0) != pid)
 		fail("cannot wait for %d", pid);
 	return status;
+}
+
+void kill_and_wait(pid_t pid)
+{
+	kill(pid, SIGKILL);
+	wait_for(pid);
 }
 
 void wait_until_in(pid_t tid, long nr)

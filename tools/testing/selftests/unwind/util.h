@@ -57,6 +57,7 @@ uint64_t now(void);
 
 bool pin_to_cpu(int cpu);
 int wait_for(pid_t pid);
+void kill_and_wait(pid_t pid);
 
 /* Wait until thread @tid is asleep in system call @nr. */
 void wait_until_in(pid_t tid, long nr);
