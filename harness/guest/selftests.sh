@@ -9,8 +9,13 @@ status=0
 supported() {
 	case $1 in
 	*failslab_test) [[ -d /sys/kernel/debug/failslab ]] ;;
-	cgroup_test) grep -q ^perf_event /proc/cgroups ;;
-	numa_test) [[ -e /proc/sys/kernel/numa_balancing ]] ;;
+	cgroup_test | *_test_cgroup) grep -q ^perf_event /proc/cgroups ;;
+	io_cgroup_test) grep -qw io /sys/fs/cgroup/cgroup.controllers ;;
+	nohz_test)
+		grep -qs '^[0-9]' /sys/devices/system/cpu/nohz_full &&
+			grep -q gicv3_pseudo_nmi=1 /proc/cmdline
+		;;
+	numa_*) [[ -e /proc/sys/kernel/numa_balancing ]] ;;
 	*_btf) [[ -e /sys/kernel/btf/vmlinux ]] ;;
 	module_test) [[ $HOSTTYPE != aarch64 ]] || grep -q gicv3_pseudo_nmi=1 /proc/cmdline ;;
 	# This makes 260,000 system calls, which takes the checkers too long.

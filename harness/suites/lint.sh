@@ -14,7 +14,7 @@ ignored=FILE_PATH_CHANGES,ENOSYS
 # Advice that a test in user space cannot take: it has names from the C library and from its own
 # assembly, and its macros define tests or stand in for the kernel's.
 in_tests='AVOID_EXTERNS|CAMELCASE|INCLUDE_LINUX|PREFER_DEFINED_ATTRIBUTE_MACRO'
-with_macros='(fixture|immediate|library|shim|variants).h|'
+with_macros='(bpf_program|fixture|immediate|library|shim|subject|synthetic|tracers|variants).h|'
 with_macros+='(bpf|cfi|derived|ends|fallback|heuristics|module)_test.c'
 in_macros='COMPLEX_MACRO|DATA_RACE|IS_ENABLED_CONFIG|MACRO_[A-Z_]*|MULTISTATEMENT_MACRO_[A-Z_]*'
 

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Deferred walks through a file that gets no table, and stopping with many sleepers in one. */
+#include <pthread.h>
+
+#include "synthetic.h"
+
+#define SLEEPERS	200
+
+WALKS_FIXTURE(unkept, (void)0)
+FIXTURE_VARIANT_ADD(unkept, deferred) { false, true };
+
+#ifdef __x86_64__
+TEST_F(unkept, rules_are_derived)
+{
+	struct synthetic *lib = BUILD(PAGE);
+
+	memset(lib->bytes + lib->index, 0, lib->size - lib->index);
+	ASSERT_TRUE(change_setting(SYSCTL_TABLES_KB, 0));
+	start_sampling(&self->r, false);
+	EXPECT_TRUE(whole_in(&self->r, map_copy(IN_MEMORY, lib, map_code) + 64));
+	EXPECT_EQ(0, counter("table_bytes"));
+}
+#endif
+
+static pid_t last_sleeper;
+
+static void *sleep_in(void *function)
+{
+	__atomic_store_n(&last_sleeper, gettid(), __ATOMIC_RELAXED);
+	call_below((char **)&function, 1, (struct call){ SYS_pause });
+	return NULL;
+}
+
+static void start_sleepers(struct recording *r, char *code)
+{
+	RECORD(r, { ON_ENTER(SYS_pause) }, .pages = 256);
+	for (int i = 0; i < SLEEPERS; i++) {
+		pthread_t thread;
+
+		last_sleeper = 0;
+		if (pthread_create(&thread, NULL, sleep_in, code + i * CHUNK / 4))
+			fail("cannot start a thread");
+		while (!__atomic_load_n(&last_sleeper, __ATOMIC_RELAXED))
+			sched_yield();
+		wait_until_in(last_sleeper, SYS_pause);
+	}
+}
+
+/* Each scan takes a hundredth of the deadline even on a fast machine, so not all can be made. */
+TEST_F(unkept, sleepers_share_one_deadline)
+{
+	struct synthetic *lib = BUILD(2 * MB, .heavy = true, .unsorted = true);
+	long long uncompiled;
+
+	start_sleepers(&self->r, map_copy(IN_MEMORY, lib, map_code));
+	ASSERT_TRUE(change_setting(SYSCTL_TABLES_KB, 0));
+	uncompiled = counter("table_uncompiled");
+	STOP(&self->r);
+	EXPECT_EQ(SLEEPERS, self->r.nr_records);
+	EXPECT_GT(uncompiled + SLEEPERS, counter("table_uncompiled"));
+}
+
+TEST_F(unkept, sleepers_share_one_wait_for_a_file)
+{
+	struct synthetic *lib = BUILD(2 * MB, 1024);
+	struct server *s = server_of(lib, HANG);
+	long sleeps;
+
+	NEEDS_FUSE();
+	start_sleepers(&self->r, map_code(open_from(s), lib));
+	sleeps = count_sleeps();
+	STOP(&self->r);
+	EXPECT_GT(sleeps + SLEEPERS / 10, count_sleeps());
+	EXPECT_EQ(SLEEPERS, self->r.nr_records);
+	EXPECT_LT(0, s->delays);
+	kill_and_wait(s->pid);
+}
+
+TEST_HARNESS_MAIN
