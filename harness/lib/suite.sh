@@ -5,8 +5,8 @@
 # The parsers suite checks the other ways of linking on the host.
 gate_default='^(kunit|soak|.*_test|.*_test_(32|pie|static|sframe3|bti|pac))$'
 # The checkers make a test ten times slower, so this leaves out the longest.
-gate_debug='^(kunit|.*_test_(pie|cgroup)|(.*cgroup|compiled|.*failslab|files|memory|module|numa)_test|'
-gate_debug+='(immediate|perf|stacks|stop|versions)_test)$'
+gate_debug='^(kunit|.*_test_(pie|cgroup)|(.*cgroup|compiled|.*failslab|files|memory)_test|'
+gate_debug+='(immediate|module|numa|perf|stacks|stop|versions)_test)$'
 
 # boot KERNEL COMMAND: run a command in the guest, with logs that are named after the suite.
 boot() {

@@ -110,9 +110,9 @@ static __noreturn void work(int fd, const struct synthetic *lib)
 	char *code = map_code(fd, lib);
 
 	for (size_t at = 0; at < lib->text; at += 2 * CHUNK) {
-		char *functions[] = { code + at, (char *)spin };
+		step_t leaf = spin;
 
-		((step_t)functions[0])(functions + 1);
+		((step_t)(code + at))(&leaf);
 	}
 	_exit(0);
 }
