@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "recording.h"
+#include "fixture.h"
 
 #define DEPTH		127
 
