@@ -23,14 +23,14 @@ in_background() {
 	: >output
 	env --default-signal=INT "$@" >output &
 	tracer=$!
-	until grep -qs attached output; do kill -0 $tracer && sleep 0.5 || return; done
+	until grep -qs attached output; do kill -0 "$tracer" && sleep 0.5 || return; done
 }
 
 only_stack_is() { expect "$1" report 'stacks == 1' "$2 == 1"; }
 
 # Judge the addresses on standard input.
 is_exact() {
-	{ echo 1 && cat; } | paste -sd ' ' >listed && record_truth perl $subject 1 -e $event &&
+	{ echo 1 && cat; } | paste -sd ' ' >listed && record_truth perl "$subject" 1 -e $event &&
 		"$judge" -l "$1" truth-perl <listed >report && only_stack_is listed exact
 }
 
@@ -38,7 +38,7 @@ start_bpftrace() {
 	in_background bpftrace -q -B line -e "i:ms:500 /!@said/ { @said = 1; printf(\"attached\\n\"); }
 		tracepoint:$event { printf(\"%s\\n\", ustack(perf)); exit(); }"
 }
-finish_bpftrace() { wait $tracer && awk '/^\t/ { print $1 }' output | is_exact 127; }
+finish_bpftrace() { wait "$tracer" && awk '/^\t/ { print $1 }' output | is_exact 127; }
 
 start_bcc() {
 	in_background /usr/bin/python3 -uc 'import bcc, time
@@ -51,15 +51,15 @@ while not (ids := list(b["stacks"].keys())):
 for address in b["stacks"].walk(ids[0].value):
     print("%x" % address)'
 }
-finish_bcc() { wait $tracer && tail -n +2 output | is_exact 127; }
+finish_bcc() { wait "$tracer" && tail -n +2 output | is_exact 127; }
 
 start_perf() {
 	in_background /usr/bin/perf record -q -N -B -a -g -e $event -o data -- \
 		sh -c 'echo attached; exec sleep infinity'
 }
 finish_perf() {
-	kill -INT $tracer
-	wait $tracer
+	kill -INT "$tracer"
+	wait "$tracer"
 	"$judge" data >report && only_stack_is immediate whole
 }
 
@@ -78,8 +78,8 @@ first_hit() {
 	[[ $2 = new ]] || start_subject
 	empty_tables && "start_$1" || return
 	[[ $2 = running ]] || start_subject
-	kill -CONT $subject && sleep 0.5 && until_stopped && "finish_$1" || status=1
-	kill -9 $subject
+	kill -CONT "$subject" && sleep 0.5 && until_stopped && "finish_$1" || status=1
+	kill -9 "$subject"
 	return $status
 }
 

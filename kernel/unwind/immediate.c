@@ -89,7 +89,7 @@ static unsigned long rehearse(struct unwind_cache *cache, unsigned long *entries
 static bool mend(struct unwind_immediate_info *info, unsigned long addr)
 {
 	unsigned long deadline = unwind_wait_begin(info->backoff_until);
-	unsigned long *entries __free(kfree) = NULL;
+	unsigned long *entries;
 	bool mended;
 
 	/* At a cap of 0, nothing could be kept. */
@@ -105,6 +105,7 @@ static bool mend(struct unwind_immediate_info *info, unsigned long addr)
 	mended = !rehearse(info->cache, entries, UNWIND_ATOMIC, deadline);
 	set_busy(info->cache, false);
 	unwind_wait_end(deadline, &info->backoff_until);
+	kfree(entries);
 	return mended;
 }
 

@@ -142,7 +142,7 @@ static int read_page(struct fetch *fetch)
 	struct kiocb iocb;
 	ssize_t ret;
 
-	/* In a cgroup that is full, the file system's own allocation would invoke the OOM killer. */
+	/* In a full cgroup, the file system's own allocation would invoke the OOM killer. */
 	if (!room)
 		return -ENOMEM;
 	__free_pages(room, 1);

@@ -147,7 +147,7 @@ static void create_table(struct unwind_loader *l)
 		return;
 	l->table->version = version;
 
-	/* What a JIT writes through a mapping is remembered as having no rules, to keep it cheap. */
+	/* What a JIT writes through a mapping is noted as having no rules, to keep it cheap. */
 	if (!l->reader.failed &&
 	    (reliable || (!nr && mapping_writably_mapped(src->inode->i_mapping))))
 		publish(l, time);
@@ -283,8 +283,10 @@ static bool is_wanted(const struct unwind_source *src, unsigned int nr, unsigned
 
 	guard(rcu)();
 	table = unwind_table_find(unwind_source_key(src));
+	if (!table)
+		return true;
 	/* The flag is only a hint, and races with other tasks that compile. */
-	return !table || (!(once && READ_ONCE(table->prepared)) && next_missing(table, nr, end) < end);
+	return !(once && READ_ONCE(table->prepared)) && next_missing(table, nr, end) < end;
 }
 
 /**
@@ -315,10 +317,13 @@ bool unwind_load_ahead(const struct unwind_source *src, u64 start, u64 end, bool
 	if (!l->table->has_entries)
 		left = unwind_heuristics_enabled() ? UNWIND_AHEAD_DERIVED_CHUNKS : 0;
 
-	/* The flags race with other tasks. Neither read needs to be exact. */
+	/* Pairs with is_wanted(). */
 	WRITE_ONCE(l->table->prepared, true);
-	while ((nr = next_missing(l->table, nr, last)) < last && left-- &&
-	       data_race(l->table->listed) && unwind_may_go_on(src->deadline, src->read_flags)) {
+	while ((nr = next_missing(l->table, nr, last)) < last && left--) {
+		/* The table can be removed at any time. This only saves work then. */
+		if (!data_race(l->table->listed) ||
+		    !unwind_may_go_on(src->deadline, src->read_flags))
+			break;
 		entry = compile(l, nr++, false);
 		if (!entry || !unwind_table_add_chunk(entry))
 			break;

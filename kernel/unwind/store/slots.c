@@ -83,7 +83,8 @@ struct unwind_slots *unwind_slot_get(unsigned long deadline, unsigned int flags)
 	if (!slots)
 		return NULL;
 	if (unwind_wait_for(&slots->free, deadline, flags)) {
-		if (uid_eq(slots->user, GLOBAL_ROOT_UID) || unwind_wait_for(&shared, deadline, flags))
+		if (uid_eq(slots->user, GLOBAL_ROOT_UID) ||
+		    unwind_wait_for(&shared, deadline, flags))
 			return slots;
 		complete(&slots->free);
 	}

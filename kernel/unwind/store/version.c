@@ -66,7 +66,8 @@ bool unwind_version_take(const struct unwind_source *src, struct unwind_version 
 
 	*version = unwind_version_of(inode);
 	left = unsettled_for(inode, version, ktime_get_real_ns());
-	if (left && left <= UNWIND_SETTLE_TICKS * TICK_NSEC && src->read_flags & UNWIND_READ_AHEAD &&
+	if (left && left <= UNWIND_SETTLE_TICKS * TICK_NSEC &&
+	    src->read_flags & UNWIND_READ_AHEAD &&
 	    may_have_writers(src->file) && unwind_may_wait(src->deadline))
 		schedule_timeout_killable(nsecs_to_jiffies(left) + 2);
 

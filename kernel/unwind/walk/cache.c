@@ -19,7 +19,8 @@ struct unwind_cache *unwind_cache_alloc(void)
 		return NULL;
 	unwind_cache_init(cache);
 	if (IS_ENABLED(CONFIG_UNWIND_USER_TABLES))
-		cache->rules = kmalloc_array(UNWIND_CACHED_RULES, sizeof(*cache->rules), UNWIND_GFP);
+		cache->rules = kmalloc_array(UNWIND_CACHED_RULES, sizeof(*cache->rules),
+					     UNWIND_GFP);
 	return cache;
 }
 

@@ -178,7 +178,8 @@ static enum unwind_user_end by_table(struct unwind_walk *w, struct unwind_frame 
 	 * in a signal frame is that of a call through a null pointer.
 	 */
 	if (!unwind_is_near(w->frame.fp, w->frame.sp) ||
-	    (!caller->ip && !(w->frame.rule.flags & UNWIND_RULE_SIGNAL) && !unwind_table_omits_fp(w)))
+	    (!caller->ip && !(w->frame.rule.flags & UNWIND_RULE_SIGNAL) &&
+	     !unwind_table_omits_fp(w)))
 		return end;
 	return by_fp(w, caller, true) == UNWIND_CONTINUE ? UNWIND_CONTINUE : end;
 }
@@ -216,9 +217,9 @@ static bool recover_sp(struct unwind_walk *w)
 		return true;
 	/* A signal frame holds the interrupted fp twice, which tells whether the bound is exact. */
 	if (rule->flags & UNWIND_RULE_SIGNAL)
-		return unwind_stack_read(w, frame->sp + rule->fp_offset, &saved) == UNWIND_CONTINUE &&
-		       unwind_stack_read(w, frame->fp, &recorded) == UNWIND_CONTINUE &&
-		       saved == recorded;
+		return unwind_stack_read(w, frame->fp, &recorded) == UNWIND_CONTINUE &&
+		       unwind_stack_read(w, frame->sp + rule->fp_offset, &saved) ==
+		       UNWIND_CONTINUE && saved == recorded;
 
 	if (rule->fp_base == (UNWIND_BASE_CFA | UNWIND_LOAD))
 		sp -= rule->cfa_offset;

@@ -261,7 +261,8 @@ void unwind_tables_fast_path(struct unwind_walk *w)
 
 	guard(rcu)();
 	unwind_code_check(cache);
-	if (unlikely(unwind_came_by_fp(&w->frame)) ? !after_fp(w) : w->frame.answer > UNWIND_HAS_RULE)
+	if (unlikely(unwind_came_by_fp(&w->frame)) ? !after_fp(w) :
+						     w->frame.answer > UNWIND_HAS_RULE)
 		return;
 
 	if (unlikely(!cache->rules_valid))
