@@ -54,6 +54,9 @@
 /* How far above sp a frame pointer is taken to be on the same stack. */
 #define UNWIND_FRAME_REACH		(64 * 1024)
 
+/* What the entry point of a program pushes before its call. glibc's for i386 has the most. */
+#define UNWIND_ENTRY_FRAME_SIZE		32
+
 /* How far before an address the instruction that sets up the frame pointer is searched for. */
 #define UNWIND_PROLOGUE_REACH		1024UL
 

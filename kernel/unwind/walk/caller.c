@@ -244,6 +244,12 @@ static enum unwind_user_end with_rule(struct unwind_walk *w, struct unwind_frame
 						  by_guessed_rule(w, rule, caller);
 }
 
+static unsigned long initial_sp(const struct unwind_walk *w)
+{
+	/* This read races with prctl(PR_SET_MM). */
+	return data_race(w->mm->start_stack);
+}
+
 static enum unwind_user_end without_rule(struct unwind_walk *w, struct unwind_frame *caller)
 {
 	struct unwind_rule rule;
@@ -252,6 +258,9 @@ static enum unwind_user_end without_rule(struct unwind_walk *w, struct unwind_fr
 		return UNWIND_END_OUTERMOST;
 	if (unwind_heuristic_rule(w, &rule))
 		return by_guessed_rule(w, &rule, caller);
+	/* The program's entry point has cleared fp, and pushed arguments. */
+	if (!w->frame.fp && initial_sp(w) - w->frame.sp <= UNWIND_ENTRY_FRAME_SIZE)
+		return UNWIND_END_OUTERMOST;
 	return by_fp(w, caller, false);
 }
 
@@ -275,8 +284,8 @@ enum unwind_user_end unwind_find_caller(struct unwind_walk *w, struct unwind_fra
 		return frame->rule.ra_base == UNWIND_BASE_NONE ? UNWIND_END_OUTERMOST :
 								 with_rule(w, caller);
 
-	/* The dynamic loader's entry point has no table. This read races with prctl(PR_SET_MM). */
-	if (frame->sp == data_race(w->mm->start_stack))
+	/* The dynamic loader's entry point has no table. */
+	if (frame->sp == initial_sp(w))
 		return UNWIND_END_OUTERMOST;
 	if (frame->answer != UNWIND_NOT_KNOWN_YET)
 		return without_rule(w, caller);
