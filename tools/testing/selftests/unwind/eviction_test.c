@@ -146,6 +146,7 @@ TEST_F(eviction, memory_pressure_takes_cold_chunks_first)
 		map_copy(IN_MEMORY, lib, map_code);
 	warm_up(&self->r);
 	cache_a_hole(fd, 32 * MB);
+	ASSERT_EQ(0, count_short(&self->r));
 	goal = counter("table_bytes") / 4 * 3;
 	for (size_t bytes = MB; counter("table_bytes") > goal; bytes += bytes / 4) {
 		ASSERT_GT(read_number("/proc/meminfo", "MemTotal:") * KB, bytes);
