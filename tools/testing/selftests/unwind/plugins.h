@@ -30,7 +30,7 @@ static Elf64_Phdr *find_phdr(const struct plugin *p, unsigned int type)
 	return phdr;
 }
 
-static struct plugin load(const char *name)
+static inline struct plugin load(const char *name)
 {
 	const char *path = beside_program(text("plugin_%s.so", name));
 	void *handle = dlopen(path, RTLD_NOW);
@@ -77,7 +77,7 @@ static inline void drop_tables(void)
 }
 
 /* The function needs no relocation, so mapping its page is enough. */
-static through_t map_plugin(const char *path, const struct plugin *p, void *where)
+static inline through_t map_plugin(const char *path, const struct plugin *p, void *where)
 {
 	int fd = open(path, O_RDONLY);
 	char *code = mmap(where, 2 * PAGE, PROT_READ | PROT_EXEC,
