@@ -36,7 +36,7 @@ struct pass {
 	bool		once;
 };
 
-/* This consumes the reference on the file of @map. Returns true if it has compiled anything. */
+/* This consumes the reference on the file of @map. Returns as unwind_load_ahead(). */
 static bool compile_mapping(struct unwind_mapping *map, const struct pass *pass)
 {
 	struct unwind_source *src = &map->src;

@@ -109,6 +109,22 @@ static bool mend(struct unwind_immediate_info *info, unsigned long addr)
 	return mended;
 }
 
+/*
+ * When may the work run again, which has run since @start? At a small cap every sample may miss,
+ * so after a burst it gets half of the task's time. If it has failed, a tracer of the return to
+ * user mode would queue it again for ever.
+ */
+static unsigned long next_work(unsigned long last, unsigned long start, bool mended)
+{
+	unsigned long now = jiffies;
+
+	if (!mended)
+		return now + max(UNWIND_MISS_INTERVAL, min(now - start, UNWIND_MISS_BURST));
+	if (time_before(last, start - UNWIND_MISS_BURST))
+		last = start - UNWIND_MISS_BURST;
+	return last + 2 * min(now - start, UNWIND_MISS_BURST / 2);
+}
+
 static void handle_miss(struct callback_head *work)
 {
 	struct unwind_immediate_info *info = &current->unwind_immediate;
@@ -116,13 +132,8 @@ static void handle_miss(struct callback_head *work)
 	/* In exec and exit the cache has been freed, and must stay so. */
 	bool mended = !info->old_mm && provide_cache(info) && (addr == NO_MISS || mend(info, addr));
 
-	/*
-	 * A tracer of this function may miss too, and so may every sample at a small cap. The
-	 * pause leaves the task at least half of its time. The barrier and the stores pair with
-	 * note_miss() in an interrupt.
-	 */
-	WRITE_ONCE(info->next_work, jiffies + (mended ? 0 : UNWIND_MISS_INTERVAL) +
-				    min(jiffies - start, UNWIND_MISS_INTERVAL * 10UL));
+	/* The barrier and the stores pair with note_miss() in an interrupt. */
+	WRITE_ONCE(info->next_work, next_work(info->next_work, start, mended));
 	barrier();
 	WRITE_ONCE(info->missed, 0);
 }

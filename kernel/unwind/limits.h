@@ -126,7 +126,10 @@
 #define UNWIND_SETTLE_TICKS		3
 
 /* How long a thread ignores its misses after one that it could not mend. */
-#define UNWIND_MISS_INTERVAL		(HZ / 100)
+#define UNWIND_MISS_INTERVAL		(HZ / 100UL)
+
+/* The time of which a thread may spend half on its misses without a pause. */
+#define UNWIND_MISS_BURST		(2UL * HZ)
 
 /* The frames whose chunks a miss has compiled. */
 #define UNWIND_MISS_DEPTH		512U

@@ -2,9 +2,9 @@
 /*
  * Choosing what to evict.
  *
- * Walks cannot take a lock to move an entry, so they only set a flag. An entry starts on the
- * list of those that were never used, which is evicted first. It moves to the end of the
- * other list whenever it is found with the flag set. That approximates LRU order.
+ * Walks cannot take a lock to move an entry, so they only count their use. What is compiled
+ * ahead starts on the list of entries that were never used, which is evicted first. An entry moves
+ * to the end of the other list whenever it is found to be used. That approximates LRU order.
  */
 #include <linux/err.h>
 #include <linux/jiffies.h>
@@ -19,12 +19,12 @@ static unsigned long nr_entries;
 
 /**
  * unwind_evict_add - let an entry be evicted
- * @entry: the entry. If its flag is set, it counts as used just now.
+ * @entry: the entry. It counts as never used if its @uses are 0.
  */
 void unwind_evict_add(struct unwind_entry *entry)
 {
 	entry->stamp = jiffies;
-	list_add_tail(&entry->node, READ_ONCE(entry->used) ? &active : &unused);
+	list_add_tail(&entry->node, READ_ONCE(entry->uses) ? &active : &unused);
 	/* Pairs with unwind_evict_count(). */
 	WRITE_ONCE(nr_entries, nr_entries + 1);
 }
@@ -44,7 +44,7 @@ static struct unwind_entry *first_of(struct list_head *list, bool only_idle)
 {
 	struct unwind_entry *entry = list_first_entry_or_null(list, struct unwind_entry, node);
 
-	if (entry && only_idle && !READ_ONCE(entry->used) &&
+	if (entry && only_idle && READ_ONCE(entry->uses) <= 0 &&
 	    time_before(jiffies, entry->stamp + UNWIND_IDLE_TIME))
 		return NULL;
 	return entry;
@@ -62,10 +62,10 @@ struct unwind_entry *unwind_evict_step(bool only_idle, bool force)
 {
 	struct unwind_entry *entry = first_of(&unused, only_idle) ?: first_of(&active, only_idle);
 
-	/* The accesses to the flag race with unwind_entry_use(). */
-	if (!entry || force || !READ_ONCE(entry->used))
+	/* The accesses to the count race with unwind_entry_use(). */
+	if (!entry || force || READ_ONCE(entry->uses) <= 0)
 		return entry;
-	WRITE_ONCE(entry->used, false);
+	WRITE_ONCE(entry->uses, 0);
 	entry->stamp = jiffies;
 	list_move_tail(&entry->node, &active);
 	return ERR_PTR(-EAGAIN);

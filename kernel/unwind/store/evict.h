@@ -15,7 +15,8 @@ struct unwind_table;
  * @stamp: when it was created, or last found to be in use, in jiffies
  * @bytes: its memory
  * @nr: the number of the chunk
- * @used: a walk has used it since @stamp. A lost update only affects what is evicted.
+ * @uses: 1 if a walk has used it since @stamp, and else 0. A chunk that a walk has compiled
+ *	starts at -1, so that this walk does not count. A lost update only affects what is evicted.
  */
 struct unwind_entry {
 	union {
@@ -26,14 +27,16 @@ struct unwind_entry {
 	unsigned long			stamp;
 	u32				bytes;
 	u32				nr;
-	bool				used;
+	s8				uses;
 };
 
 /* Note a use, from any context. The accesses race with unwind_evict_step(). */
 static __always_inline void unwind_entry_use(struct unwind_entry *entry)
 {
-	if (unlikely(!READ_ONCE(entry->used)))
-		WRITE_ONCE(entry->used, true);
+	s8 uses = READ_ONCE(entry->uses);
+
+	if (unlikely(uses <= 0))
+		WRITE_ONCE(entry->uses, uses + 1);
 }
 
 /* The caller serializes these. */

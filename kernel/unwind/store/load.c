@@ -98,7 +98,7 @@ static struct unwind_table *new_table(struct unwind_loader *l, unsigned int nr)
 
 	table->key = unwind_source_key(&l->src);
 	table->inode = l->src.inode;
-	table->entry = (struct unwind_entry) { .table = table, .bytes = size, .used = true };
+	table->entry = (struct unwind_entry) { .table = table, .bytes = size, .uses = 1 };
 	refcount_set(&table->refs, 1);
 	table->path = memcpy((void *)table + path_at, path, strlen(path));
 	table->word_size = nr ? image->abi->word_size : 0;
@@ -198,7 +198,7 @@ static struct unwind_loader *open_loader(const struct unwind_source *src)
 }
 
 /* Returns the entry that precedes chunk @nr, or NULL if there is no memory or a read has failed. */
-static struct unwind_entry *compile(struct unwind_loader *l, unsigned int nr, bool used)
+static struct unwind_entry *compile(struct unwind_loader *l, unsigned int nr)
 {
 	const struct unwind_fde_range *ranges = l->table->fde_ranges;
 	struct unwind_entry *entry;
@@ -214,7 +214,9 @@ static struct unwind_entry *compile(struct unwind_loader *l, unsigned int nr, bo
 	entry = kvmalloc(size, UNWIND_TABLE_GFP | __GFP_RECLAIMABLE);
 	if (!entry)
 		return NULL;
-	*entry = (struct unwind_entry) { .table = l->table, .bytes = size, .nr = nr, .used = used };
+	*entry = (struct unwind_entry) { .table = l->table, .bytes = size, .nr = nr };
+	if (!(l->src.read_flags & UNWIND_READ_AHEAD))
+		entry->uses = -1;
 	unwind_write_chunk(&l->compiler, (struct unwind_chunk *)(entry + 1));
 	return entry;
 }
@@ -227,7 +229,7 @@ static enum unwind_answer load_rule(struct unwind_loader *l, u64 offset,
 	if (offset / UNWIND_CHUNK_SIZE >= l->table->nr_chunks ||
 	    l->table->word_size != abi->word_size)
 		return UNWIND_NO_TABLE;
-	entry = compile(l, offset / UNWIND_CHUNK_SIZE, true);
+	entry = compile(l, offset / UNWIND_CHUNK_SIZE);
 	if (!entry)
 		return UNWIND_NOT_KNOWN_YET;
 	*rule = *unwind_chunk_lookup((struct unwind_chunk *)(entry + 1), offset);
@@ -286,7 +288,7 @@ static bool is_wanted(const struct unwind_source *src, unsigned int nr, unsigned
 	if (!table)
 		return true;
 	/* The flag is only a hint, and races with other tasks that compile. */
-	return !(once && READ_ONCE(table->prepared)) && next_missing(table, nr, end) < end;
+	return once ? !READ_ONCE(table->prepared) : next_missing(table, nr, end) < end;
 }
 
 /**
@@ -299,7 +301,7 @@ static bool is_wanted(const struct unwind_source *src, unsigned int nr, unsigned
  * This stops after UNWIND_AHEAD_CHUNKS, at the deadline, and when there is no room.
  *
  * Context: Process context; it may sleep until @src->deadline.
- * Return: true if it has compiled anything.
+ * Return: false if there was no need, no room or no way to read the file.
  */
 bool unwind_load_ahead(const struct unwind_source *src, u64 start, u64 end, bool once)
 {
@@ -307,7 +309,6 @@ bool unwind_load_ahead(const struct unwind_source *src, u64 start, u64 end, bool
 	unsigned int nr = start / UNWIND_CHUNK_SIZE, left = UNWIND_AHEAD_CHUNKS;
 	struct unwind_entry *entry;
 	struct unwind_loader *l;
-	bool compiled = false;
 
 	if (!is_wanted(src, nr, last, once) || !unwind_table_has_room(true))
 		return false;
@@ -324,12 +325,11 @@ bool unwind_load_ahead(const struct unwind_source *src, u64 start, u64 end, bool
 		if (!data_race(l->table->listed) ||
 		    !unwind_may_go_on(src->deadline, src->read_flags))
 			break;
-		entry = compile(l, nr++, false);
+		entry = compile(l, nr++);
 		if (!entry || !unwind_table_add_chunk(entry))
 			break;
-		compiled = true;
 		cond_resched();
 	}
 	unwind_loader_close(l);
-	return compiled;
+	return true;
 }

@@ -220,7 +220,7 @@ struct unwind_table *unwind_table_insert(struct unwind_table *table, bool ahead)
 /**
  * unwind_table_add_chunk - publish a compiled chunk
  * @entry: the entry that precedes the chunk, which kvfree() can free. The caller has a
- *	reference on its table. Unless it is marked as used, it displaces nothing that is.
+ *	reference on its table. If it is compiled ahead, it displaces nothing that is in use.
  *
  * Return: true if the table now has that chunk. Unless it was added, @entry is freed.
  */
@@ -233,7 +233,7 @@ bool unwind_table_add_chunk(struct unwind_entry *entry)
 	present = rcu_access_pointer(table->chunks[entry->nr]);
 	/* The table itself must not make the room. */
 	unwind_entry_use(&table->entry);
-	if (!present && table->listed && make_room(entry->bytes, !entry->used) && table->listed) {
+	if (!present && table->listed && make_room(entry->bytes, !entry->uses) && table->listed) {
 		if (!table->nr_compiled++)
 			unwind_evict_remove(&table->entry);
 		unwind_evict_add(entry);

@@ -9,7 +9,7 @@
 #include <linux/pagemap.h>
 #include <linux/shmem_fs.h>
 
-#include "../wait.h"
+#include "../limits.h"
 #include "file_read.h"
 #include "source.h"
 #include "version.h"
@@ -67,8 +67,7 @@ bool unwind_version_take(const struct unwind_source *src, struct unwind_version 
 	*version = unwind_version_of(inode);
 	left = unsettled_for(inode, version, ktime_get_real_ns());
 	if (left && left <= UNWIND_SETTLE_TICKS * TICK_NSEC &&
-	    src->read_flags & UNWIND_READ_AHEAD &&
-	    may_have_writers(src->file) && unwind_may_wait(src->deadline))
+	    src->read_flags & UNWIND_READ_AHEAD && may_have_writers(src->file))
 		schedule_timeout_killable(nsecs_to_jiffies(left) + 2);
 
 	/* A read has the file system drop stale pages. It may fetch a new ctime, too. */

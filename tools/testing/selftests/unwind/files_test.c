@@ -131,7 +131,8 @@ TEST_F(files, full_cgroup_kills_nobody)
 	if (write_file(CGROUPS "/cgroup.subtree_control", "+memory"))
 		SKIP(return, "needs the memory controller on cgroup2");
 	RECORD(&self->r, { ON_ENTER(SYS_getppid) });
-	for (int pages = 1; pages <= 4; pages++) {
+	/* The limit stops the compiler at first, and then its reads. */
+	for (int pages = 1; pages <= 44; pages++) {
 		pid_t pid;
 
 		write_plugin(path, &p, p.size);
