@@ -67,8 +67,8 @@ TEST_F(immediate, miss_has_all_mapped_files_compiled)
 	set_executable(missed, true);
 	set_executable(other, true);
 	for (int round = 0; round < 3; round++) {
+		descend(20, call_plugin, (through_t []){ missed, missed, other }[round]);
 		asm volatile("" : "+r"(round));
-		descend(20, call_plugin, round < 2 ? missed : other);
 	}
 	STOP(&self->r);
 	ASSERT_EQ(3, self->r.nr_samples);
