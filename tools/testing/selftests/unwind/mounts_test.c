@@ -106,14 +106,19 @@ TEST_F(mounts, read_as_whoever_opened_the_file)
 TEST_F(mounts, failed_read_is_repeated_only_for_another_user)
 {
 	struct server *s = new_server("big", REFUSE_ROOT);
+	unsigned int refusals;
 	through_t through[2];
 
 	if (access("/dev/fuse", F_OK))
 		SKIP(return, "needs FUSE");
 	map_as(s, (uid_t []){ 0, SOMEBODY }, through, 2);
 	EXPECT_CUT(through[0]);
+	/* One read() asks twice for a page: in readahead, and when that has failed. */
+	refusals = s->refusals;
+	EXPECT_LT(0, refusals);
+	EXPECT_GE(2, refusals);
 	EXPECT_CUT(through[0]);
-	EXPECT_EQ(1, s->refusals);
+	EXPECT_EQ(refusals, s->refusals);
 	EXPECT_WHOLE(through[1]);
 	stop_server(s, through[0]);
 }
