@@ -60,21 +60,22 @@ TEST_F(immediate, miss_has_all_mapped_files_compiled)
 {
 	through_t missed = new_plugin("big", "missed"), other = new_plugin("small", "other");
 	long long misses = counter("immediate_misses");
+	static struct stack wanted[3];
 
 	set_executable(missed, false);
 	set_executable(other, false);
 	SAMPLE(&self->r, { ON_ENTER(SYS_getppid) }, ONE_TASK);
 	set_executable(missed, true);
 	set_executable(other, true);
-	for (int round = 0; round < 3; round++) {
-		descend(20, call_plugin, (through_t []){ missed, missed, other }[round]);
-		asm volatile("" : "+r"(round));
+	for (int i = 0; i < 3; i++) {
+		descend(20, call_plugin, i < 2 ? missed : other);
+		wanted[i] = *noted;
 	}
 	STOP(&self->r);
 	ASSERT_EQ(3, self->r.nr_samples);
-	EXPECT_FALSE(has_frames(self->r.samples[0].stack, 1, noted));
-	EXPECT_TRUE(whole(self->r.samples[1].stack));
-	EXPECT_TRUE(whole(self->r.samples[2].stack));
+	EXPECT_FALSE(has_frames(self->r.samples[0].stack, 1, &wanted[0]));
+	EXPECT_TRUE(check_frames(self->r.samples[1].stack, 1, &wanted[1]));
+	EXPECT_TRUE(check_frames(self->r.samples[2].stack, 1, &wanted[2]));
 	EXPECT_EQ(misses + 1, counter("immediate_misses"));
 }
 
