@@ -40,7 +40,7 @@ static void *sample_in(void *function)
 static long long peak_of(struct recording *r, unsigned int nr, long long (*measure)(void))
 {
 	struct synthetic *lib = BUILD(4 * MB);
-	struct server *s = server_of(lib, HANG);
+	struct server *s = server_of(lib, RESPOND);
 	static pthread_t threads[MAX_THREADS];
 	long long before, peak = 0;
 	pthread_attr_t attr;
@@ -49,12 +49,15 @@ static long long peak_of(struct recording *r, unsigned int nr, long long (*measu
 
 	s->tables = (lib->entries + 256 * KB) / PAGE * PAGE;
 	fd = open_from(s);
-	if (read(fd, malloc(s->tables), s->tables) != s->tables)
-		fail("cannot read the file");
 	code = map_code(fd, lib);
 	warm = map_copy(IN_MEMORY, BUILD(PAGE), map_code);
 	RECORD(r, { ON_ENTER(SYS_getppid) }, .pages = 1);
+	/* This creates the table, which may need any part of the file. */
 	call_below(&code, 1, (struct call){ SYS_getppid });
+	evict_pages(fd);
+	if (read(fd, malloc(s->tables), s->tables) != s->tables)
+		fail("cannot read the file");
+	s->manner = HANG;
 
 	pthread_barrier_init(&barrier, NULL, nr + 1);
 	pthread_attr_init(&attr);
