@@ -3,13 +3,17 @@
 #ifndef _LINUX_UNWIND_TABLES_H
 #define _LINUX_UNWIND_TABLES_H
 
+#include <linux/types.h>
+
 struct inode;
 struct vm_area_struct;
 
 #ifdef CONFIG_UNWIND_USER
 void unwind_file_forget(struct inode *inode);
+bool unwind_file_is_reader(void);
 #else
 static inline void unwind_file_forget(struct inode *inode) { }
+static inline bool unwind_file_is_reader(void) { return false; }
 #endif
 
 #ifdef CONFIG_UNWIND_USER_TABLES

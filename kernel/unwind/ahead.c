@@ -133,8 +133,7 @@ static struct task_struct *next_process(int *nr)
  */
 void __unwind_ahead_mapped(unsigned long addr)
 {
-	struct unwind_immediate_info *info = &current->unwind_immediate;
-	struct pass pass = { .deadline = unwind_wait_begin(info->backoff_until) };
+	struct pass pass = { .deadline = jiffies + UNWIND_WALK_TIMEOUT };
 
 	/* An exec compiles its mappings at its end. */
 	if (!unwind_immediate_enabled() || (addr && current->in_execve) ||
@@ -148,7 +147,6 @@ void __unwind_ahead_mapped(unsigned long addr)
 		compile_at(addr, &pass);
 	else
 		compile_process(current, &pass);
-	unwind_wait_end(pass.deadline, &info->backoff_until);
 }
 
 /**

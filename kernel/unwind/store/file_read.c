@@ -190,6 +190,18 @@ static void fetch_page(struct work_struct *work)
 	put_fetch(fetch);
 }
 
+/**
+ * unwind_file_is_reader - is the current task reading a file for the unwinder?
+ *
+ * Return: true if so. That is no access of the file, so it must not change its atime.
+ */
+bool unwind_file_is_reader(void)
+{
+	struct work_struct *work = current_work();
+
+	return work && work->func == fetch_page;
+}
+
 /*
  * Returns the fetch to wait for, with a further reference. That is @new, which is then
  * listed, or one for the same page. Returns NULL if the file is in back-off, or if its file

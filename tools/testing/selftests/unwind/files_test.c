@@ -126,7 +126,7 @@ TEST_F(files, full_cgroup_kills_nobody)
 	char *path = strdup(temporary("so"));
 	struct plugin p = load("big");
 	through_t warm = map_plugin(beside_program("plugin_big.so"), &p, NULL);
-	long long missing = counter("rules_missing");
+	long long failed = counter("reads_failed");
 
 	if (write_file(CGROUPS "/cgroup.subtree_control", "+memory"))
 		SKIP(return, "needs the memory controller on cgroup2");
@@ -148,7 +148,7 @@ TEST_F(files, full_cgroup_kills_nobody)
 		rmdir(cgroup);
 	}
 	STOP(&self->r);
-	EXPECT_LT(missing, counter("rules_missing"));
+	EXPECT_LT(failed, counter("reads_failed"));
 }
 
 /* The same inode, size and mapping. Only the time of the change tells. */

@@ -19,7 +19,8 @@ TEST_F(mounts, unresponsive_file_system)
 		SKIP(return, "needs FUSE");
 	through = map_from(s, 0);
 	EXPECT_WHOLE(through);
-	EXPECT_EQ(failed + 2, counter("reads_failed"));
+	/* Both walks lack the table, and the second cannot have the file revalidated either. */
+	EXPECT_EQ(failed + 3, counter("reads_failed"));
 	stop_server(s, through);
 }
 

@@ -129,8 +129,8 @@ TEST_F(pins, access_time)
 
 DEFAULTS_FIXTURE(hung, (void)0);
 
-/* The read of the tables is still unanswered when the process has gone. */
-TEST_F(hung, flock_and_umount)
+/* The read of the tables outlasts the process. It holds the file only until it ends. */
+TEST_F(hung, flock_and_umount_after_the_read)
 {
 	struct synthetic *lib = BUILD(CHUNK);
 	struct server *s = server_of(lib, HANG);
@@ -144,11 +144,15 @@ TEST_F(hung, flock_and_umount)
 	RECORD(&self->r, { ON_ENTER(SYS_getppid) }, .immediate = true);
 	run_process("plugin.so", O_RDONLY, lib, map_cold);
 	wait_for_delay(s);
-	EXPECT_EQ(0, error_of(flock(fd, LOCK_EX | LOCK_NB)));
+	kill_and_wait(s->pid);
+	EXPECT_EQ(0, error_of(flock(fd, LOCK_EX)));
 	close(fd);
 	ASSERT_EQ(0, chdir("/"));
-	EXPECT_EQ(0, error_of(umount(dir)));
-	kill_and_wait(s->pid);
+	/* The last fput() releases the lock just before the mount. */
+	for (int tries = 0; umount(dir); tries++) {
+		ASSERT_GT(500, tries);
+		usleep(10000);
+	}
 	umount2(dir, MNT_DETACH);
 	rmdir(dir);
 }

@@ -50,14 +50,16 @@ static void start_sleepers(struct recording *r, char *code)
 TEST_F(unkept, sleepers_share_one_deadline)
 {
 	struct synthetic *lib = BUILD(2 * MB, .heavy = true, .unsorted = true);
-	long long uncompiled;
+	int scans;
 
 	start_sleepers(&self->r, map_copy(IN_MEMORY, lib, map_code));
 	ASSERT_TRUE(change_setting(SYSCTL_TABLES_KB, 0));
-	uncompiled = counter("table_uncompiled");
+	add_kprobe("work", "unwind_eh_frame_scan");
+	scans = count_hits(-1);
+	ASSERT_LE(0, scans);
 	STOP(&self->r);
 	EXPECT_EQ(SLEEPERS, self->r.nr_records);
-	EXPECT_GT(uncompiled + SLEEPERS, counter("table_uncompiled"));
+	EXPECT_GT(SLEEPERS, hits_of(scans));
 }
 
 TEST_F(unkept, sleepers_share_one_wait_for_a_file)

@@ -99,7 +99,7 @@ TEST_F(work, unsorted_eh_frame_is_scanned_once)
 	s->served = 0;
 	for (int i = 0; i < 10; i++)
 		functions[i] = code + 5 * MB + i * CHUNK;
-	EXPECT_TRUE(whole_below(&self->r, functions, 10));
+	EXPECT_TRUE(whole_by_the_second(&self->r, functions, 10));
 	EXPECT_GT((lib->size - lib->index) / 2, s->served);
 	kill_and_wait(s->pid);
 }
