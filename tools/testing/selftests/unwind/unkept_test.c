@@ -6,7 +6,7 @@
 
 #define SLEEPERS	200
 
-WALKS_FIXTURE(unkept, (void)0)
+WALKS_FIXTURE(unkept, remove_kprobes("work"))
 FIXTURE_VARIANT_ADD(unkept, deferred) { false, true };
 
 #ifdef __x86_64__
