@@ -15,31 +15,29 @@ static bool walks_at_once(const struct perf_event *event)
 }
 
 /**
- * perf_unwind_account - count an event that is not inherited
- * @event: the event. One for a CPU or a cgroup covers all tasks.
- * @add: it is being created, and not freed
- */
-void perf_unwind_account(struct perf_event *event, bool add)
-{
-	bool all_tasks = !event->hw.target;
-
-	if (!walks_at_once(event))
-		return;
-	if (add)
-		unwind_tracer_get(all_tasks);
-	else
-		unwind_tracer_put(all_tasks);
-}
-
-/**
- * perf_unwind_opened - compile what the tasks of a new event have mapped
- * @event: an event that has passed all checks of its creator's permissions
+ * perf_unwind_opened - have the tables compiled that a new event needs
+ * @event: an event that has passed all checks of its creator's permissions. One for a CPU or
+ *	a cgroup covers all tasks.
  */
 void perf_unwind_opened(struct perf_event *event)
 {
+	if (!walks_at_once(event))
+		return;
+	event->unwind_is_tracer = true;
+	unwind_tracer_get(!event->hw.target);
 	/* The program that is about to be replaced will not be sampled. */
-	if (walks_at_once(event) && !(event->attr.enable_on_exec && event->attr.disabled))
+	if (!(event->attr.enable_on_exec && event->attr.disabled))
 		unwind_ahead_running(event->hw.target);
+}
+
+/**
+ * perf_unwind_freed - undo perf_unwind_opened(), if the event got that far
+ * @event: an event that is being freed. It has outlived those that inherit from it.
+ */
+void perf_unwind_freed(struct perf_event *event)
+{
+	if (event->unwind_is_tracer)
+		unwind_tracer_put(!event->hw.target);
 }
 
 /**

@@ -17,6 +17,7 @@
 #include "ahead.h"
 #include "store/file_read.h"
 #include "store/load.h"
+#include "store/version.h"
 #include "walk/mapping.h"
 
 DEFINE_STATIC_KEY_DEFERRED_FALSE(unwind_tracers_key, HZ);
@@ -29,29 +30,36 @@ static atomic_t nr_global;
  * @deadline: when it ends, in jiffies
  * @flags: UNWIND_READ_*
  * @once: as for unwind_load_ahead()
+ * @only_local: leave out the files of servers
+ * @left_out: there was such a file
  */
 struct pass {
 	unsigned long	deadline;
 	unsigned int	flags;
 	bool		once;
+	bool		only_local;
+	bool		left_out;
 };
 
 /* This consumes the reference on the file of @map. Returns as unwind_load_ahead(). */
-static bool compile_mapping(struct unwind_mapping *map, const struct pass *pass)
+static bool compile_mapping(struct unwind_mapping *map, struct pass *pass)
 {
 	struct unwind_source *src = &map->src;
-	bool compiled;
+	bool compiled = false;
 
 	src->deadline = pass->deadline;
 	src->read_flags = pass->flags | UNWIND_READ_AHEAD;
-	compiled = unwind_source_key(src) &&
-		   unwind_load_ahead(src, map->start - map->bias, map->end - map->bias, pass->once);
+	if (pass->only_local && src->file && unwind_file_is_remote(src->file))
+		pass->left_out = true;
+	else if (unwind_source_key(src))
+		compiled = unwind_load_ahead(src, map->start - map->bias, map->end - map->bias,
+					     pass->once);
 	if (src->file)
 		fput(src->file);
 	return compiled;
 }
 
-static bool compile_at(unsigned long addr, const struct pass *pass)
+static bool compile_at(unsigned long addr, struct pass *pass)
 {
 	struct unwind_mapping map;
 
@@ -93,7 +101,7 @@ static struct mm_struct *process_mm(struct task_struct *task)
 }
 
 /* While a file is compiled, nothing else is held. So the process can go meanwhile. */
-static void compile_process(struct task_struct *task, const struct pass *pass)
+static void compile_process(struct task_struct *task, struct pass *pass)
 {
 	unsigned long next = 0, addr;
 	struct unwind_mapping map;
@@ -198,22 +206,36 @@ struct start {
 	struct task_struct	*task;
 };
 
+/* Compile the process of @task, or all if that is NULL. */
+static void compile_processes(struct task_struct *task, struct pass *pass)
+{
+	int nr = 1;
+
+	if (task) {
+		compile_process(task, pass);
+		return;
+	}
+	while (unwind_may_go_on(pass->deadline, pass->flags) && (task = next_process(&nr))) {
+		compile_process(task, pass);
+		put_task_struct(task);
+	}
+}
+
 static void compile_running(struct task_struct *task)
 {
 	struct pass pass = {
 		.deadline = jiffies + UNWIND_AHEAD_TIMEOUT, .flags = UNWIND_READ_INTERRUPTIBLE,
+		.only_local = true,
 	};
 	pid_t tgid = task ? task->tgid : 0;
-	int nr = 1;
 
 	if (!unwind_immediate_enabled() || current->flags & PF_EXITING || is_repeat(tgid, false))
 		return;
-	if (task)
-		compile_process(task, &pass);
-	while (!tgid && unwind_may_go_on(pass.deadline, pass.flags) && (task = next_process(&nr))) {
-		compile_process(task, &pass);
-		put_task_struct(task);
-	}
+	/* Local files come first, because any user's slow server could take all of the time. */
+	compile_processes(task, &pass);
+	pass.only_local = false;
+	if (pass.left_out)
+		compile_processes(task, &pass);
 	if (!signal_pending(current))
 		is_repeat(tgid, true);
 }

@@ -35,7 +35,7 @@
  * @copy: receives its contents
  * @err: 0, or why it has not
  * @ahead: read the following pages too
- * @user: the user who wants it, as unwind_current_user() counts them
+ * @user: who has opened @file. A tracer that counted instead could be given stuck reads by anyone.
  * @memcg: the cgroup to charge for memory, pinned until then
  * @blkcg: likewise for I/O, or NULL
  * @overdue: when the file system counts as unresponsive, in jiffies
@@ -125,7 +125,7 @@ static struct fetch *new_fetch(struct file *file, pgoff_t index, unsigned int fl
 	}
 	*fetch = (struct fetch) {
 		.refs = REFCOUNT_INIT(1), .file = file, .index = index, .copy = copy,
-		.ahead = flags & UNWIND_READ_AHEAD, .user = unwind_current_user(),
+		.ahead = flags & UNWIND_READ_AHEAD, .user = unwind_user_of(file->f_cred),
 		.memcg = get_mem_cgroup_from_mm(current->mm), .blkcg = get_blkcg(),
 		.overdue = jiffies + UNWIND_READ_TIMEOUT,
 	};

@@ -14,12 +14,12 @@ struct folio;
 #define UNWIND_READ_AHEAD		0x2	/* the following pages will be needed too */
 
 /* The user to whom limits apply. All users in a namespace count as its creator. */
-static inline kuid_t unwind_current_user(void)
+static inline kuid_t unwind_user_of(const struct cred *cred)
 {
 	struct user_namespace *ns;
-	kuid_t user = current_uid();
+	kuid_t user = cred->uid;
 
-	for (ns = current_user_ns(); ns->parent; ns = ns->parent)
+	for (ns = cred->user_ns; ns->parent; ns = ns->parent)
 		user = ns->owner;
 	return user;
 }

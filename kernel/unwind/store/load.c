@@ -148,8 +148,8 @@ static void create_table(struct unwind_loader *l)
 	l->table->version = version;
 
 	/* What a JIT writes through a mapping is noted as having no rules, to keep it cheap. */
-	if (!l->reader.failed &&
-	    (reliable || (!nr && mapping_writably_mapped(src->inode->i_mapping))))
+	l->table->while_mapped = !reliable && !nr && mapping_writably_mapped(&src->inode->i_data);
+	if (!l->reader.failed && (reliable || l->table->while_mapped))
 		publish(l, time);
 }
 

@@ -3,9 +3,11 @@
  * Limiting the tasks that compile at once, and with that their temporary memory.
  *
  * A task may wait for a file while it compiles. So each user has slots of their own, and one
- * user cannot take all of those that the users share. Root needs none of the shared ones.
+ * user cannot take all of those that the users share. Root needs none of the shared ones, and
+ * has slots for each cgroup, so that a throttled container does not hold up the host.
  * A completion serves as a semaphore, because it can be waited for killably with a timeout.
  */
+#include <linux/cgroup.h>
 #include <linux/hashtable.h>
 #include <linux/slab.h>
 #include <linux/unwind_user.h>
@@ -18,12 +20,14 @@
  * struct unwind_slots - the slots of one user
  * @node: in @users
  * @user: the user
+ * @cgroups: for root, what tells the cgroups of the tasks apart; or NULL
  * @tasks: how many have a slot or wait for one
  * @free: counts the free slots
  */
 struct unwind_slots {
 	struct hlist_node	node;
 	kuid_t			user;
+	const void		*cgroups;
 	unsigned int		tasks;
 	struct completion	free;
 };
@@ -36,21 +40,32 @@ static struct completion shared = {
 	.wait = __SWAIT_QUEUE_HEAD_INITIALIZER(shared.wait),
 };
 
+static const void *current_cgroups(void)
+{
+#ifdef CONFIG_CGROUPS
+	return rcu_access_pointer(current->cgroups);
+#else
+	return NULL;
+#endif
+}
+
 static struct unwind_slots *join(kuid_t user)
 {
 	struct unwind_slots *new __free(kfree) = kmalloc(sizeof(*new), UNWIND_GFP), *slots;
+	const void *cgroups = uid_eq(user, GLOBAL_ROOT_UID) ? current_cgroups() : NULL;
 
 	if (!new)
 		return NULL;
 	unwind_count(UNWIND_STAT_TABLE_QUEUED);
 	guard(spinlock)(&users_lock);
 	hash_for_each_possible(users, slots, node, __kuid_val(user)) {
-		if (uid_eq(slots->user, user)) {
+		if (uid_eq(slots->user, user) && slots->cgroups == cgroups) {
 			slots->tasks++;
 			return slots;
 		}
 	}
 	new->user = user;
+	new->cgroups = cgroups;
 	new->tasks = 1;
 	init_completion(&new->free);
 	new->free.done = UNWIND_MAX_COMPILERS_PER_USER;
@@ -78,7 +93,7 @@ static void leave(struct unwind_slots *slots)
  */
 struct unwind_slots *unwind_slot_get(unsigned long deadline, unsigned int flags)
 {
-	struct unwind_slots *slots = join(unwind_current_user());
+	struct unwind_slots *slots = join(unwind_user_of(current_cred()));
 
 	if (!slots)
 		return NULL;

@@ -197,8 +197,9 @@ struct unwind_table *unwind_table_insert(struct unwind_table *table, bool ahead)
 	guard(rcu)();
 	guard(spinlock)(&tables_lock);
 	old = lookup(table->key);
-	if (old && old->version.size == table->version.size &&
-	    timespec64_equal(&old->version.ctime, &table->version.ctime)) {
+	/* The caller compiles with the headers that it has read itself, so they must agree. */
+	if (old && unwind_table_use(old) && unwind_version_equal(&old->version, &table->version) &&
+	    old->nr_chunks == table->nr_chunks && old->word_size == table->word_size) {
 		refcount_inc(&old->refs);
 		unwind_table_put(table);
 		return old;

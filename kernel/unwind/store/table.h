@@ -28,6 +28,7 @@ struct unwind_fde_range;
  * @listed: it is in the hash table, and counts against the cap
  * @prepared: it has been compiled ahead, as far as that was possible
  * @has_entries: the file has unwind entries, so its rules need not be derived
+ * @while_mapped: it has no chunks, and holds only while the file has a writable shared mapping
  * @word_size: the ABI of the file
  * @nr_compiled: the number of @chunks that are set
  * @first_code: the first chunk that is worth compiling ahead
@@ -49,6 +50,7 @@ struct unwind_table {
 	bool				listed;
 	bool				prepared;
 	bool				has_entries;
+	bool				while_mapped;
 	u8				word_size;
 	unsigned int			nr_compiled;
 	unsigned int			first_code;
@@ -77,6 +79,8 @@ static __always_inline struct unwind_entry *unwind_chunk_entry(const struct unwi
 static __always_inline bool unwind_table_use(struct unwind_table *table)
 {
 	if (table->inode && !unwind_version_is_current(table->inode, &table->version))
+		return false;
+	if (unlikely(table->while_mapped) && !mapping_writably_mapped(&table->inode->i_data))
 		return false;
 	unwind_entry_use(&table->entry);
 	return true;

@@ -14,8 +14,13 @@
 #include "source.h"
 #include "version.h"
 
-/* Can the file change without this kernel's doing? */
-static bool is_remote(const struct file *file)
+/**
+ * unwind_file_is_remote - does a server provide a file?
+ * @file: the file
+ *
+ * Return: true if so. It can then change without this kernel's doing, and may be slow to read.
+ */
+bool unwind_file_is_remote(const struct file *file)
 {
 	return IS_NOCMTIME(file_inode(file)) ||
 	       file->f_path.dentry->d_flags & (DCACHE_OP_REVALIDATE | DCACHE_OP_WEAK_REVALIDATE);
@@ -26,7 +31,7 @@ static bool may_have_writers(const struct file *file)
 {
 	struct inode *inode = file_inode(file);
 
-	return inode_is_open_for_write(inode) || is_remote(file) ||
+	return inode_is_open_for_write(inode) || unwind_file_is_remote(file) ||
 	       (shmem_mapping(inode->i_mapping) && !inode->i_nlink);
 }
 
@@ -74,7 +79,7 @@ bool unwind_version_take(const struct unwind_source *src, struct unwind_version 
 	do {
 		*time = ktime_get_real_ns();
 		*version = unwind_version_of(inode);
-		if (is_remote(src->file) &&
+		if (unwind_file_is_remote(src->file) &&
 		    !unwind_file_revalidate(src->file, src->deadline, src->read_flags))
 			return false;
 	} while (!unwind_version_is_current(inode, version) && --tries);

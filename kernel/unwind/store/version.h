@@ -32,16 +32,22 @@ static __always_inline bool unwind_writes_are_silent(const struct inode *inode)
 	return unlikely(IS_NOCMTIME(inode)) && inode_is_open_for_write(inode);
 }
 
+static __always_inline bool unwind_version_equal(const struct unwind_version *a,
+						 const struct unwind_version *b)
+{
+	return a->size == b->size && timespec64_equal(&a->ctime, &b->ctime);
+}
+
 /* Is @inode still as it was at @version? Any context may ask. */
 static __always_inline bool unwind_version_is_current(const struct inode *inode,
 						      const struct unwind_version *version)
 {
 	struct unwind_version now = unwind_version_of(inode);
 
-	return now.size == version->size && timespec64_equal(&now.ctime, &version->ctime) &&
-	       !unwind_writes_are_silent(inode);
+	return unwind_version_equal(&now, version) && !unwind_writes_are_silent(inode);
 }
 
+bool unwind_file_is_remote(const struct file *file);
 bool unwind_version_take(const struct unwind_source *src, struct unwind_version *version,
 			 u64 *time);
 bool unwind_version_is_reliable(const struct unwind_source *src,

@@ -111,6 +111,25 @@ TEST_F(ahead, start_gets_past_a_mount_that_does_not_answer)
 	kill_and_wait(s->pid);
 }
 
+/* The slow file has the lower address, and would take all of the tracer's time. */
+TEST_F(ahead, start_takes_local_files_before_a_slow_mount)
+{
+	struct synthetic *lib = BUILD(4 * MB);
+	struct server *s = server_of(lib, RESPOND);
+	char *local;
+	int fd;
+
+	NEEDS_FUSE();
+	s->latency = 400000;
+	fd = open_from(s);
+	local = map_copy(IN_MEMORY, BUILD(CHUNK), map_code);
+	ASSERT_LT(map_code(fd, lib), local);
+	start_sampling(&self->r, true);
+	EXPECT_LT(0, s->served);
+	EXPECT_TRUE(whole_in(&self->r, local));
+	kill_and_wait(s->pid);
+}
+
 static void on_alarm(int signal)
 {
 }

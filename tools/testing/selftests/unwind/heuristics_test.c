@@ -16,6 +16,8 @@ static void expect_recovered(struct __test_metadata *_metadata, struct recording
 
 	EXPECT_FALSE(has_frames(walk.stack, 1, noted));
 	ASSERT_TRUE(enable_heuristics());
+	/* A file that is not ELF is compiled only after a miss. */
+	walk_at(r, immediate, call_plugin, function);
 	walk = walk_at(r, immediate, call_plugin, function);
 	EXPECT_TRUE(whole(walk.stack));
 	EXPECT_STREQ("heuristic", walk.reason);

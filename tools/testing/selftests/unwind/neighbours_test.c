@@ -7,6 +7,7 @@
 
 static pid_t hogs[MAX_HOGS];
 static unsigned int nr_hogs;
+static char *cgroup;
 
 static void end_hogs(void)
 {
@@ -14,6 +15,8 @@ static void end_hogs(void)
 		kill(hogs[i], SIGKILL);
 	while (nr_hogs)
 		wait_for(hogs[--nr_hogs]);
+	if (cgroup)
+		rmdir(cgroup);
 }
 
 DEFAULTS_FIXTURE(neighbours, end_hogs());
@@ -75,24 +78,36 @@ static void expect_unaffected(struct __test_metadata *_metadata, uid_t user)
 	EXPECT_EQ(0, wait_for(pid));
 }
 
-static void start_heavy_hogs(void)
+static void start_heavy_hogs(uid_t user)
 {
 	struct synthetic *lib = BUILD(MB, .heavy = true);
 
 	for (int i = 0; i < 8; i++)
-		start_hog(FIRST_USER, lib, &(int){ save_in(IN_MEMORY, lib) }, 1);
+		start_hog(user, lib, &(int){ save_in(IN_MEMORY, lib) }, 1);
 }
 
 TEST_F(neighbours, root_beside_huge_entries)
 {
-	start_heavy_hogs();
+	start_heavy_hogs(FIRST_USER);
 	expect_unaffected(_metadata, 0);
 }
 
 TEST_F(neighbours, another_user_beside_huge_entries)
 {
-	start_heavy_hogs();
+	start_heavy_hogs(FIRST_USER);
 	expect_unaffected(_metadata, FIRST_USER + 1);
+}
+
+TEST_F(neighbours, root_beside_root_in_another_cgroup)
+{
+	cgroup = strdup(text(CGROUPS "/unwind-%d", getpid()));
+	if (mkdir(cgroup, 0700))
+		SKIP(return, "needs cgroup2");
+	for (int i = 0; i < 2; i++)
+		start_heavy_hogs(0);
+	for (unsigned int i = 0; i < nr_hogs; i++)
+		ASSERT_EQ(0, write_file(text("%s/cgroup.procs", cgroup), text("%d", hogs[i])));
+	expect_unaffected(_metadata, 0);
 }
 
 /* Start @nr hogs with @each files of @s, for one user or for one user each. */

@@ -61,6 +61,25 @@ TEST_F(recovery, daemon_after_drop_caches)
 	}
 }
 
+/* The file becomes ELF by a write to a page that is dirty already, which leaves ctime alone. */
+TEST_F(recovery, library_that_was_finished_through_a_mapping)
+{
+	struct synthetic *lib = BUILD(CHUNK);
+	int fd = memfd_create("library", 0);
+	char *bytes, *code;
+
+	write_to(fd, lib);
+	bytes = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	bytes[0] = 0;
+	let_settle(text("/proc/self/fd/%d", fd));
+	start_sampling(&self->r, true);
+	code = map_code(fd, lib);
+	EXPECT_FALSE(whole_in(&self->r, code));
+	bytes[0] = ELFMAG0;
+	munmap(bytes, PAGE);
+	EXPECT_TRUE(whole_by_the_second(&self->r, &code, 1));
+}
+
 static char *stack;
 
 static opaque long sample_twice(void *unused)

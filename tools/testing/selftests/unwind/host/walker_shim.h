@@ -65,6 +65,7 @@ struct rhash_head { };
 #define timespec64_equal(a, b)		((a)->tv_sec == (b)->tv_sec)
 #define IS_NOCMTIME(inode)		false
 #define inode_is_open_for_write(inode)	false
+#define mapping_writably_mapped(data)	false
 #define i_size_read(inode)		0
 #define inode_get_ctime(inode)		((struct timespec) {})
 #define mm_exec_seq_read(mm)		0
