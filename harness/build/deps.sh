@@ -17,11 +17,12 @@ declare -A needs=(
 	[profile]='libdevel-nytprof-perl:/usr/share/perl5/Devel/NYTProf/flamegraph.pl'
 	[test]='binutils:readelf trace-cmd spin e2fsprogs:mke2fs
 		clang lld:ld.lld libclang-rt-dev:/usr/share/doc/libclang-rt-dev sqlite3 xz-utils:xz
-		openssl mold bpftrace procps:pgrep'
+		openssl mold bpftrace procps:pgrep elfutils:eu-stack linux-perf:/usr/bin/perf'
 	[tools]='linux-perf:/usr/bin/perf bpfcc-tools:/usr/sbin/profile-bpfcc'
 	[lint]='sparse shellcheck python3-sphinx:sphinx-build
 		python3-yaml:/usr/lib/python3/dist-packages/yaml'
-	[bench]='gnuplot-nox:gnuplot wrk libpcre2-8-0:/usr/lib/x86_64-linux-gnu/libpcre2-8.so.0
+	[bench]='valgrind elfutils:eu-stack gnuplot-nox:gnuplot wrk
+		libpcre2-8-0:/usr/lib/x86_64-linux-gnu/libpcre2-8.so.0
 		time:/usr/bin/time
 		libunwind8:/usr/lib/x86_64-linux-gnu/libunwind.so.8'
 	[runtimes]='golang-go:go nodejs:node default-jdk-headless:/usr/lib/jvm/default-java rustc g++

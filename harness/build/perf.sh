@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# perf.sh [base]: build the patched perf in build/perf, or the unpatched one in build/perf-base.
+# perf.sh [base]: build the patched perf in build/perf and unwind-stacks in build/bin, or the
+# unpatched perf in build/perf-base.
 . "$(dirname "$0")/../lib/common.sh"
 
 name=perf${1:+-$1}
@@ -24,3 +25,5 @@ for file in $(new_files | sed -n 's|^tools/perf/\(.*\)\.c$|\1|p'); do
 done
 mkdir -p "$BUILD/bin"
 ln -sf ../perf/perf "$BUILD/bin/perf"
+step unwind-stacks "Building unwind-stacks" \
+	make -C "$TREE/tools/unwind" CC="${CROSS_COMPILE}gcc -Werror" OUTPUT="$BUILD/bin"

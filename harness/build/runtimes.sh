@@ -22,7 +22,7 @@ compile() {
 
 	compile_go go ''
 	compile_go "$dir/new-go" -newest
-	$jdk/bin/javac -d . "$source/Jni.java"
+	$jdk/bin/javac -d . "$source"/{Jni,Collections}.java
 	gcc -O2 -Wall -shared -fPIC -I$jdk/include{,/linux} -o libjni.so "$source/jni.c"
 	rustc -O -o rust "$source/threads.rs"
 	g++ -O2 -Wall -o throw "$source/throw.cc"

@@ -34,6 +34,8 @@ first() {
 		'harness/guest/first-run.sh "$BUILD/selftests/bench_program" "$OUT/input.i"'
 }
 
+blocked() { KERNEL=default ACCEL=icount "$HARNESS/commands/run.sh" harness/guest/blocked.sh; }
+
 sizes() {
 	local file files=("$ROOT/usr/lib/$TRIPLET/libc.so.6" "$ROOT/usr/bin/python3")
 
@@ -151,6 +153,15 @@ host() {
 	"$BUILD/host/timing"
 }
 
+compiler() {
+	local files=("$ROOT"/usr/{bin/{python3,perl},lib/"$TRIPLET"/{libsqlite3.so.0,libc.so.6}})
+
+	[[ $ROOT ]] || files+=("$(gcc -print-prog-name=cc1)")
+	step compile-bench "Building the compiler for the host" make -C "$TREE/$SELFTESTS/host" \
+		ARCH="$ARCH" OUTPUT="$BUILD/host" "$BUILD/host/compile_bench"
+	"$BUILD/host/compile_bench" -i "${files[@]}"
+}
+
 # in_table SCRIPT NAME...: run a script of harness/guest on those programs that match SUBJECTS.
 in_table() {
 	pick "${@:2}"
@@ -165,8 +176,8 @@ wholeness() {
 
 hidden() { in_table hidden-figures "${programs[@]}"; }
 
-all=(programs first wholeness hidden sizes load peers micro host stitching)
-[[ $ARCH = x86 ]] || all=(programs sizes micro)
+all=(programs first wholeness hidden sizes load blocked peers micro host compiler stitching)
+[[ $ARCH = x86 ]] || all=(programs sizes micro compiler)
 parts=$(printf '%s\n' "${all[@]}" | grep -E -e "${ONLY:-.}") ||
 	die "ONLY=$ONLY matches none of: ${all[*]}"
 "$HARNESS/build/deps.sh" bench

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Build Debian packages of the kernel, its headers and perf with unwind-why, in build/deb.
+# Build Debian packages of the kernel, its headers and perf with tools/unwind, in build/deb.
 . "$(dirname "$0")/../lib/common.sh"
 
 "$HARNESS/build/full-config.sh" deb "${CONFIG:-}"
@@ -24,8 +24,8 @@ kernel() {
 
 # dpkg knows nothing of the root either. Debian's perf depends on the libraries that it offers.
 list_libraries() {
-	[[ $ROOT ]] || { dpkg-shlibdeps "$1"; return; }
-	echo 'shlibs:Depends=linux-perf, libtraceevent1' >debian/substvars
+	[[ $ROOT ]] || { dpkg-shlibdeps "$@"; return; }
+	echo 'shlibs:Depends=linux-perf, libtraceevent1, libstdc++6' >debian/substvars
 }
 
 # Unlike the perf of the tests, this one has every feature whose library is on this machine.
@@ -36,7 +36,8 @@ perf() {
 	mkdir -p "$root"/{DEBIAN,usr/bin,usr/share/doc/linux-perf-unwind} &&
 		perf_make "$BUILD/perf-deb" prefix=$prefix DESTDIR="$root" NO_JVMTI=1 install-bin &&
 		cp "$TREE/COPYING" "$root/usr/share/doc/linux-perf-unwind/copyright" &&
-		install "$TREE/tools/unwind/unwind-why" "$root/usr/bin" &&
+		make -C "$TREE/tools/unwind" CC="${CROSS_COMPILE}gcc" LDFLAGS=-s \
+			OUTPUT="$BUILD/perf-deb" DESTDIR="$root" prefix=/usr install &&
 		rm "$root$prefix/bin/trace" && "${CROSS_COMPILE}strip" "$root$prefix/bin/perf" || return
 	# It would take the name perf-unwind for the command "unwind".
 	ln -s "../${prefix#/usr/}/bin/perf" "$root/usr/bin/perf_unwind"
@@ -57,8 +58,10 @@ perf() {
 		Description: perf with deferred user call chains
 		 Linux 6.12's perf, with --call-graph fp,defer. The command is perf_unwind.
 		 unwind-why runs a profiler, and tells why its user stacks were short.
+		 unwind-stacks shows where the threads of a process are blocked.
 	EOT
-	cp "$BUILD/obj/deb/debian/changelog" debian && list_libraries "$root$prefix/bin/perf" &&
+	cp "$BUILD/obj/deb/debian/changelog" debian &&
+		list_libraries "$root$prefix/bin/perf" "$root/usr/bin/unwind-stacks" &&
 		DEB_HOST_ARCH=$DEBIAN_ARCH dpkg-gencontrol -P"$root" &&
 		dpkg-deb --root-owner-group --build "$root" "$BUILD/obj"
 }

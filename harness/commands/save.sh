@@ -77,6 +77,6 @@ for n in "${!commits[@]}"; do
 done
 
 cp "$work"/*.patch patches/
-(cd "$TREE" && cp --parents "${hooks[@]}" "$SOURCES/applied")
+(cd "$TREE" && cp --parents --remove-destination "${hooks[@]}" "$SOURCES/applied")
 "$HARNESS/build/assemble.sh"
 say "saved in patches/$wanted.patch: ${hooks[*]}"

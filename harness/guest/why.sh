@@ -3,31 +3,16 @@
 # shellcheck disable=SC2016
 # In the guest: unwind-why, on stacks that are short for known reasons and in known shares.
 . "$(dirname "$0")/../lib/tap.sh"
+. "$(dirname "$0")/../lib/why.sh"
 
-why=$(realpath "$(dirname "$0")/../../tools/unwind/unwind-why")
-tracefs=/sys/kernel/tracing
 heuristics=/proc/sys/kernel/unwind_user_heuristics
-cd "$TMPDIR" && cp "${1:-$BUILD/bin/short_stacks}" program || exit
+cd "$TMPDIR" && cp "$OUT/short_stacks" program || exit
 # In this program, an address is also an offset in the file.
 offset=$(nm program | sed -n 's/^0*\(.*\) T bare_resumes$/0x\1/p')
 
-# says TEXT...: the file "report" has each of these, in this order.
-says() {
-	local rest text
-
-	rest=$(<report)
-	for text; do
-		[[ $rest = *"$text"* ]] || { echo "no '$text' in:"; cat report; return 1; }
-		rest=${rest#*"$text"}
-	done
-}
-
 # Each getppid() has an event in the top-level buffer. Its options are what an instance inherits.
 tracer() { echo "$2" >"$tracefs/options/$1"; }
-# This instance keeps the tracepoint attached, as attaching it is slow under emulation.
-hold=$tracefs/instances/hold
-mkdir $hold && echo 1 >$hold/events/unwind/user_unwind_reason/enable &&
-	echo 1 >$tracefs/events/syscalls/sys_enter_getppid/enable &&
+hold_tracepoint && echo 1 >$tracefs/events/syscalls/sys_enter_getppid/enable &&
 	echo 'comm != "bash" && comm != "unwind-why"' \
 		>$tracefs/events/syscalls/sys_enter_getppid/filter || exit
 no_instance() { ! compgen -G "$tracefs/instances/unwind-why*"; }
@@ -40,19 +25,19 @@ record() {
 
 without_heuristics() {
 	echo 0 >$heuristics && record --call-graph=fp,defer &&
-		says '40.0% of 1000 user stacks are whole' \
+		says '40.0% of 1000 walks of user stacks are whole' \
 			"35.0% end in program+$offset, which has no unwind entry" \
 			"commonest offset in $PWD/program" unwind_user_heuristics=1 \
 			'12.0% reach perf_event_max_stack (127)' kernel.perf_event_max_stack= \
-			'8.0% end in anonymous code of program, whose frame pointer' 'JIT' \
+			'8.0% end in anonymous code of program, whose frame pointer' \
 			'5.0% end in program+0x' 'whose unwind entry leads to no caller'
 }
-check "unwind-why: each cause of short deferred stacks, its share and remedy" without_heuristics
+check "unwind-why: each cause of short deferred stacks and its share" without_heuristics
 echo 1 >$heuristics
 
 with_heuristics() {
-	record -g && says '75.0% of 1000 user stacks are whole' \
-		"35.0% are whole, but a heuristic found the caller of program+$offset" \
+	record -g && says '75.0% of 1000 walks of user stacks are whole' \
+		"35.0% are whole. A heuristic found the caller of program+$offset" \
 		'12.0% reach perf_event_max_stack (127)' '8.0% end in anonymous code'
 }
 check "unwind-why: the same for perf record -g, with heuristics" with_heuristics
@@ -68,7 +53,7 @@ tracer userstacktrace 0
 tracer userstacktrace_delay 1
 ordinary() {
 	"$why" perl -e 'getppid for 1..100' 2>report &&
-		[[ $(<report) = '100.0% of 100 user stacks are whole.' ]] || ! cat report
+		[[ $(<report) = '100.0% of 100 walks of user stacks are whole.' ]] || ! cat report
 }
 check "unwind-why: an ordinary program has nothing to explain" ordinary
 
@@ -121,4 +106,3 @@ check "unwind-why: no tracepoint" refuses 'does not have the tracepoint' \
 check "unwind-why: no such command" refuses 'no command absent' "$why" absent
 
 echo 0 >$tracefs/events/syscalls/sys_enter_getppid/enable
-rmdir $hold

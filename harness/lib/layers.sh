@@ -2,13 +2,16 @@
 # SPDX-License-Identifier: GPL-2.0
 # layers.sh DIRECTORY: print each include in this copy of kernel/unwind that does not go down.
 set -euo pipefail
+shopt -s extglob
 cd "$1"
 
 # layer_of FILE: set its layer and that layer's height. Layers of one height are independent.
 layer_of() {
 	case $1 in
 	tests/*) layer=tests height=5 ;;
-	immediate* | ahead.* | linux/unwind_immediate* | linux/unwind_ahead.h) layer=immediate height=4 ;;
+	immediate* | ahead.* | blocked.c | linux/unwind_@(immediate*|ahead.h|blocked.h))
+		layer=immediate height=4
+		;;
 	deferred* | user.c | linux/unwind_deferred* | linux/unwind_task.h) layer=deferred height=4 ;;
 	locate.c | linux/unwind_locate.h) layer=locate height=4 ;;
 	walk/*) layer=walk height=3 ;;

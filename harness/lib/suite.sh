@@ -1,17 +1,34 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2034
+# What the commands in harness/suites/table are made of.
+. "$HARNESS/lib/subjects.sh"
+
 # The selftests of the first suite for each kernel. The suites named *-rest run the others.
-
 # The parsers suite checks the other ways of linking on the host.
-gate_default='^(kunit|soak|.*_test|.*_test_(32|pie|static|sframe3|bti|pac))$'
+first_default='^(kunit|soak|.*_test|.*_test_(32|pie|static|sframe3|bti|pac))$'
 # The checkers make a test ten times slower, so this leaves out the longest.
-gate_debug='^(kunit|.*_test_(pie|cgroup)|(.*cgroup|compiled|.*failslab|files|memory)_test|'
-gate_debug+='(immediate|module|numa|perf|stacks|stop|versions)_test)$'
+first_debug='^(kunit|.*_test_(pie|cgroup)|(.*cgroup|compiled|.*failslab|files|memory)_test|'
+first_debug+='(blocked|immediate|module|numa|perf|private|stacks|stop|versions)_test)$'
 
-# boot KERNEL COMMAND: run a command in the guest, with logs that are named after the suite.
-boot() {
-	KERNEL=$1 NAME=$(basename "$0" .sh) TIMEOUT=3000 "$(dirname "$0")/../commands/run.sh" "$2"
+# boot COMMAND: run a command in the guest, on the suite's kernel and with logs of its name.
+boot() { KERNEL=$SUITE_KERNEL NAME=$SUITE TIMEOUT=3000 "$HARNESS/commands/run.sh" "$1"; }
+
+# guest SCRIPT ARGUMENT...: boot, and run that script of harness/guest.
+guest() { boot "$(printf '%q ' "harness/guest/$1.sh" "${@:2}")"; }
+
+# On arm64, this makes the PMU's overflows NMIs. That is slow to emulate.
+with_nmis() { BOOT=irqchip.gicv3_pseudo_nmi=1 "$@"; }
+
+# Libraries choose their assembly by the CPU's model and features, so this gives them a real one's.
+on_skylake() { GUEST_CPU=Skylake-Client "$@"; }
+
+# accuracy_of_all CASE...: these cases of accuracy.sh for each program that SUBJECTS matches.
+accuracy_of_all() {
+	local name cases=()
+
+	pick "${programs[@]}"
+	for name in "${names[@]}"; do
+		cases+=("${@/#/$name:}")
+	done
+	guest accuracy "${cases[@]}"
 }
-
-# The same on arm64, where the PMU's overflows are then NMIs. That is slow to emulate.
-boot_with_nmis() { BOOT=irqchip.gicv3_pseudo_nmi=1 boot "$@"; }

@@ -15,4 +15,4 @@ cjpeg -quality 90 "$BUILD/runtimes/picture.ppm" >picture.jpg
 head -c 200000 "$BUILD/runtimes/archive.zst" | base64 | split -b 1200 --filter 'zstd -q' >small.zst
 
 # The assembly of zstd needs BMI2, and libjpeg-turbo has some for AVX2.
-GUEST_CPU=Skylake-Client boot default "harness/guest/false-callers.sh $dir"
+GUEST_CPU=Skylake-Client boot "harness/guest/false-callers.sh $dir"

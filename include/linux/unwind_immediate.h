@@ -17,7 +17,9 @@ void perf_callchain_adjust(struct perf_event *event, struct perf_callchain_entry
 #ifdef CONFIG_UNWIND_USER_IMMEDIATE
 
 bool unwind_immediate_enabled(void);
-int unwind_immediate(struct pt_regs *regs, unsigned long *entries, unsigned int max);
+bool unwind_may_sleep(void);
+int unwind_immediate(struct pt_regs *regs, unsigned long *entries, unsigned int max,
+		     bool public_only);
 int unwind_immediate_save(unsigned long *entries, unsigned int size);
 int unwind_immediate_sleeping(unsigned long **entries, unsigned int max, bool may_wait);
 
@@ -27,7 +29,8 @@ void unwind_immediate_enter_program(void);
 
 #else
 
-static inline int unwind_immediate(struct pt_regs *regs, unsigned long *entries, unsigned int max)
+static inline int unwind_immediate(struct pt_regs *regs, unsigned long *entries, unsigned int max,
+				   bool public_only)
 {
 	return -EOPNOTSUPP;
 }

@@ -21,6 +21,17 @@ void unwind_task_enter_program(void);
 void unwind_task_self_ipi(void);
 
 /**
+ * unwind_task_was_private - was the last deferred stack of the current program private?
+ *
+ * Context: Any.
+ * Return: As &unwind_stacktrace.is_private. The next stack will then be private too.
+ */
+static __always_inline bool unwind_task_was_private(void)
+{
+	return current->unwind_info.cache.is_private;
+}
+
+/**
  * unwind_task_prepare_return - handle a request that came too late for task work
  *
  * If a request was made after the exit path last checked the thread flags, a

@@ -42,11 +42,17 @@ enum unwind_user_end {
  * @UNWIND_REASON_BAD_ENTRY: the unwind entry for a frame leads to no caller
  * @UNWIND_REASON_NO_FRAME_POINTER: the code of a frame has no table that may be
  *	used, as with JIT code, and its frame pointer leads to no caller
- * @UNWIND_REASON_NOT_COMPILED: the table for a frame was not compiled yet, or its
- *	file could not be read in time
- * @UNWIND_REASON_STACK_ABSENT: a page of the stack could not be read
+ * @UNWIND_REASON_NOT_COMPILED: the table for a frame is not compiled, and the walk may
+ *	not sleep
+ * @UNWIND_REASON_STACK_ABSENT: a page of the stack is not present, and the walk may not sleep
  * @UNWIND_REASON_NO_MEMORY: see UNWIND_END_NO_MEMORY
  * @UNWIND_REASON_MOVED: see UNWIND_END_MOVED
+ * @UNWIND_REASON_NOT_READ: the walk may sleep, but could not read the table for a frame in time
+ * @UNWIND_REASON_STACK_UNREADABLE: the walk may sleep, but could not read a page of the stack
+ * @UNWIND_REASON_COPIED_TEXT: the program has replaced its whole text segment with a copy in
+ *	anonymous memory, and the frame pointer leads to no caller
+ * @UNWIND_REASON_PRIVATE_FILE: the stack is private, and the tracer may not read the process.
+ *	Only the tracepoint has this reason.
  * @UNWIND_NR_REASONS: the number of reasons
  *
  * &enum unwind_user_end tells what the last step ran into. This tells what a user
@@ -63,6 +69,10 @@ enum unwind_user_reason {
 	UNWIND_REASON_STACK_ABSENT,
 	UNWIND_REASON_NO_MEMORY,
 	UNWIND_REASON_MOVED,
+	UNWIND_REASON_NOT_READ,
+	UNWIND_REASON_STACK_UNREADABLE,
+	UNWIND_REASON_COPIED_TEXT,
+	UNWIND_REASON_PRIVATE_FILE,
 	UNWIND_NR_REASONS
 };
 
@@ -75,6 +85,8 @@ enum unwind_user_reason {
  *	was found by a heuristic, or by the frame pointer for lack of a rule. The
  *	frames after it depend on it.
  * @reason: why the stack may be short or wrong
+ * @is_private: the stack may tell something about a file that not every user can read. Show
+ *	it only to those who may read the memory of the process.
  */
 struct unwind_stacktrace {
 	unsigned int		nr;
@@ -82,6 +94,7 @@ struct unwind_stacktrace {
 	unsigned long		*entries;
 	unsigned int		nr_certain;
 	enum unwind_user_reason	reason;
+	bool			is_private;
 };
 
 #ifdef CONFIG_UNWIND_USER

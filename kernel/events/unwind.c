@@ -10,6 +10,8 @@
  */
 #include <linux/perf_event.h>
 #include <linux/pid_namespace.h>
+#include <linux/sched/coredump.h>
+#include <linux/unwind_task.h>
 #include <asm/unwind_user.h>
 
 #include "internal.h"
@@ -55,8 +57,14 @@ void perf_unwind_event_init(struct perf_event *event)
 {
 	if (event->parent) {
 		event->unwind_allow_kernel = event->parent->unwind_allow_kernel;
+		event->unwind_may_read = true;
 		return;
 	}
+
+	/* An event of a task needs ptrace's permission. An exec that revokes that removes it. */
+	event->unwind_may_read = event->hw.target || has_capability_noaudit(current, CAP_PERFMON) ||
+				 has_capability_noaudit(current, CAP_SYS_ADMIN);
+	event->unwind_owner = current_uid();
 
 	/* The limit cannot change while an event samples call chains. */
 	if (event->attr.defer_callchain && event->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
@@ -69,6 +77,21 @@ void perf_unwind_event_init(struct perf_event *event)
 	if (event->attr.defer_output)
 		event->unwind_allow_kernel = !event->attr.exclude_kernel ||
 					     !allow_kernel(&event->attr);
+}
+
+/**
+ * perf_unwind_same_user - does the current task belong to the user who has opened an event?
+ * @event: the event
+ *
+ * Context: Any. The task has an address space.
+ * Return: true if so, and if it is dumpable. It is not if the user cannot read its program.
+ */
+bool perf_unwind_same_user(const struct perf_event *event)
+{
+	const struct cred *cred = current_real_cred();
+
+	return uid_eq(event->unwind_owner, cred->uid) && uid_eq(event->unwind_owner, cred->euid) &&
+	       get_dumpable(current->mm) == SUID_DUMP_USER;
 }
 
 /**
@@ -127,6 +150,9 @@ static u64 request_stack(struct perf_event *event, struct pt_regs *regs,
 	u64 cookie;
 	int ret;
 
+	/* The event would get only the innermost frame, and a frame pointer walk gives more. */
+	if (unlikely(unwind_task_was_private()) && !perf_unwind_may_read(event))
+		return 0;
 	/* A BPF program would take the marker and the cookie for kernel frames. */
 	if (event->prog || perf_guest_state() || !unwind_deferred_can_sample(regs))
 		return 0;
@@ -271,6 +297,9 @@ void perf_unwind_output(struct perf_event *event, struct task_struct *task, u64 
 	record.cookie = cookie;
 	record.nr = min3(trace->nr, (unsigned int)event->attr.sample_max_stack,
 			 (U16_MAX - size) / (unsigned int)sizeof(u64));
+	if (unlikely(trace->is_private) && !event->unwind_may_read &&
+	    (remote || !perf_unwind_same_user(event)))
+		record.nr = min(record.nr, 1);
 	record.header = (struct perf_event_header) {
 		.type = PERF_RECORD_CALLCHAIN_DEFERRED,
 		.misc = PERF_RECORD_MISC_USER,

@@ -9,6 +9,11 @@
 /* A deferred call chain ends in a marker and a cookie. The depth limits do not count them. */
 #define PERF_UNWIND_WORDS	(IS_ENABLED(CONFIG_UNWIND_USER) ? 2 : 0)
 
+/* get_perf_callchain(). With @public_only, the frames tell nothing about private files. */
+struct perf_callchain_entry *__get_perf_callchain(struct pt_regs *regs, bool kernel, bool user,
+						  u32 max_stack, bool crosstask, bool add_mark,
+						  bool public_only);
+
 #ifdef CONFIG_UNWIND_USER
 
 extern struct unwind_work perf_unwind_work;
@@ -22,6 +27,14 @@ void perf_unwind_output(struct perf_event *event, struct task_struct *task, u64 
 /* In callchain.c. */
 void perf_callchain_store_cookie(struct perf_callchain_entry *entry, u64 cookie);
 
+bool perf_unwind_same_user(const struct perf_event *event);
+
+/* May the owner of @event read the memory of the current task? */
+static inline bool perf_unwind_may_read(const struct perf_event *event)
+{
+	return likely(event->unwind_may_read) || perf_unwind_same_user(event);
+}
+
 /* Samples on @cpu are noted with this bit of task_struct::perf_unwind_cpus. */
 static inline unsigned long perf_unwind_cpu_bit(unsigned int cpu)
 {
@@ -31,6 +44,11 @@ static inline unsigned long perf_unwind_cpu_bit(unsigned int cpu)
 #else
 
 static inline void perf_unwind_event_init(struct perf_event *event) { }
+
+static inline bool perf_unwind_may_read(const struct perf_event *event)
+{
+	return false;
+}
 
 static inline bool perf_unwind_over_budget(struct perf_event *event)
 {

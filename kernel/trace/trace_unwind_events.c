@@ -142,9 +142,10 @@ static struct trace_event_fields stack_fields[] = {
 	__print_symbolic(REC->reason, {0, "none"}, {1, "heuristic"}, {2, "depth"},	\
 			 {3, "no_entry"}, {4, "bad_entry"}, {5, "no_frame_pointer"},	\
 			 {6, "not_compiled"}, {7, "stack_absent"}, {8, "no_memory"},	\
-			 {9, "moved"}),							\
+			 {9, "moved"}, {10, "not_read"}, {11, "stack_unreadable"},	\
+			 {12, "copied_text"}),						\
 	__get_str(files))
-static_assert(UNWIND_NR_ENDS == 7 && UNWIND_NR_REASONS == 10);
+static_assert(UNWIND_NR_ENDS == 7 && UNWIND_NR_REASONS == 14);
 
 static int register_event(struct trace_event_call *call)
 {

@@ -139,4 +139,5 @@ void unwind_deferred_free_cache(struct unwind_task_info *info)
 	kfree(info->buffer);
 	info->buffer = NULL;
 	info->capacity = 0;
+	info->cache.is_private = false;
 }

@@ -82,7 +82,7 @@ int unwind_deferred_remote(struct unwind_work *work, struct task_struct *task, u
 
 	unwind_cache_init(&cache);
 	unwind_walk_start(&w, task, mm, &regs, &cache,
-			  task == current ? UNWIND_SLEEPING : UNWIND_REMOTE);
+			  task == current ? UNWIND_SLEEPING : UNWIND_REMOTE_LOCKING);
 	w.deadline = deadline;
 	end = unwind_walk_finish(&w, unwind_walk_run(&w, trace->entries, max_entries));
 	if (atomic_long_read(&task->unwind_info.state) & UNWIND_STALE)

@@ -153,8 +153,8 @@ static noinline void note_miss(unsigned long addr)
 	task_work_add(current, &info->work, in_nmi() ? TWA_NMI_CURRENT : TWA_CURRENT);
 }
 
-static __always_inline unsigned int walk(struct pt_regs *user, struct unwind_cache *cache,
-					 unsigned long *entries, unsigned int max)
+static __always_inline int walk(struct pt_regs *user, struct unwind_cache *cache,
+				unsigned long *entries, unsigned int max, bool public_only)
 {
 	struct unwind_user_regs regs __uninitialized;
 	struct unwind_walk w __uninitialized;
@@ -164,9 +164,13 @@ static __always_inline unsigned int walk(struct pt_regs *user, struct unwind_cac
 	unwind_walk_start(&w, current, current->mm, &regs, cache, UNWIND_ATOMIC);
 	end = unwind_walk_run(&w, entries, min(max, UNWIND_USER_MAX_ENTRIES));
 	end = unwind_walk_finish(&w, end);
+	unwind_count(UNWIND_STAT_IMMEDIATE_WALKS);
+	if (unlikely(cache->has_private) && public_only) {
+		unwind_report_private(regs.ip);
+		return -EACCES;
+	}
 	if (tracepoint_enabled(user_unwind_reason))
 		unwind_walk_explain(&w, end);
-	unwind_count(UNWIND_STAT_IMMEDIATE_WALKS);
 	if (unlikely(w.missed))
 		unwind_count(UNWIND_STAT_IMMEDIATE_MISSES);
 	if (unlikely(what_it_lacks(&w, end) || cache->too_small))
@@ -175,14 +179,14 @@ static __always_inline unsigned int walk(struct pt_regs *user, struct unwind_cac
 }
 
 /* The thread has no cache yet, or we have interrupted a walk that is using it. */
-static noinline unsigned int walk_without_cache(struct pt_regs *user, unsigned long *entries,
-						unsigned int max)
+static noinline int walk_without_cache(struct pt_regs *user, unsigned long *entries,
+				       unsigned int max, bool public_only)
 {
 	struct unwind_cache cache __uninitialized;
-	unsigned int nr;
+	int nr;
 
 	unwind_cache_init(&cache);
-	nr = walk(user, &cache, entries, max);
+	nr = walk(user, &cache, entries, max, public_only);
 	if (!current->unwind_immediate.cache)
 		note_miss(NO_MISS);
 	return nr;
@@ -194,21 +198,24 @@ static noinline unsigned int walk_without_cache(struct pt_regs *user, unsigned l
  *	from the task's saved user registers.
  * @entries: where to store the frames, innermost first
  * @max: how many fit
+ * @public_only: the tracer may not read the memory of the process
  *
  * From a frame whose rule is not compiled on, the walk follows frame pointers. The
  * task then compiles what was missing, before it returns to user mode.
  *
  * Context: Any in which RCU is watching, NMI included.
  * Return: The number of frames, which is 0 once exec or exit has taken the task's stack
- * away; or -EOPNOTSUPP if the caller must use its own walker.
+ * away; or an errno if the caller must use its own walker. That is -EACCES with @public_only,
+ * if the thread's walks have passed through a file that not every user can read.
  */
-int unwind_immediate(struct pt_regs *regs, unsigned long *entries, unsigned int max)
+int unwind_immediate(struct pt_regs *regs, unsigned long *entries, unsigned int max,
+		     bool public_only)
 {
 	struct unwind_immediate_info *info = &current->unwind_immediate;
 	/* These reads pair with the task itself, which we may have interrupted. */
 	const struct mm_struct *old_mm = READ_ONCE(info->old_mm);
 	struct unwind_cache *cache = READ_ONCE(info->cache);
-	unsigned int nr;
+	int nr;
 
 	if (!unwind_immediate_enabled() || current->flags & (PF_KTHREAD | PF_USER_WORKER))
 		return -EOPNOTSUPP;
@@ -229,9 +236,9 @@ int unwind_immediate(struct pt_regs *regs, unsigned long *entries, unsigned int 
 	}
 
 	if (unlikely(!cache || READ_ONCE(cache->busy)))
-		return walk_without_cache(regs, entries, max);
+		return walk_without_cache(regs, entries, max, public_only);
 	set_busy(cache, true);
-	nr = walk(regs, cache, entries, max);
+	nr = walk(regs, cache, entries, max, public_only);
 	set_busy(cache, false);
 	return nr;
 }
@@ -250,7 +257,7 @@ int unwind_immediate_save(unsigned long *entries, unsigned int size)
 
 	if (!rcu_is_watching())
 		return -EOPNOTSUPP;
-	nr = unwind_immediate(task_pt_regs(current), entries, size);
+	nr = unwind_immediate(task_pt_regs(current), entries, size, false);
 	/* The walker may have cut the stack. */
 	if (nr > 0)
 		memset(entries + nr, 0, (size - nr) * sizeof(*entries));
@@ -271,11 +278,15 @@ static unsigned int walk_sleeping(struct pt_regs *user, struct unwind_cache *cac
 	return trace.nr;
 }
 
-/*
+/**
+ * unwind_may_sleep - is the current context known to allow a walk that sleeps?
+ *
  * BPF's verifier lets a sleepable program call its helpers from a timer's callback, and from
- * a global function under rcu_read_lock(). Without CONFIG_PREEMPT_COUNT there is no telling.
+ * a global function under rcu_read_lock().
+ *
+ * Return: true if so. It is always false without CONFIG_PREEMPT_COUNT.
  */
-static bool may_sleep(void)
+bool unwind_may_sleep(void)
 {
 	return preemptible() && !rcu_preempt_depth() && !in_interrupt() && !pagefault_disabled();
 }
@@ -299,8 +310,8 @@ int unwind_immediate_sleeping(unsigned long **entries, unsigned int max, bool ma
 	int nr = -ENOMEM;
 
 	/* The caller may be a tracer of a walk, or of the reclaim that its allocations cause. */
-	if (!unwind_immediate_enabled() || !may_sleep() || !user || !max || info->old_mm ||
-	    (info->cache && info->cache->busy) || current->flags & PF_MEMALLOC)
+	if (!unwind_immediate_enabled() || !unwind_may_sleep() || !user || !max ||
+	    info->old_mm || (info->cache && info->cache->busy) || current->flags & PF_MEMALLOC)
 		return -EOPNOTSUPP;
 
 	flags = memalloc_flags_save(may_wait ? 0 : PF_MEMALLOC_NOIO);

@@ -73,6 +73,9 @@
 #define UNWIND_STUB_SIZE		16UL
 #define UNWIND_STUB_INSNS		5
 
+/* The walks of a blocked task, before one that keeps waking up counts as running. */
+#define UNWIND_BLOCKED_TRIES		3
+
 /* Compiled tables */
 
 /* The end of a path that a table keeps for reports, with its NUL. */

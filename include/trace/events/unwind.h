@@ -19,7 +19,11 @@
 	EM(UNWIND_REASON_NOT_COMPILED, "not_compiled")		\
 	EM(UNWIND_REASON_STACK_ABSENT, "stack_absent")		\
 	EM(UNWIND_REASON_NO_MEMORY, "no_memory")		\
-	EMe(UNWIND_REASON_MOVED, "moved")
+	EM(UNWIND_REASON_MOVED, "moved")			\
+	EM(UNWIND_REASON_NOT_READ, "not_read")			\
+	EM(UNWIND_REASON_STACK_UNREADABLE, "stack_unreadable")	\
+	EM(UNWIND_REASON_COPIED_TEXT, "copied_text")		\
+	EMe(UNWIND_REASON_PRIVATE_FILE, "private_file")
 
 #undef EM
 #undef EMe

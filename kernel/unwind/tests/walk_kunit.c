@@ -342,7 +342,7 @@ static void x86_detects_the_system_call(struct kunit *test)
 	for (i = 0; i < ARRAY_SIZE(cases); i++) {
 		regs.orig_ax = cases[i].nr;
 		regs.ax = cases[i].ax;
-		arch_unwind_user_save(to, &regs);
+		arch_unwind_user_save(to, &regs, current);
 		KUNIT_EXPECT_EQ_MSG(test, to->in_syscall, tables && cases[i].in_syscall,
 				    "case %u", i);
 		KUNIT_EXPECT_EQ_MSG(test, to->clone_rewind, tables * cases[i].clone_rewind,

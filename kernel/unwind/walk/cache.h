@@ -61,6 +61,7 @@ struct unwind_cached_rule {
  * @way: which neighbour in @rules was replaced last
  * @busy: an immediate walk must not use the cache, because it has interrupted its user
  * @too_small: @codes has overflowed, and can grow
+ * @has_private: a walk with this cache has looked up a private file. It is never cleared.
  * @rules_valid: no mapping has left @codes since @rules was emptied
  * @rules: a hash table of UNWIND_CACHED_RULES recent rules, or NULL
  * @codes: executable mappings. At first this is @first_codes.
@@ -82,6 +83,7 @@ struct unwind_cache {
 	u8				way;
 	bool				busy;
 	bool				too_small;
+	bool				has_private;
 	bool				rules_valid;
 	struct unwind_cached_rule	*rules;
 	struct unwind_code		*codes;

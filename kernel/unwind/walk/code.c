@@ -46,6 +46,16 @@ void unwind_code_close(struct unwind_walk *w)
 	unwind_loader_close(w->loader);
 }
 
+static int find_mapping(struct unwind_walk *w, unsigned long addr, enum unwind_locking how,
+			struct unwind_mapping *map)
+{
+	int err = unwind_mapping_find(w->mm, addr, how, map);
+
+	if (!err && map->is_private)
+		w->cache->has_private = true;
+	return err;
+}
+
 /**
  * unwind_code_get - find the executable mapping of an address, and cache it
  * @w: the walk
@@ -69,7 +79,7 @@ const struct unwind_code *unwind_code_get(struct unwind_walk *w, unsigned long a
 	code = unwind_code_find(cache, addr);
 	if (code)
 		return code;
-	err = unwind_mapping_find(w->mm, addr, unwind_walk_locking(w), map);
+	err = find_mapping(w, addr, unwind_walk_locking(w), map);
 	if (err)
 		return ERR_PTR(err);
 	key = unwind_source_key(&map->src);
@@ -125,7 +135,7 @@ static enum unwind_answer find_compiled(struct unwind_walk *w, unsigned long add
 static noinline enum unwind_answer load_rule(struct unwind_walk *w, unsigned long addr,
 					     struct unwind_rule *rule)
 {
-	bool remote = w->context == UNWIND_REMOTE;
+	bool wait = w->context == UNWIND_REMOTE_LOCKING && unwind_may_wait(w->deadline);
 	struct unwind_mapping map;
 	enum unwind_answer answer;
 	int err;
@@ -133,16 +143,14 @@ static noinline enum unwind_answer load_rule(struct unwind_walk *w, unsigned lon
 	/* The work for one address is bounded, and this bounds the number of addresses. */
 	if (time_after(jiffies, w->deadline + UNWIND_PARSE_GRACE))
 		return UNWIND_NOT_KNOWN_YET;
-	err = unwind_mapping_find(w->mm, addr,
-				  remote && unwind_may_wait(w->deadline) ? UNWIND_PIN_FILE_WAIT :
-									   UNWIND_PIN_FILE, &map);
+	err = find_mapping(w, addr, wait ? UNWIND_PIN_FILE_WAIT : UNWIND_PIN_FILE, &map);
 	if (err)
 		return err == -ENOENT ? UNWIND_NOT_CODE : UNWIND_NOT_KNOWN_YET;
 	if (!unwind_source_key(&map.src))
 		return UNWIND_NO_TABLE;
 
 	map.src.deadline = w->deadline;
-	map.src.read_flags = remote ? UNWIND_READ_INTERRUPTIBLE : 0;
+	map.src.read_flags = unwind_walk_is_remote(w) ? UNWIND_READ_INTERRUPTIBLE : 0;
 	answer = unwind_load_rule(&w->loader, &map.src, addr - map.bias, unwind_walk_abi(w), rule);
 	if (map.src.file)
 		fput(map.src.file);
@@ -227,4 +235,23 @@ const char *unwind_code_file(struct unwind_walk *w, unsigned long addr, u64 *off
 		return "";
 	*offset = addr - code->bias;
 	return code->table->path;
+}
+
+/**
+ * unwind_code_is_copied_text - is an address in the program's text, but not in its file?
+ * @w: a finished walk
+ * @addr: the address
+ *
+ * Context: That of @w.
+ * Return: true if the program has moved its whole text segment to anonymous memory.
+ */
+bool unwind_code_is_copied_text(struct unwind_walk *w, unsigned long addr)
+{
+	struct unwind_mapping map;
+
+	/* These reads race with prctl(PR_SET_MM). */
+	if (addr < data_race(w->mm->start_code) || addr >= data_race(w->mm->end_code))
+		return false;
+	guard(rcu)();
+	return !find_mapping(w, addr, unwind_walk_locking(w), &map) && !map.src.inode;
 }

@@ -8,18 +8,9 @@
  * If it is not, it lies outside the file's code segments, where no table has a rule.
  */
 #include <linux/mm.h>
-#include <linux/sched/coredump.h>
 #include <asm/unwind_user.h>
 
 #include "mapping.h"
-
-/* A stack must not reveal anything about code that the task may run but not read. */
-static bool may_read(struct mm_struct *mm, const struct vma_peek *vma)
-{
-	if (!(vma->flags & VM_READ) || !S_ISREG(vma->mode))
-		return false;
-	return vma->mode & 0004 || get_dumpable(mm) == SUID_DUMP_USER;
-}
 
 /* Describe the mapping at @addr by itself. Returns 1 if it is anonymous, 0 if not, or an errno. */
 static int describe(struct mm_struct *mm, unsigned long addr, enum unwind_locking how,
@@ -35,12 +26,13 @@ static int describe(struct mm_struct *mm, unsigned long addr, enum unwind_lockin
 	if (err || !(vma.flags & VM_EXEC))
 		return err ?: -ENOENT;
 	anonymous = (!vma.inode && !vma.special) || vma.flags & VM_HUGETLB;
-	refused = vma.inode && !anonymous && !may_read(mm, &vma);
+	refused = vma.inode && !anonymous && !S_ISREG(vma.mode);
 
 	map->start = vma.start;
 	map->end = vma.end;
 	map->bias = vma.start;
 	map->readable = !refused && vma_flags_are_memory(vma.flags);
+	map->is_private = vma.inode && !anonymous && !(vma.mode & 0004 && vma.flags & VM_READ);
 	*src = (struct unwind_source) {};
 	if (vma.special) {
 		src->vdso = arch_unwind_user_vdso(mm, vma.start, &src->vdso_size);
@@ -67,6 +59,7 @@ static int adopt(struct mm_struct *mm, unsigned long addr, enum unwind_locking h
 	if ((long)(map->start - neighbour.bias) >= 0) {
 		map->bias = neighbour.bias;
 		map->src = neighbour.src;
+		map->is_private = neighbour.is_private;
 	} else if (neighbour.src.file) {
 		fput(neighbour.src.file);
 	}

@@ -10,7 +10,8 @@
  * @start: its first address
  * @end: the address after its last
  * @bias: an address in it, minus the offset in @src of the code there
- * @readable: it is no device, and not a file that the task may run but not read
+ * @readable: it is readable, and no device
+ * @is_private: the code is from a file that not every user can read, or is execute-only
  * @src: the file or the vDSO. Its key is NULL if there are no tables that may be read.
  */
 struct unwind_mapping {
@@ -18,6 +19,7 @@ struct unwind_mapping {
 	unsigned long		end;
 	unsigned long		bias;
 	bool			readable;
+	bool			is_private;
 	struct unwind_source	src;
 };
 

@@ -64,8 +64,8 @@ static bool hold_page(struct unwind_walk *w, unsigned long addr)
 
 	/* A traced task must not queue for mmap_lock just because its frame pointer is stray. */
 	if (unwind_may_wait(w->deadline))
-		flags = PAGE_PEEK_WAIT_PAGE |
-			(w->context == UNWIND_REMOTE ? PAGE_PEEK_WAIT_LOCK : PAGE_PEEK_MAP);
+		flags = PAGE_PEEK_WAIT_PAGE | (unwind_walk_is_remote(w) ? 0 : PAGE_PEEK_MAP) |
+			(w->context == UNWIND_REMOTE_LOCKING ? PAGE_PEEK_WAIT_LOCK : 0);
 	w->page = page_peek(w->mm, addr, flags);
 	w->page_addr = addr & PAGE_MASK;
 	cond_resched();
@@ -136,7 +136,7 @@ enum unwind_user_end unwind_stack_read(struct unwind_walk *w, unsigned long addr
  */
 bool unwind_copy_from_user(struct unwind_walk *w, unsigned long addr, void *to, unsigned int size)
 {
-	if (w->context != UNWIND_REMOTE && !copy_from_user_nofault(to, (void __user *)addr, size))
+	if (!unwind_walk_is_remote(w) && !copy_from_user_nofault(to, (void __user *)addr, size))
 		return true;
 
 	for (; size; size--, addr++, to++) {

@@ -48,7 +48,7 @@ static __always_inline void unwind_regs_save(struct unwind_user_regs *to, struct
 	to->sp = at.sp;
 	to->fp = frame_pointer(regs);
 	to->at_entry = arch_unwind_user_at_entry(regs);
-	arch_unwind_user_save(to, regs);
+	arch_unwind_user_save(to, regs, current);
 }
 
 /* Would a walk from @regs find the stack that one from @saved finds? */

@@ -64,9 +64,12 @@ static enum unwind_user_reason why_short(struct unwind_walk *w, enum unwind_user
 	/* A frame pointer that is far from sp is data, so its page need not be a stack's. */
 	if ((answer == UNWIND_HAS_RULE || unwind_is_near(w->frame.fp, w->frame.sp)) &&
 	    unwind_stack_is_absent(w, end))
-		return UNWIND_REASON_STACK_ABSENT;
+		return w->context == UNWIND_ATOMIC ? UNWIND_REASON_STACK_ABSENT :
+						     UNWIND_REASON_STACK_UNREADABLE;
 	if (answer == UNWIND_HAS_RULE)
 		return UNWIND_REASON_BAD_ENTRY;
+	if (unwind_walk_uses_tables(w) && unwind_code_is_copied_text(w, w->entries[w->nr - 1]))
+		return UNWIND_REASON_COPIED_TEXT;
 	return answer == UNWIND_NO_ENTRY ? UNWIND_REASON_NO_ENTRY : UNWIND_REASON_NO_FRAME_POINTER;
 }
 
@@ -87,9 +90,20 @@ enum unwind_user_reason unwind_walk_explain(struct unwind_walk *w, enum unwind_u
 		reason = why_short(w, end);
 	else if (reason)
 		nr = min(nr, w->reason_nr);
+	if (reason == UNWIND_REASON_NOT_COMPILED && w->context != UNWIND_ATOMIC)
+		reason = UNWIND_REASON_NOT_READ;
 	if (reason && trace_user_unwind_reason_enabled())
 		report_frame(w, reason, nr - 1);
 	return reason;
+}
+
+/**
+ * unwind_report_private - report a stack that its tracer may not see
+ * @ip: the innermost frame
+ */
+void unwind_report_private(unsigned long ip)
+{
+	report(UNWIND_REASON_PRIVATE_FILE, 1, 0, ip, 0, "");
 }
 
 /**
@@ -101,6 +115,7 @@ void unwind_trace_ip_only(struct unwind_stacktrace *trace, enum unwind_user_end 
 {
 	trace->nr = 1;
 	trace->nr_certain = 1;
+	trace->is_private = false;
 	trace->end = end;
 	trace->reason = end == UNWIND_END_MOVED ? UNWIND_REASON_MOVED : UNWIND_REASON_NO_MEMORY;
 	unwind_count(end);

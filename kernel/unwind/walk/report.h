@@ -12,6 +12,7 @@
 DECLARE_TRACEPOINT(user_unwind_reason);
 
 enum unwind_user_reason unwind_walk_explain(struct unwind_walk *w, enum unwind_user_end end);
+void unwind_report_private(unsigned long ip);
 void unwind_trace_ip_only(struct unwind_stacktrace *trace, enum unwind_user_end end);
 
 /* Describe a finished walk in @trace, and count it. */
@@ -21,6 +22,7 @@ static __always_inline void unwind_walk_describe(struct unwind_walk *w, enum unw
 	trace->nr = w->nr;
 	trace->end = end;
 	trace->entries = w->entries;
+	trace->is_private = w->cache->has_private;
 	trace->nr_certain = unwind_walk_uses_tables(w) ? min_not_zero(w->guess_nr, w->nr) : 1;
 	if (end == UNWIND_END_OUTERMOST && !w->reason)
 		trace->reason = UNWIND_REASON_NONE;

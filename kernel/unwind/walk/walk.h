@@ -53,11 +53,13 @@ struct unwind_frame {
  *	then reads any present page.
  * @UNWIND_SLEEPING: it may sleep
  * @UNWIND_REMOTE: it may sleep, and the stack is not that of the current task
+ * @UNWIND_REMOTE_LOCKING: likewise, and it waits for mmap_lock if a VMA is being changed
  */
 enum unwind_context {
 	UNWIND_ATOMIC,
 	UNWIND_SLEEPING,
 	UNWIND_REMOTE,
+	UNWIND_REMOTE_LOCKING,
 };
 
 /**
@@ -129,6 +131,11 @@ static __always_inline enum unwind_locking unwind_walk_locking(const struct unwi
 	return w->context == UNWIND_ATOMIC ? UNWIND_LOCKLESS : UNWIND_TRY_LOCK;
 }
 
+static __always_inline bool unwind_walk_is_remote(const struct unwind_walk *w)
+{
+	return w->context >= UNWIND_REMOTE;
+}
+
 /* The walker keeps and compares stack addresses without their tags. */
 static __always_inline unsigned long unwind_untag(unsigned long addr)
 {
@@ -192,6 +199,7 @@ static inline unsigned long unwind_uretprobe_return(struct task_struct *task, un
 void unwind_code_revalidate(struct unwind_walk *w);
 void unwind_code_close(struct unwind_walk *w);
 const char *unwind_code_file(struct unwind_walk *w, unsigned long addr, u64 *offset);
+bool unwind_code_is_copied_text(struct unwind_walk *w, unsigned long addr);
 void unwind_tables_fast_path(struct unwind_walk *w);
 enum unwind_user_end unwind_find_caller(struct unwind_walk *w, struct unwind_frame *caller);
 
@@ -207,7 +215,7 @@ static __always_inline bool unwind_walk_uses_tables(const struct unwind_walk *w)
  * @mm: its address space, which the caller keeps alive
  * @regs: its registers, which must not change until the walk is over
  * @cache: a cache for @mm
- * @context: what the walk may do. Unless that is UNWIND_REMOTE, @task is the current one.
+ * @context: what the walk may do. Unless that is a remote one, @task is the current one.
  */
 static __always_inline void unwind_walk_start(struct unwind_walk *w, struct task_struct *task,
 					      struct mm_struct *mm,

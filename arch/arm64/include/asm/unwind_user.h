@@ -240,28 +240,30 @@ static inline bool arch_unwind_user_is_sigreturn(struct mm_struct *mm, unsigned 
 }
 
 /* Is this a new thread on its first return? The child of a fork goes on in its parent's frames. */
-static inline bool arm64_unwind_is_new_thread(struct pt_regs *regs)
+static inline bool arm64_unwind_is_new_thread(struct pt_regs *regs, struct task_struct *task)
 {
 	return (regs->syscallno == __NR_clone || regs->syscallno == __NR_clone3) &&
-	       !regs->regs[0] && !thread_group_leader(current);
+	       !regs->regs[0] && !thread_group_leader(task);
 }
 
 /**
  * arch_unwind_user_save - save what a walk needs besides ip, sp and fp
  * @to: the copy
  * @regs: the user registers
+ * @task: the task that has them
  *
  * Context: Any. An NMI may repeat the call half way through, so each field is
  * written only with its final value.
  */
-static inline void arch_unwind_user_save(struct unwind_user_regs *to, struct pt_regs *regs)
+static inline void arch_unwind_user_save(struct unwind_user_regs *to, struct pt_regs *regs,
+					 struct task_struct *task)
 {
 	to->word_size = 8;
 	/* Only a system call that does not return can be the last instruction of a function. */
 	to->in_syscall = regs->syscallno == __NR_rt_sigreturn || regs->syscallno == __NR_exit;
 	to->clone_rewind = 0;
 	memcpy(to->gpr, regs->regs, 30 * sizeof(*regs->regs));
-	to->gpr[30] = unlikely(arm64_unwind_is_new_thread(regs)) ? 0 : regs->regs[30];
+	to->gpr[30] = unlikely(arm64_unwind_is_new_thread(regs, task)) ? 0 : regs->regs[30];
 }
 
 /**

@@ -338,11 +338,13 @@ static inline void x86_unwind_save_32(struct unwind_user_regs *to, struct pt_reg
  * arch_unwind_user_save - save what a walk needs besides ip, sp and fp
  * @to: the copy
  * @regs: the user registers
+ * @task: the task that has them
  *
  * Context: Any. An NMI may repeat the call half way through, so each field is
  * written once, with its final value.
  */
-static inline void arch_unwind_user_save(struct unwind_user_regs *to, struct pt_regs *regs)
+static inline void arch_unwind_user_save(struct unwind_user_regs *to, struct pt_regs *regs,
+					 struct task_struct *task)
 {
 	int nr = regs->orig_ax & ~__X32_SYSCALL_BIT;
 	bool native = user_64bit_mode(regs);

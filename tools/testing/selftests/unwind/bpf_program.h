@@ -64,7 +64,7 @@ static void look_up(int map, uint32_t key, void *value)
 #define INSN(...)	(*insn++ = (struct bpf_insn){ __VA_ARGS__ })
 
 /* result.ret = helper(context or task, result.ips or the stack map, ...) */
-static int load_program(struct program *p)
+static inline int load_program(struct program *p)
 {
 	bool build_id = p->flags & BPF_F_USER_BUILD_ID;
 	unsigned int size = DEPTH * (build_id ? sizeof(struct bpf_stack_build_id) : 8);

@@ -222,16 +222,6 @@ TEST_F(files, corrupt_table)
 	expect_fallback(_metadata, &self->r, &p, p.size);
 }
 
-TEST_F(files, execute_only_mapping_is_not_read)
-{
-	struct plugin p = load("big");
-	char *code = (char *)map_plugin(beside_program("plugin_big.so"), &p, NULL);
-
-	EXPECT_WHOLE((void *)code);
-	ASSERT_EQ(0, mprotect(code - p.function, 2 * PAGE, PROT_EXEC));
-	EXPECT_CUT((void *)code);
-}
-
 struct scribbler {
 	char	*table;
 	size_t	size;

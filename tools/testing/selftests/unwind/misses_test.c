@@ -187,7 +187,7 @@ TEST_F(misses, true_frame_records_are_followed)
 	map_missing(self, variant->cause, with_record);
 	walk = walk_cold(&self->r, variant->immediate, call_missing, self->code, self->code);
 	EXPECT_TRUE(whole(walk.stack));
-	EXPECT_STREQ("not_compiled", walk.reason);
+	EXPECT_STREQ(variant->immediate ? "not_compiled" : "not_read", walk.reason);
 }
 
 static struct stack truth;
@@ -217,7 +217,7 @@ TEST_F(misses, signal_frame)
 	}
 	truth.ips[0] = (uintptr_t)self->code + JIT_GETPPID_IP;
 	EXPECT_TRUE(is_within(walk.stack, &truth));
-	EXPECT_STREQ("not_compiled", walk.reason);
+	EXPECT_STREQ(variant->immediate ? "not_compiled" : "not_read", walk.reason);
 }
 
 TEST_HARNESS_MAIN

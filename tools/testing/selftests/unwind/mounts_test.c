@@ -140,28 +140,4 @@ TEST_F(mounts, another_image_with_the_same_numbers)
 	}
 }
 
-/* The mapping stays with the lower file, which anyone may read. */
-TEST_F(mounts, unreadable_on_an_overlay)
-{
-	char *dir = strdup(temporary("overlay"));
-	struct plugin p = load("big");
-	through_t readable, unreadable;
-
-	ASSERT_EQ(0, mkdir(dir, 0700) || mount("unwind", dir, "tmpfs", 0, NULL) || chdir(dir));
-	ASSERT_EQ(0, mkdir("lower", 0700) || mkdir("upper", 0700) || mkdir("work", 0700));
-	write_plugin("lower/readable", &p, p.size);
-	write_plugin("lower/unreadable", &p, p.size);
-	ASSERT_EQ(0, chmod("lower/readable", 0755) || chmod("lower/unreadable", 0755));
-	if (mount("unwind", "lower", "overlay", 0, "lowerdir=lower,upperdir=upper,workdir=work"))
-		SKIP(umount2(dir, MNT_DETACH); rmdir(dir); return, "needs overlayfs");
-	readable = map_plugin("lower/readable", &p, NULL);
-	unreadable = map_plugin("lower/unreadable", &p, NULL);
-	ASSERT_EQ(0, chmod("lower/unreadable", 0711));
-	ASSERT_EQ(0, chdir("/") || umount2(dir, MNT_DETACH) || rmdir(dir));
-
-	ASSERT_EQ(0, prctl(PR_SET_DUMPABLE, 0));
-	EXPECT_WHOLE(readable);
-	EXPECT_CUT(unreadable);
-}
-
 TEST_HARNESS_MAIN

@@ -306,6 +306,27 @@ static inline struct recording *sample_as(uid_t user, bool immediate)
 	return r;
 }
 
+/* Count the hits of the kprobe "work" in this task, or with @cpu in all tasks there. */
+static inline int count_hits(int cpu)
+{
+	struct perf_event_attr attr = event_attr("unwind/work");
+
+	attr.sample_period = 0;
+	attr.sample_type = 0;
+	attr.disabled = 0;
+	return open_event(&attr, cpu < 0 ? 0 : -1, cpu);
+}
+
+static inline uint64_t hits_of(int fd)
+{
+	uint64_t hits = 0;
+
+	if (fd >= 0 && read(fd, &hits, sizeof(hits)) != sizeof(hits))
+		fail("cannot read a counter");
+	close(fd);
+	return hits;
+}
+
 /* A fixture for the immediate walk alone, with the default settings. */
 #define DEFAULTS_FIXTURE(name, cleanup)						\
 	WALKS_FIXTURE(name, cleanup)						\

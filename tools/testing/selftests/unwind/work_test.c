@@ -5,27 +5,6 @@
 WALKS_FIXTURE(work, remove_kprobes("work"))
 WITH_HEURISTICS(work);
 
-/* Count the hits of the kprobe in this task, or with @cpu in all tasks there. */
-static int count_hits(int cpu)
-{
-	struct perf_event_attr attr = event_attr("unwind/work");
-
-	attr.sample_period = 0;
-	attr.sample_type = 0;
-	attr.disabled = 0;
-	return open_event(&attr, cpu < 0 ? 0 : -1, cpu);
-}
-
-static uint64_t hits_of(int fd)
-{
-	uint64_t hits = 0;
-
-	if (fd >= 0 && read(fd, &hits, sizeof(hits)) != sizeof(hits))
-		fail("cannot read a counter");
-	close(fd);
-	return hits;
-}
-
 /* The time of the task itself counts against cpu.max and any other limit that it has. */
 TEST_F(work, task_compiles_for_itself)
 {

@@ -1,0 +1,23 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# In the guest: how long it takes to print the stacks of 1,000 blocked threads, from empty tables.
+set -euo pipefail
+. "$(dirname "$0")/../lib/tables.sh"
+. "$(dirname "$0")/../lib/threads.sh"
+
+# The first run reads the tool's files from the host.
+row() {
+	local start
+
+	"$@" >/dev/null
+	empty_tables
+	start=${EPOCHREALTIME/./}
+	"$@" >/dev/null
+	echo "| ${*:1:$#-1} | $(((${EPOCHREALTIME/./} - start) / 1000)) |"
+}
+
+start_threads 1000
+printf '| 1,000 threads | milliseconds |\n|---|--:|\n'
+row unwind-stacks "$pid"
+row eu-stack -p "$pid"
+row eu-stack -q -p "$pid"

@@ -1,0 +1,29 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# In the guest: what unwind-why tells the users of Java and node.
+. "$(dirname "$0")/../lib/tap.sh"
+. "$(dirname "$0")/../lib/why.sh"
+cd "$TMPDIR" && hold_tracepoint || exit
+
+# profile SECONDS COMMAND...
+profile() {
+	"$why" -o report perf record -q -N -B --no-bpf-event -o data -g -e cpu-clock -F 99 \
+		timeout "$@" >/dev/null
+	sed 's/^/# /' report
+}
+share_is() { awk "NR == 1 { exit !(\$1 + 0 $1) }" report; }
+
+java() {
+	local jvm=(/usr/lib/jvm/default-java/bin/java -cp "$BUILD/runtimes") flag
+
+	profile 20 "${jvm[@]}" Collections && share_is '< 90' &&
+		flag=$(grep -oP 'Start the JVM with \K\S+' report) &&
+		profile 20 "${jvm[@]}" "$flag" Collections && share_is '>= 97' && lacks PreserveFrame
+}
+check "a JVM is told its flag, once" java
+
+node() {
+	profile 15 node -e 'for (;;) JSON.parse(JSON.stringify([...Array(999).keys()].sort()))' &&
+		share_is '>= 97' && lacks '[Bb]uild it|JVM'
+}
+check "node is not to be rebuilt" node
