@@ -53,6 +53,33 @@ static noinline bool next_gap(struct unwind_rows *rows, unsigned int *pos, unsig
 	return true;
 }
 
+/* Does the gap in @rows have only zeroes or only int3, with which linkers pad? */
+static bool is_filler(struct unwind_cursor code, const struct unwind_rows *rows)
+{
+	u8 filler;
+
+	code.pos = rows->start;
+	filler = unwind_get_u8(&code);
+	if (filler && filler != 0xcc)
+		return false;
+	while (code.pos < rows->end && !code.failed) {
+		if (unwind_get_u8(&code) != filler)
+			return false;
+	}
+	return true;
+}
+
+/* As next_gap(), and also pass over larger padding between two functions. */
+static bool next_code_gap(struct unwind_rows *rows, struct unwind_cursor code, unsigned int *pos,
+			  unsigned int first, unsigned int end)
+{
+	while (next_gap(rows, pos, first, end)) {
+		if (rows->start == rows->base + first || *pos == end || !is_filler(code, rows))
+			return true;
+	}
+	return false;
+}
+
 /*
  * Read-only data may share a segment with the code. The section headers are at the end of
  * the file, so they are read only for a large piece for which no table has any row.
@@ -106,14 +133,14 @@ static void add_segment(struct unwind_rows *rows, struct unwind_cursor code, uns
 
 	if (is_data(rows, first, end))
 		return;
-	for (pos = first; next_gap(rows, &pos, first, end);) {
+	for (pos = first; next_code_gap(rows, code, &pos, first, end);) {
 		from = min_t(u32, from, rows->start - rows->base);
 		to = pos;
 		unwind_plt_rows(code, rows);
 	}
 	if (!rows->continues)
 		unwind_plt_last_byte(code, rows->base + end, rows);
-	for (pos = from; rows->derive && pos < to && next_gap(rows, &pos, first, end);)
+	for (pos = from; rows->derive && pos < to && next_code_gap(rows, code, &pos, first, end);)
 		derive(rows, code, first, end);
 }
 

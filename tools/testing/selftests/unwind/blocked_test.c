@@ -66,14 +66,6 @@ static long long switches_of(pid_t pid)
 	       read_number(text("/proc/%d/status", pid), "nonvoluntary_ctxt_switches:");
 }
 
-static opaque long pause_below(void *function)
-{
-	FRAME();
-
-	call_below((char **)&function, 1, (struct call){ SYS_pause });
-	return 0;
-}
-
 TEST_F(blocked, sleeper_in_a_new_file_is_whole_and_not_woken)
 {
 	struct synthetic *lib = BUILD(CHUNK);
@@ -82,7 +74,7 @@ TEST_F(blocked, sleeper_in_a_new_file_is_whole_and_not_woken)
 
 	child = fork();
 	if (!child)
-		pause_below(map_code(fd, lib));
+		call_below(&(char *){ map_code(fd, lib) }, 1, (struct call){ SYS_pause });
 	wait_until_in(child, SYS_pause);
 	evict_pages(fd);
 	switches = switches_of(child);
@@ -108,7 +100,9 @@ TEST_F(blocked, stopped_task)
 	if (!child)
 		SYSCALL_AT(10, SYS_kill, getpid(), SIGSTOP);
 	ASSERT_EQ(child, waitpid(child, &status, WUNTRACED));
-	wait_until_in(child, SYS_kill);
+	/* It tells its parent before it leaves the CPU. */
+	while (read_stack(open_stack(child, child), new_stack()) == -EBUSY)
+		usleep(10000);
 	EXPECT_TRUE(is_whole(child));
 }
 
@@ -168,6 +162,7 @@ static int wakeup[2];
 
 static opaque long wait_for_a_byte(void *truth)
 {
+	FRAME();
 	char byte;
 
 	if (!((struct stack *)truth)->nr)

@@ -37,10 +37,13 @@ TEST_F(eviction, two_hot_functions_in_a_library_larger_than_the_cap)
 {
 	struct synthetic *lib = BUILD(2 * MB);
 	long long cap = size_of_table(&self->r, lib) / 2;
+	int fd = save_in(IN_MEMORY, lib);
 	char *hot[2];
 
+	/* No table is kept for a file that has only just been written. */
+	let_settle(text("/proc/self/fd/%d", fd));
 	start_under_cap(&self->r, cap);
-	hot[0] = map_copy(IN_MEMORY, lib, map_code);
+	hot[0] = map_code(fd, lib);
 	hot[1] = hot[0] + lib->text - CHUNK / 2;
 	for (int i = 0; i < 2; i++)
 		EXPECT_TRUE(whole_by_the_second(&self->r, &hot[i], 1));

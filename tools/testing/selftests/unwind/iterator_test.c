@@ -79,7 +79,7 @@ static void start_sleeper(void)
 	wait_until_in(child, SYS_pause);
 }
 
-static void expect_whole(struct __test_metadata *_metadata, const char *target)
+static void expect_sleeper(struct __test_metadata *_metadata, const char *target)
 {
 	struct program p = { .sleepable = true };
 	int program = load_iterator(target, &p);
@@ -93,13 +93,13 @@ static void expect_whole(struct __test_metadata *_metadata, const char *target)
 
 TEST_F(iterator, over_tasks)
 {
-	expect_whole(_metadata, "bpf_iter_task");
+	expect_sleeper(_metadata, "bpf_iter_task");
 }
 
 /* This one holds mmap_lock. */
 TEST_F(iterator, over_vmas)
 {
-	expect_whole(_metadata, "bpf_iter_task_vma");
+	expect_sleeper(_metadata, "bpf_iter_task_vma");
 }
 
 TEST_F(iterator, frames_are_skipped)

@@ -148,7 +148,7 @@ static struct stack *expect_within_stock(struct __test_metadata *_metadata, stru
 	}
 	EXPECT_LT(1, walks[0].stack->nr);
 	EXPECT_TRUE(is_within(walks[1].stack, walks[0].stack));
-	EXPECT_STREQ("not_compiled", walks[1].reason);
+	EXPECT_STREQ(immediate ? "not_compiled" : "not_read", walks[1].reason);
 	return walks[1].stack;
 }
 
