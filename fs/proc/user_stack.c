@@ -8,24 +8,35 @@
 
 #include "internal.h"
 
-static int print_stack(struct seq_file *m, struct task_struct *task, struct mm_struct *mm)
+/**
+ * struct reader - the state of an open file
+ * @mm: the address space that the opener was allowed to read, with mmgrab()
+ * @again: @trace has not fitted the buffer, and is to be printed into a larger one
+ * @trace: the last stack
+ * @entries: its frames
+ */
+struct reader {
+	struct mm_struct		*mm;
+	bool				again;
+	struct unwind_stacktrace	trace;
+	unsigned long			entries[UNWIND_USER_MAX_ENTRIES];
+};
+
+static int print_stack(struct seq_file *m, struct task_struct *task)
 {
-	unsigned long *entries __free(kvfree) =
-		kvmalloc_array(UNWIND_USER_MAX_ENTRIES, sizeof(*entries), GFP_KERNEL_ACCOUNT);
-	struct unwind_stacktrace trace = { .entries = entries };
+	struct reader *r = m->private;
 	unsigned int i;
 	int err;
 
-	if (!entries)
-		return -ENOMEM;
-	err = unwind_blocked(task, mm, &trace, UNWIND_USER_MAX_ENTRIES, true);
+	err = r->again ? 0 : unwind_blocked(task, r->mm, &r->trace, ARRAY_SIZE(r->entries), true);
 	if (err)
 		return err;
 
-	for (i = 0; i < trace.nr; i++)
-		seq_printf(m, "0x%lx\n", entries[i]);
-	seq_printf(m, "end=%s reason=%s\n", unwind_user_end_name(trace.end),
-		   unwind_user_reason_name(trace.reason));
+	for (i = 0; i < r->trace.nr; i++)
+		seq_printf(m, "0x%lx\n", r->entries[i]);
+	seq_printf(m, "end=%s reason=%s\n", unwind_user_end_name(r->trace.end),
+		   unwind_user_reason_name(r->trace.reason));
+	r->again = seq_has_overflowed(m);
 	return 0;
 }
 
@@ -33,6 +44,7 @@ static int print_stack(struct seq_file *m, struct task_struct *task, struct mm_s
 static int user_stack_show(struct seq_file *m, void *unused)
 {
 	struct task_struct *task = get_proc_task(file_inode(m->file));
+	const struct reader *r = m->private;
 	struct mm_struct *mm;
 	int err;
 
@@ -42,7 +54,7 @@ static int user_stack_show(struct seq_file *m, void *unused)
 	if (IS_ERR_OR_NULL(mm)) {
 		err = PTR_ERR(mm) ?: -ESRCH;
 	} else {
-		err = mm == m->private ? print_stack(m, task, mm) : -ESRCH;
+		err = mm == r->mm ? print_stack(m, task) : -ESRCH;
 		mmput(mm);
 	}
 	put_task_struct(task);
@@ -52,21 +64,29 @@ static int user_stack_show(struct seq_file *m, void *unused)
 static int user_stack_open(struct inode *inode, struct file *file)
 {
 	struct mm_struct *mm = proc_mem_open(inode, PTRACE_MODE_ATTACH);
-	int err;
+	struct reader *r;
 
 	if (IS_ERR_OR_NULL(mm))
 		return PTR_ERR(mm) ?: -ESRCH;
-	err = single_open(file, user_stack_show, mm);
-	if (err)
+	r = kvmalloc(sizeof(*r), GFP_KERNEL_ACCOUNT);
+	if (!r || single_open(file, user_stack_show, r)) {
+		kvfree(r);
 		mmdrop(mm);
-	return err;
+		return -ENOMEM;
+	}
+	r->mm = mm;
+	r->again = false;
+	r->trace.entries = r->entries;
+	return 0;
 }
 
 static int user_stack_release(struct inode *inode, struct file *file)
 {
 	struct seq_file *m = file->private_data;
+	struct reader *r = m->private;
 
-	mmdrop(m->private);
+	mmdrop(r->mm);
+	kvfree(r);
 	return single_release(inode, file);
 }
 

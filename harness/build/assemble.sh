@@ -5,7 +5,7 @@
 . "$(dirname "$0")/../lib/common.sh"
 
 "$HARNESS/build/base.sh"
-"$HARNESS/build/stack.sh"
+"$HARNESS/build/commits.sh"
 
 edits=$("$HARNESS/build/edits.sh")
 [[ ! $edits ]] || die "build/linux has edits; keep them with 'make save PATCH=<name>':
@@ -17,9 +17,9 @@ if [[ ! -f $TREE.stamp ]]; then
 fi
 
 mkdir -p "$SOURCES/applied"
-{ stack_git ls-files; find "$SOURCES/applied" -type f -printf '%P\n'; } | sort -u |
+{ series_git ls-files; find "$SOURCES/applied" -type f -printf '%P\n'; } | sort -u |
 while read -r file; do
-	from=$STACK
+	from=$COMMITS
 	[[ -e $from/$file ]] || from=$BASE
 	if [[ ! -e $from/$file ]]; then
 		rm -f "$TREE/$file"
@@ -29,7 +29,7 @@ while read -r file; do
 done
 rm -rf "$SOURCES/applied"
 mkdir "$SOURCES/applied"
-stack_git checkout-index -a --prefix="$SOURCES/applied/"
+series_git checkout-index -a --prefix="$SOURCES/applied/"
 
 # File times move in ticks, and edits.sh would miss an edit in the tick of the stamp.
 touch "$TREE.stamp"

@@ -30,7 +30,7 @@ for version in 2 3; do
 	mkdir -p "$dir/bin"
 	from=from_conda
 	if [[ $ARCH != x86 ]] || ! command -v micromamba >/dev/null; then
-		"$HARNESS/build/deps.sh" peer
+		"$HARNESS/build/deps.sh" unpack
 		from=from_debian
 	fi
 	step "binutils-$version" "Fetching binutils for SFrame $version" $from $version

@@ -48,7 +48,7 @@ root() {
 		echo "$suite ${packages[*]}" >"$ROOT.stamp"
 }
 
-"$HARNESS/build/deps.sh" peer cross
+"$HARNESS/build/deps.sh" unpack cross
 [[ -x $cross/bin/$TRIPLET-gcc ]] || step cross "Unpacking the compiler for $ARCH" compiler
 [[ -f $ROOT.stamp && $(<"$ROOT.stamp") = "$suite ${packages[*]}" ]] ||
 	step root "Unpacking a Debian root for $ARCH" root

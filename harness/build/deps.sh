@@ -36,7 +36,7 @@ declare -A needs=(
 	[debian-config]='linux-config-6.12:/usr/src/linux-config-6.12'
 	[full-kernel]='libssl-dev:openssl/evp.h openssl pahole python3 zstd xz-utils:xz kmod:depmod'
 	[deb]='build-essential:dpkg-buildpackage debhelper:dh rsync cpio'
-	[peer]='mmdebstrap debian-archive-keyring:/usr/share/keyrings/debian-archive-keyring.gpg'
+	[unpack]='mmdebstrap debian-archive-keyring:/usr/share/keyrings/debian-archive-keyring.gpg'
 )
 case $ARCH in
 x86) needs[guest]+=' qemu-system-x86:qemu-system-x86_64' ;;

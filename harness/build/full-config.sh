@@ -11,7 +11,7 @@ config=$BUILD/obj/$flavour/.config
 
 debians=/usr/src/linux-config-6.12/config.${DEBIAN_ARCH}_none_$DEBIAN_ARCH.xz
 if [[ ! $file && $ROOT ]]; then
-	"$HARNESS/build/deps.sh" peer
+	"$HARNESS/build/deps.sh" unpack
 	suite=$(host_suite)
 	EXTRACT_ARCH=$DEBIAN_ARCH step debian-config "Fetching Debian's configuration" \
 		extract "$BUILD/debian-config" linux-config-6.12 "$suite" "$suite-security"
@@ -26,8 +26,8 @@ text=$(gzip -dcf <"$file" | xz -dcf | tr -d '\0' |
 	sed -E -e '1s/^\xef\xbb\xbf//' -e 's/^\s+|\s+$//g') || die "CONFIG: cannot unpack $file"
 grep -q '^CONFIG_.*=' <<<"$text" || die "CONFIG: $file is not a kernel configuration"
 known='^(CONFIG_\w+=|# CONFIG_\w+ is not set$|#(?!.*CONFIG_.*not.*set$)|$)'
-stray=$(LC_ALL=C grep -anvP -m1 "$known" <<<"$text") &&
-	die "CONFIG: $file has a line that is no option: $stray"
+odd=$(LC_ALL=C grep -anvP -m1 "$known" <<<"$text") &&
+	die "CONFIG: $file has a line that is no option: $odd"
 case $ARCH in
 x86) title=x86-64 other=ARM64 ;;
 arm64) title=arm64 other=X86_64 ;;

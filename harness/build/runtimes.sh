@@ -47,7 +47,7 @@ new_python() {
 			-c conda-forge python=3.12
 		ln -sf python/bin/python3 new-python
 	else
-		"$HARNESS/build/deps.sh" peer
+		"$HARNESS/build/deps.sh" unpack
 		extract "$dir/python" python3-minimal trixie
 		wrap "$dir/python" python3 new-python
 	fi
@@ -59,7 +59,7 @@ new_go() {
 		micromamba create -y -q -r "$dir/mamba" -p "$dir/go" --override-channels -c conda-forge go
 		ln -sf go/bin/go new-go
 	else
-		"$HARNESS/build/deps.sh" peer
+		"$HARNESS/build/deps.sh" unpack
 		extract "$dir/go" golang-go forky
 		ln -sf go/usr/lib/go/bin/go new-go
 	fi

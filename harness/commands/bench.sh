@@ -135,7 +135,7 @@ stitching() {
 }
 
 peers() {
-	"$HARNESS/build/peer.sh" kernel
+	"$HARNESS/build/mainline.sh" kernel
 	count base
 	count mainline
 }

@@ -22,7 +22,7 @@ builds=(
 	'debian'
 )
 
-touched=$(stack_git diff --name-only base | objects_of)
+touched=$(series_git diff --name-only base | objects_of)
 
 build() (
 	name=$1 flavour=other-$1 patterns=$touched

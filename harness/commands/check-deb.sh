@@ -10,7 +10,7 @@ for deb in "${debs[@]}"; do
 	[[ -f $deb ]] || die "$deb is missing; run 'make deb' first, with CONFIG_MODULES=y"
 done
 ((!EUID)) || die "making a Debian root takes root: run 'sudo make check-deb'"
-"$HARNESS/build/deps.sh" peer test
+"$HARNESS/build/deps.sh" unpack test
 
 work=$(mktemp -d /var/tmp/unwind-deb.XXXXXX)
 trap 'rm -rf --one-file-system "$work"' EXIT

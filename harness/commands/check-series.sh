@@ -23,12 +23,12 @@ BUILD=$UNWIND_BUILD
 TREE=$BUILD/linux
 mails=("$BUILD"/series/*.patch)
 
-tree_git() { stack_git -C "$TREE" "$@"; }
+tree_git() { series_git -C "$TREE" "$@"; }
 
 # git replaces a file and never writes into one, so links to the base will do.
 pristine() {
 	cp -al "$BASE" "$TREE" && tree_git init -q &&
-		stack_git ls-tree -r --name-only base | tree_git add -f --pathspec-from-file=- &&
+		series_git ls-tree -r --name-only base | tree_git add -f --pathspec-from-file=- &&
 		tree_git commit -qm base && tree_git tag base
 }
 

@@ -4,7 +4,7 @@
 . "$(dirname "$0")/../lib/common.sh"
 
 "$HARNESS/build/deps.sh" test
-"$HARNESS/build/peer.sh" perf
+"$HARNESS/build/mainline.sh" perf
 "$HARNESS/build/judge.sh"
 log=$BUILD/log/interop.log
 NAME=interop TIMEOUT=${TIMEOUT:-1200} "$HARNESS/commands/run.sh" harness/guest/interop.sh | tee "$log"

@@ -25,8 +25,8 @@ wanted=$(basename -- "${PATCH:-.}" .patch)
 target=$(patch_names | grep -nxF -- "$wanted" | cut -d: -f1) ||
 	die "say with PATCH=<a name in patches/series> which patch these belong to: ${hooks[*]}"
 
-"$HARNESS/build/stack.sh"
-mapfile -t commits < <(stack_git rev-list --reverse HEAD)
+"$HARNESS/build/commits.sh"
+mapfile -t commits < <(series_git rev-list --reverse HEAD)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
@@ -35,16 +35,16 @@ record() {
 	local mode=100644
 
 	[[ ! -x $3 ]] || mode=100755
-	printf '%s %s\t%s\n' $mode "$(stack_git hash-object -w "$3")" "$2" >>"$work/index.$1"
+	printf '%s %s\t%s\n' $mode "$(series_git hash-object -w "$3")" "$2" >>"$work/index.$1"
 }
 
 # The edited file is the end of the series. Take the later patches off it, one by one.
 for file in "${hooks[@]}"; do
 	cp "$TREE/$file" "$work/file"
 	if [[ -e $SOURCES/applied/$file ]]; then
-		git merge-file "$work/file" "$SOURCES/applied/$file" "$STACK/$file" ||
+		git merge-file "$work/file" "$SOURCES/applied/$file" "$COMMITS/$file" ||
 			die "$file changed both in patches/ and in build/linux"
-	elif [[ -e $BASE/$file && ! -e $STACK/$file ]]; then
+	elif [[ -e $BASE/$file && ! -e $COMMITS/$file ]]; then
 		for ((n = 0; n < target; n++)); do
 			record $n "$file" "$BASE/$file"
 		done
@@ -53,7 +53,7 @@ for file in "${hooks[@]}"; do
 		record $n "$file" "$work/file"
 		((n > target)) || break
 		grep -qxF "+++ b/$file" "patches/${names[n]}.patch" || continue
-		stack_git diff "${commits[n - 1]}" "${commits[n]}" -- "$file" |
+		series_git diff "${commits[n - 1]}" "${commits[n]}" -- "$file" |
 			patch -sfR -F3 -r- --no-backup-if-mismatch "$work/file" >&2 ||
 			die "the edit to $file changes lines of a later patch, ${names[n]}"
 	done
@@ -62,15 +62,15 @@ done
 for n in "${!commits[@]}"; do
 	((n >= target - 1)) || continue
 	export GIT_INDEX_FILE=$work/index
-	stack_git read-tree "${commits[n]}"
-	[[ ! -e $work/index.$n ]] || stack_git update-index --add --index-info <"$work/index.$n"
-	tree=$(stack_git write-tree)
+	series_git read-tree "${commits[n]}"
+	[[ ! -e $work/index.$n ]] || series_git update-index --add --index-info <"$work/index.$n"
+	tree=$(series_git write-tree)
 	unset GIT_INDEX_FILE
 	if ((n >= target)); then
 		mapfile -t skip < <(files_of "${names[n]}" | sed 's/^/:!/')
 		{
 			sed '/^diff --git /,$d' "patches/${names[n]}.patch"
-			stack_git diff-tree -p "$before" "$tree" -- . "${skip[@]}" | sed '/^index /d'
+			series_git diff-tree -p "$before" "$tree" -- . "${skip[@]}" | sed '/^index /d'
 		} >"$work/${names[n]}.patch"
 	fi
 	before=$tree

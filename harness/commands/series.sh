@@ -18,9 +18,9 @@ case ${SIGNOFF:-0} in
 esac
 
 "$HARNESS/build/base.sh"
-"$HARNESS/build/stack.sh"
+"$HARNESS/build/commits.sh"
 rm -rf "$BUILD/series"
-stack_git -c format.signOff=false format-patch -q --no-signature --zero-commit --no-thread \
+series_git -c format.signOff=false format-patch -q --no-signature --zero-commit --no-thread \
 	--no-base --suffix=.patch --cover-letter "${poster[@]}" -o "$BUILD/series" base
 
 # The README's sections that a line "@Title@" names, as plain text.

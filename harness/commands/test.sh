@@ -1,14 +1,14 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # test.sh [full]: build what the suites need, run them, and count their results. Without "full"
-# or ONLY, it runs the gate.
+# or ONLY, it runs the quick ones.
 . "$(dirname "$0")/../lib/common.sh"
 . "$HARNESS/lib/table.sh"
 
 chosen=()
 declare -A built
 for name in "${suites[@]}"; do
-	[[ ${1:-} = full || ${ONLY:-} || ${tier_of[$name]} = gate ]] || continue
+	[[ ${1:-} = full || ${ONLY:-} || ${tier_of[$name]} = quick ]] || continue
 	[[ $name =~ ${ONLY:-.} && ($ARCH = x86 || ${arch_of[$name]} = "$ARCH") ]] || continue
 	chosen+=("$name")
 	for need in ${kernel_of[$name]#-} ${needs_of[$name]//,/ } guest; do
@@ -27,7 +27,7 @@ for name in "${suites[@]}"; do
 done
 ((${#chosen[@]})) || die "ONLY=$ONLY matches none of: ${suites[*]}"
 # Install these first, because the suites run in parallel.
-"$HARNESS/build/deps.sh" test lint profile peer
+"$HARNESS/build/deps.sh" test lint profile unpack
 
 run_suite() {
 	local log=$BUILD/log/suite-$1.log start=$SECONDS status=0

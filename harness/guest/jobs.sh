@@ -55,8 +55,19 @@ running() {
 	kill $!
 	[[ $(<stacks) = "1 thread: a?[2J $!"$'\nRunning, '* ]]
 }
-mkfifo started
+mkfifo -m 666 started
 check "unwind-stacks says that a thread is running" running
+
+exited_main_thread() {
+	"${user[@]}" /usr/bin/python3 -c 'import _thread, ctypes, time
+_thread.start_new_thread(time.sleep, (1e6,))
+open("started", "w").close()
+ctypes.CDLL(None).pthread_exit(0)' >/dev/null 2>&1 &
+	cat started && sleep 1 && "${user[@]}" ./unwind-stacks $! >stacks
+	kill $!
+	grep ' clock_nanosleep' stacks && grep 'No user stack: exited' stacks
+}
+check "unwind-stacks: an ordinary user's process whose main thread has exited" exited_main_thread
 
 # Only the container's own root has a file at the path of its program.
 container() {
@@ -76,7 +87,6 @@ private() {
 	kill $!
 	mostly whole "$2" 50 data
 }
-chmod 666 started
 check "a daemon of mode 750 that has called setuid()" private 750 immediate -g
 check "a program of mode 711, deferred" private 711 deferred --call-graph fp,defer
 

@@ -17,7 +17,7 @@ stock() { echo 0 >$immediate && "$@" && echo 1 >$immediate; }
 "$bench" pace immediate >/dev/null
 echo '| 64 threads | stock walk, rounds | immediate: pace | exact | deferred: pace | exact |'
 echo '|---|--:|--:|--:|--:|--:|'
-for kind in ordinary shared-stacks stray; do
+for kind in ordinary shared-stacks invalid-fp; do
 	{
 		stock "$bench" pace immediate $kind
 		"$bench" pace immediate $kind

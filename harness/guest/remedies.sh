@@ -107,7 +107,9 @@ no_tables() {
 	local build=(gcc -m32 -O2 -fomit-frame-pointer -fno-asynchronous-unwind-tables -o bare bare.c)
 
 	echo '#include <unistd.h>
-		int main(void) { asm volatile("mov $1, %%ebp" ::: "ebp"); getppid(); return 0; }' >bare.c
+		__attribute__((noipa)) int f(void)
+		{ asm("mov $1, %%ebp" ::: "ebp"); return getppid() + 1; }
+		int main(void) { return !f(); }' >bare.c
 	event=raw_syscalls:sys_enter
 	"${build[@]}" && record --filter 'id == 64' -g ./bare && says 'end in bare+' &&
 		"${build[@]}" "$(printed 'Build it with \K[^ ,]+')" &&

@@ -6,7 +6,7 @@
 struct function {
 	const char	*name;
 	enum role	interrupted, returned_to;
-	bool		planted;	/* its address gets on a stack without a call */
+	bool		uncalled;	/* its address gets on a stack without a call */
 };
 
 /*
@@ -51,12 +51,12 @@ static const struct function *function_at(struct place place)
 	return NULL;
 }
 
-/* A call can be the last instruction of its function, and a planted address the first. */
+/* A call can be the last instruction of its function, and an uncalled address the first. */
 static const struct function *function_returned_to(struct place place)
 {
 	const struct function *function = function_at(place);
 
-	if (function && function->planted)
+	if (function && function->uncalled)
 		return function;
 	place.offset--;
 	return function_at(place);
@@ -124,5 +124,5 @@ bool can_be_returned_to(struct mapping *mappings, uint64_t ip)
 	if ((code && ends_in_call(code)) || is_signal_trampoline(place))
 		return true;
 	function = function_returned_to(place);
-	return function && function->planted;
+	return function && function->uncalled;
 }

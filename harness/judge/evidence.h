@@ -16,7 +16,7 @@ enum role {
 /* @returned_to is false for an instruction that was interrupted, as in the first frame. */
 enum role role_of(struct mapping *mappings, uint64_t ip, bool returned_to);
 
-/* Is @ip in code, and either after a call or planted by a kernel or a runtime? */
+/* Is @ip in code, and either after a call or put there by a kernel or a runtime? */
 bool can_be_returned_to(struct mapping *mappings, uint64_t ip);
 
 #endif /* JUDGE_EVIDENCE_H */

@@ -21,7 +21,7 @@ mkdir -p "$TOP/build"
 SOURCES=${UNWIND_BUILD:-$(cd "$TOP/build" && pwd -P)}
 
 BASE=$SOURCES/base	# pristine 6.12.y
-STACK=$SOURCES/stack	# the series as git commits, over only the files that it touches
+COMMITS=$SOURCES/commits	# the series as git commits, over only the files that it touches
 TREE=$SOURCES/linux	# the base with the series applied
 JOBS=${JOBS:-$(nproc)}
 SELFTESTS=tools/testing/selftests/unwind
@@ -79,9 +79,9 @@ new_files() {
 # The version of the base, such as 6.12.50.
 base_version() { awk '$1 == "SUBLEVEL" { print "6.12." $3; exit }' "$BASE/Makefile"; }
 
-# git in the stack. Its commits are by this repository's identity, as MAINTAINERS has it.
-stack_git() {
-	git -C "$STACK" -c user.name='Userspace maintainers' \
+# git in $COMMITS. Its commits are by this repository's identity, as MAINTAINERS has it.
+series_git() {
+	git -C "$COMMITS" -c user.name='Userspace maintainers' \
 		-c user.email=maintainers@users.noreply.userspace.example \
 		-c commit.gpgsign=false -c core.hooksPath=/dev/null -c core.autocrlf=false \
 		-c diff.noprefix=false -c diff.mnemonicprefix=false -c gc.auto=0 "$@"

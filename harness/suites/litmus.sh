@@ -6,7 +6,7 @@
 
 dir=$SOURCES/herd
 if [[ ! -x $dir/bin/herd7 ]]; then
-	"$HARNESS/build/deps.sh" peer
+	"$HARNESS/build/deps.sh" unpack
 	mkdir -p "$dir/bin"
 	step herd "Fetching herd7" extract "$dir/root" herdtools7 forky
 	wrap "$dir/root" "herd7 -set-libdir $(dirname "$(find "$dir/root" -name stdlib.cat)")" \

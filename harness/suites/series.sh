@@ -9,7 +9,7 @@ trap 'rm -rf "$work"' EXIT
 
 # As much of the base as the series touches, and a file that it does not.
 mkdir "$work/linux"
-stack_git archive base | tar -x -C "$work/linux"
+series_git archive base | tar -x -C "$work/linux"
 (cd "$BASE" && cp --parents Makefile kernel/sys.c "$work/linux")
 
 copy=$work/'a copy'
@@ -24,7 +24,7 @@ applies() {
 		git add -Af && git -c user.name=a -c user.email=a@example.org commit -qm base &&
 		git -c user.name=a -c user.email=a@example.org am -q "$copy"/build/series/*.patch ||
 		return
-	for file in $(stack_git ls-files); do
+	for file in $(series_git ls-files); do
 		cmp "$file" "$TREE/$file" || return
 	done
 }
@@ -62,7 +62,7 @@ tarball() {
 	while read -r file; do
 		patch -s -p1 -F0 <"$patches/$file" || return
 	done < <(grep -o '^[0-9][^[:space:]]*' "$patches/series")
-	for file in $(stack_git ls-files); do
+	for file in $(series_git ls-files); do
 		cmp "$file" "$TREE/$file" || return
 	done
 }
@@ -112,7 +112,7 @@ check "KSRC that is no kernel is refused" refuses 'not a Linux source' copy_make
 bad_config() { printf '%b' "$1" >"$work/config" && copy_make deb CONFIG="$work/config"; }
 check "CONFIG that is missing is refused" refuses 'cannot read' copy_make deb CONFIG="$work/none"
 check "CONFIG that is no configuration is refused" refuses 'not a kernel conf' bad_config 'text\n'
-check "CONFIG with a stray line is refused" \
+check "CONFIG with a line that is no option is refused" \
 	refuses 'no option: 2:SMP=y' bad_config 'CONFIG_64BIT=y\nSMP=y\n'
 check "CONFIG of another architecture is refused" \
 	refuses 'not for x86-64' bad_config 'CONFIG_ARM64=y\r\n'

@@ -46,7 +46,7 @@ int unwind_user_faultable(struct unwind_stacktrace *trace);
 u64 unwind_deferred_time(void);
 void unwind_deferred_pin(struct unwind_work *work);
 int unwind_deferred_request_again(struct unwind_work *work, u64 *cookie);
-int unwind_deferred_peek(struct unwind_work *work, struct unwind_stacktrace *trace);
+int unwind_deferred_cached(struct unwind_work *work, struct unwind_stacktrace *trace);
 u64 unwind_deferred_pending(struct unwind_work *work, struct task_struct *task);
 int unwind_deferred_remote(struct unwind_work *work, struct task_struct *task, u64 cookie,
 			   struct unwind_stacktrace *trace, unsigned int max_entries,

@@ -80,18 +80,31 @@ void perf_unwind_event_init(struct perf_event *event)
 }
 
 /**
- * perf_unwind_same_user - does the current task belong to the user who has opened an event?
+ * perf_unwind_same_user - could the owner of an event trace a task without any privilege?
  * @event: the event
+ * @task: the current task, or one whose task_lock() is held
  *
- * Context: Any. The task has an address space.
- * Return: true if so, and if it is dumpable. It is not if the user cannot read its program.
+ * Context: Any.
+ * Return: true if the task has only the owner's user and group, has no capability, and is
+ * dumpable. It is not dumpable if that user cannot read its program.
  */
-bool perf_unwind_same_user(const struct perf_event *event)
+bool perf_unwind_same_user(const struct perf_event *event, struct task_struct *task)
 {
-	const struct cred *cred = current_real_cred();
+	const struct task_struct *owner;
+	const struct cred *cred;
+	kuid_t uid = event->unwind_owner;
+	kgid_t gid;
 
-	return uid_eq(event->unwind_owner, cred->uid) && uid_eq(event->unwind_owner, cred->euid) &&
-	       get_dumpable(current->mm) == SUID_DUMP_USER;
+	guard(rcu)();
+	/* Pairs with perf_event_exit_task(), which clears it before the owner can be freed. */
+	owner = READ_ONCE(event->owner);
+	if (!owner || !task->mm || get_dumpable(task->mm) != SUID_DUMP_USER)
+		return false;
+	gid = __task_cred(owner)->gid;
+	cred = __task_cred(task);
+	return uid_eq(uid, cred->uid) && uid_eq(uid, cred->euid) && uid_eq(uid, cred->suid) &&
+	       gid_eq(gid, cred->gid) && gid_eq(gid, cred->egid) && gid_eq(gid, cred->sgid) &&
+	       cap_isclear(cred->cap_permitted);
 }
 
 /**
@@ -141,7 +154,7 @@ bool perf_unwind_over_budget(struct perf_event *event)
 
 /*
  * Returns the cookie for a sample, or 0. In that case @trace is set if the stack
- * has been delivered already. Otherwise the sample needs an immediate walk.
+ * has been delivered already. Otherwise the caller must walk it now.
  */
 static u64 request_stack(struct perf_event *event, struct pt_regs *regs,
 			 struct unwind_stacktrace *trace)
@@ -151,7 +164,7 @@ static u64 request_stack(struct perf_event *event, struct pt_regs *regs,
 	int ret;
 
 	/* The event would get only the innermost frame, and a frame pointer walk gives more. */
-	if (unlikely(unwind_task_was_private()) && !perf_unwind_may_read(event))
+	if (unlikely(unwind_task_was_private()) && !perf_unwind_may_read(event, current))
 		return 0;
 	/* A BPF program would take the marker and the cookie for kernel frames. */
 	if (event->prog || perf_guest_state() || !unwind_deferred_can_sample(regs))
@@ -161,7 +174,7 @@ static u64 request_stack(struct perf_event *event, struct pt_regs *regs,
 		return 0;
 
 	ret = unwind_deferred_request(&perf_unwind_work, &cookie);
-	if (ret < 0 || (ret && unwind_deferred_peek(&perf_unwind_work, trace) != -EINPROGRESS))
+	if (ret < 0 || (ret && unwind_deferred_cached(&perf_unwind_work, trace) != -EINPROGRESS))
 		return 0;
 
 	/* Both stores pair with perf_unwind_stop(). A nested NMI stores the same values. */
@@ -184,7 +197,7 @@ static u64 request_stack(struct perf_event *event, struct pt_regs *regs,
  * @regs: the registers of the sample
  *
  * Context: As get_perf_callchain().
- * Return: The call chain, or NULL if the caller must do an immediate walk instead.
+ * Return: The call chain, or NULL if the caller must walk the user stack now.
  */
 struct perf_callchain_entry *perf_unwind_callchain(struct perf_event *event, struct pt_regs *regs)
 {
@@ -194,7 +207,7 @@ struct perf_callchain_entry *perf_unwind_callchain(struct perf_event *event, str
 	unsigned int i;
 	int rctx;
 
-	/* If the deferred walk failed, an immediate walk finds more than it cached. */
+	/* If the deferred walk failed, a walk now finds more than it has cached. */
 	if (!cookie && (!trace.nr || trace.end == UNWIND_END_NO_MEMORY ||
 			trace.end == UNWIND_END_MOVED))
 		return NULL;
@@ -259,7 +272,8 @@ static void put_record(struct perf_output_handle *handle, const struct deferred_
  * @task: whose stack this is
  * @cookie: the cookie of the stack
  * @trace: the stack
- * @remote: this is not @task's own callback, so @task may deliver @cookie concurrently
+ * @remote: this is not @task's own callback, so @task may deliver @cookie concurrently.
+ *	The caller has then cut a private stack that @event may not see.
  *
  * Context: Where @event's buffer may be written, with preemption disabled.
  */
@@ -297,8 +311,7 @@ void perf_unwind_output(struct perf_event *event, struct task_struct *task, u64 
 	record.cookie = cookie;
 	record.nr = min3(trace->nr, (unsigned int)event->attr.sample_max_stack,
 			 (U16_MAX - size) / (unsigned int)sizeof(u64));
-	if (unlikely(trace->is_private) && !event->unwind_may_read &&
-	    (remote || !perf_unwind_same_user(event)))
+	if (unlikely(trace->is_private) && !remote && !perf_unwind_may_read(event, task))
 		record.nr = min(record.nr, 1);
 	record.header = (struct perf_event_header) {
 		.type = PERF_RECORD_CALLCHAIN_DEFERRED,

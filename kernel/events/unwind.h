@@ -27,12 +27,12 @@ void perf_unwind_output(struct perf_event *event, struct task_struct *task, u64 
 /* In callchain.c. */
 void perf_callchain_store_cookie(struct perf_callchain_entry *entry, u64 cookie);
 
-bool perf_unwind_same_user(const struct perf_event *event);
+bool perf_unwind_same_user(const struct perf_event *event, struct task_struct *task);
 
-/* May the owner of @event read the memory of the current task? */
-static inline bool perf_unwind_may_read(const struct perf_event *event)
+/* May the owner of @event read the memory of @task? That is as for the function above. */
+static inline bool perf_unwind_may_read(const struct perf_event *event, struct task_struct *task)
 {
-	return likely(event->unwind_may_read) || perf_unwind_same_user(event);
+	return likely(event->unwind_may_read) || perf_unwind_same_user(event, task);
 }
 
 /* Samples on @cpu are noted with this bit of task_struct::perf_unwind_cpus. */
@@ -45,7 +45,7 @@ static inline unsigned long perf_unwind_cpu_bit(unsigned int cpu)
 
 static inline void perf_unwind_event_init(struct perf_event *event) { }
 
-static inline bool perf_unwind_may_read(const struct perf_event *event)
+static inline bool perf_unwind_may_read(const struct perf_event *event, struct task_struct *task)
 {
 	return false;
 }

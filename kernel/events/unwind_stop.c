@@ -204,10 +204,16 @@ static void deliver_task(struct remote_walk *r, struct task_struct *task)
 	r->cookie = unwind_deferred_pending(&perf_unwind_work, task);
 
 	/* Check the event second: a set-user-ID exec drops it before the next cookie. */
-	if (r->cookie && monitors_task(r->event, task) &&
-	    !unwind_deferred_remote(&perf_unwind_work, task, r->cookie, &r->trace, r->depth,
-				    r->deadline))
-		output_remote(r);
+	if (!r->cookie || !monitors_task(r->event, task) ||
+	    unwind_deferred_remote(&perf_unwind_work, task, r->cookie, &r->trace, r->depth,
+				   r->deadline))
+		return;
+
+	task_lock(task);
+	if (r->trace.is_private && !perf_unwind_may_read(r->event, task))
+		r->trace.nr = 1;
+	task_unlock(task);
+	output_remote(r);
 }
 
 /* The first thread from number *@nr on that @event has sampled, with a reference. */

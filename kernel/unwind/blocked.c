@@ -8,8 +8,8 @@
 #include <linux/sched/task_stack.h>
 #include <linux/unwind_blocked.h>
 #include <linux/wait.h>
-#include <asm/unwind_user.h>
 
+#include "walk/regs.h"
 #include "walk/report.h"
 
 /**
@@ -29,6 +29,7 @@ static int take_snapshot(struct task_struct *task, void *arg)
 {
 	struct snapshot *s = arg;
 	const struct mm_struct *old_mm;
+	struct unwind_position at;
 	struct pt_regs *regs;
 
 	if (task_is_running(task) || task_curr(task))
@@ -45,8 +46,9 @@ static int take_snapshot(struct task_struct *task, void *arg)
 		return -EOPNOTSUPP;
 
 	s->switches = task->nvcsw + task->nivcsw;
-	s->regs.ip = instruction_pointer(regs);
-	s->regs.sp = user_stack_pointer(regs);
+	at = unwind_position_of(task, regs);
+	s->regs.ip = at.ip;
+	s->regs.sp = at.sp;
 	s->regs.fp = frame_pointer(regs);
 	s->regs.at_entry = false;
 	arch_unwind_user_save(&s->regs, regs, task);
@@ -72,12 +74,14 @@ static int has_run(struct task_struct *task, void *arg)
  * Context: Process context, outside any I/O. It may wait for swap, and for files for up to
  * UNWIND_WALK_TIMEOUT.
  * Return: 0; -EBUSY if the task is running or runnable, or keeps waking up during the walk;
- * -ENODATA if it has no user stack in @mm; or -EOPNOTSUPP if its ABI is not supported.
+ * -ENODATA if it has no user stack in @mm; -EOPNOTSUPP if its ABI is not supported; or -EINTR
+ * if the caller has been killed.
  */
 int unwind_blocked(struct task_struct *task, struct mm_struct *mm, struct unwind_stacktrace *trace,
 		   unsigned int max_entries, bool may_lock)
 {
-	unsigned long deadline = jiffies + UNWIND_WALK_TIMEOUT;
+	unsigned long *backoff_until = &current->unwind_immediate.backoff_until;
+	unsigned long deadline = unwind_wait_begin(*backoff_until);
 	struct snapshot s = { .mm = mm };
 	struct unwind_cache cache;
 	enum unwind_user_end end;
@@ -87,13 +91,15 @@ int unwind_blocked(struct task_struct *task, struct mm_struct *mm, struct unwind
 	unwind_cache_init(&cache);
 	/* The first walk may compile tables, so a second is much quicker. */
 	for (tries = 0; tries < UNWIND_BLOCKED_TRIES; tries++) {
-		err = task_call_func(task, take_snapshot, &s);
+		err = fatal_signal_pending(current) ? -EINTR :
+						      task_call_func(task, take_snapshot, &s);
 		if (err)
 			return err;
 		unwind_walk_start(&w, task, mm, &s.regs, &cache,
 				  may_lock ? UNWIND_REMOTE_LOCKING : UNWIND_REMOTE);
 		w.deadline = deadline;
 		end = unwind_walk_finish(&w, unwind_walk_run(&w, trace->entries, max_entries));
+		unwind_wait_end(deadline, backoff_until);
 
 		/*
 		 * Orders the reads of the stack before the check. Pairs with the full barrier

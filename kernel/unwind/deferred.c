@@ -144,9 +144,12 @@ static __always_inline int request(struct unwind_work *work, u64 *cookie, bool a
 	else
 		ret = open_cookie(info, pending | UNWIND_QUEUED, done, &before);
 
-	unwind_count(UNWIND_STAT_REQUESTS);
+	/* A repeat is for a sample that has been counted. */
+	if (!again)
+		unwind_count(UNWIND_STAT_REQUESTS);
 	if (ret) {
-		unwind_count(UNWIND_STAT_REFUSALS);
+		if (!again)
+			unwind_count(UNWIND_STAT_REFUSALS);
 		*cookie = 0;
 		goto out;
 	}
@@ -209,7 +212,7 @@ int unwind_deferred_request_again(struct unwind_work *work, u64 *cookie)
 }
 
 /**
- * unwind_deferred_peek - get the stack that was already delivered to a work
+ * unwind_deferred_cached - get the stack that was already delivered to a work
  * @work: a work whose request has just returned 1
  * @trace: where to describe the stack; valid until preemption is enabled
  *
@@ -217,7 +220,7 @@ int unwind_deferred_request_again(struct unwind_work *work, u64 *cookie)
  * Return: 0; -EINPROGRESS if the callback is still pending; or -EBUSY if it has
  * run, but the stack is being walked again.
  */
-int unwind_deferred_peek(struct unwind_work *work, struct unwind_stacktrace *trace)
+int unwind_deferred_cached(struct unwind_work *work, struct unwind_stacktrace *trace)
 {
 	struct unwind_task_info *info = &current->unwind_info;
 	unsigned long state = atomic_long_read(&info->state);

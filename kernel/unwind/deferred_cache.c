@@ -106,7 +106,7 @@ static void cache_ip_only(struct unwind_task_info *info, enum unwind_user_end en
 void unwind_deferred_fill_cache(struct unwind_task_info *info, unsigned long state,
 				unsigned int depth)
 {
-	/* The barriers in this function pair with the one in unwind_deferred_peek(). */
+	/* The barriers in this function pair with the one in unwind_deferred_cached(). */
 	if (state & UNWIND_CACHED) {
 		if (!can_improve(info, depth) || state & UNWIND_STALE)
 			return;

@@ -33,7 +33,7 @@ enum unwind_base {
 #define UNWIND_RULE_START	0x40	/* derived for the first byte of a function */
 #define UNWIND_RULE_EXACT	0x80	/* the next frame's address is not behind a call */
 
-#define UNWIND_RULE_UNLISTED	(UNWIND_RULE_FALLBACK | UNWIND_RULE_DERIVED)
+#define UNWIND_RULE_NO_ENTRY	(UNWIND_RULE_FALLBACK | UNWIND_RULE_DERIVED)
 
 /* Values of unwind_rule::aux_offset. The second yields an odd address, which no slot has. */
 #define UNWIND_AUX_SAME		0
@@ -168,7 +168,7 @@ static __always_inline bool unwind_rule_uses_record(const struct unwind_rule *ru
 /* The answer for an address in a file for which the compiler has given @rule. */
 static inline enum unwind_answer unwind_answer_of(const struct unwind_rule *rule)
 {
-	return rule->flags & UNWIND_RULE_UNLISTED ? UNWIND_NO_ENTRY : UNWIND_HAS_RULE;
+	return rule->flags & UNWIND_RULE_NO_ENTRY ? UNWIND_NO_ENTRY : UNWIND_HAS_RULE;
 }
 
 /* The base that stands for DWARF register @reg. */

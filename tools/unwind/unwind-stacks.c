@@ -10,11 +10,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <linux/openat2.h>
 #include <search.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* How often the threads that were running are asked again, and the pause before that. */
@@ -87,6 +90,7 @@ static struct thread *read_threads(size_t *nr)
 {
 	struct thread *threads;
 	bool running = true;
+	size_t refused = 0;
 	glob_t paths;
 
 	if (glob(format("/proc/%d/task/*", pid), GLOB_NOSORT, NULL, &paths))
@@ -110,11 +114,13 @@ static struct thread *read_threads(size_t *nr)
 		for (struct thread *t = threads; t < threads + *nr; t++) {
 			if (t->error == EBUSY)
 				t->error = read_thread_file(t->tid, "user_stack", &t->stack);
-			if (t->error == EACCES)
-				errx(1, "this needs the permission to attach to process %d", pid);
 			running |= t->error == EBUSY;
+			refused += t->error == EACCES && !round;
 		}
 	}
+	/* The files of a thread that has exited belong to root. */
+	if (refused == *nr)
+		errx(1, "this needs the permission to attach to process %d", pid);
 	return threads;
 }
 
@@ -147,40 +153,56 @@ static void group(struct thread *threads, size_t nr)
 	qsort(threads, nr, sizeof(*threads), compare_for_printing);
 }
 
-/* A thread that has an address space. The main one has none once it has exited. */
-static int live_tid;
+static Dwfl *dwfl;
+static int root = -1;
 
-/* The paths of a container's files are relative to its own root. */
+/*
+ * The paths of a container's files are relative to its own root. The process may have put
+ * anything at a path, so this follows no link out of there, and opens only a regular file.
+ */
 static int find_elf(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
 		    char **file_name, Elf **elf)
 {
-	char *path = format("/proc/%d/root%s", live_tid, name);
-	int fd = *name == '/' ? open(path, O_RDONLY | O_NONBLOCK) : -1;
+	struct open_how how = { .flags = O_PATH, .resolve = RESOLVE_IN_ROOT };
+	int found = *name == '/' ? syscall(SYS_openat2, root, name, &how, sizeof(how)) : -1;
+	char *path = format("/proc/self/fd/%d", found);
+	struct stat status;
+	int fd = !fstat(found, &status) && S_ISREG(status.st_mode) ? open(path, O_RDONLY) : -1;
 
-	if (fd >= 0) {
-		*file_name = path;
-		return fd;
-	}
 	free(path);
-	return dwfl_linux_proc_find_elf(module, data, name, base, file_name, elf);
+	close(found);
+	return fd >= 0 ? fd : dwfl_linux_proc_find_elf(module, data, name, base, file_name, elf);
 }
 
-static Dwfl *read_mappings(void)
+/* Look by build ID, locally and through debuginfod, but not at paths that the file names. */
+static int find_debuginfo(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+			  const char *file_name, const char *link, GElf_Word crc, char **found)
+{
+	return dwfl_standard_find_debuginfo(module, data, name, base, NULL, NULL, 0, found);
+}
+
+/* Any thread may have exited by now, also the main one. */
+static void read_mappings(const struct thread *threads, size_t nr)
 {
 	static const Dwfl_Callbacks callbacks = {
-		.find_elf = find_elf, .find_debuginfo = dwfl_standard_find_debuginfo,
+		.find_elf = find_elf, .find_debuginfo = find_debuginfo,
 	};
-	Dwfl *dwfl = dwfl_begin(&callbacks);
 
-	if (!dwfl || dwfl_linux_proc_report(dwfl, live_tid) || dwfl_report_end(dwfl, NULL, NULL))
-		errx(1, "cannot read the mappings of process %d", pid);
-	/* libdw can then read the vDSO and deleted files. Told this, it never uses ptrace(). */
-	dwfl_linux_proc_attach(dwfl, live_tid, true);
-	return dwfl;
+	dwfl = dwfl_begin(&callbacks);
+	if (!dwfl)
+		errx(1, "cannot start libdw: %s", dwfl_errmsg(-1));
+	for (const struct thread *t = threads; root < 0 && t < threads + nr; t++) {
+		if (t->error || dwfl_linux_proc_report(dwfl, t->tid))
+			continue;
+		root = open(format("/proc/%d/root", t->tid), O_PATH);
+		/* This is for the vDSO and deleted files. Told so, libdw never uses ptrace(). */
+		dwfl_linux_proc_attach(dwfl, t->tid, true);
+	}
+	dwfl_report_end(dwfl, NULL, NULL);
 }
 
 /* The function and the file, as far as those are known. */
-static char *describe(Dwfl *dwfl, Dwarf_Addr address)
+static char *describe(Dwarf_Addr address)
 {
 	Dwfl_Module *module = dwfl_addrmodule(dwfl, address);
 	const char *symbol, *file;
@@ -207,17 +229,15 @@ static int compare_frames(const void *left, const void *right)
 static const char *name_of(Dwarf_Addr address)
 {
 	static void *known;
-	static Dwfl *dwfl;
 	struct frame *new = calloc(1, sizeof(*new)), **found;
 
-	dwfl = dwfl ?: read_mappings();
 	if (new)
 		new->address = address;
 	found = new ? tsearch(new, &known, compare_frames) : NULL;
 	if (!found)
 		err(1, "cannot keep the name of a frame");
 	if (*found == new)
-		new->text = describe(dwfl, address);
+		new->text = describe(address);
 	else
 		free(new);
 	return (*found)->text;
@@ -227,7 +247,6 @@ static void print_frames(const struct thread *t)
 {
 	char *line = t->stack;
 
-	live_tid = live_tid ?: t->tid;
 	for (int nr = 0; !strncmp(line, "0x", 2); nr++, line++) {
 		unsigned long long address = strtoull(line, &line, 16);
 
@@ -252,7 +271,7 @@ static void print_group(const struct thread *first)
 		print_frames(first);
 	else if (first->error == EBUSY)
 		puts("Running, and not blocked. A profiler shows where.");
-	else if (first->error == ESRCH || first->error == ENODATA)
+	else if (first->error == ESRCH || first->error == ENODATA || first->error == EACCES)
 		puts("No user stack: exited, in an exec, or a kernel thread.");
 	else
 		printf("The stack cannot be read: %s\n", strerror(first->error));
@@ -277,6 +296,7 @@ int main(int argc, char **argv)
 		errx(1, "this kernel has no /proc/PID/user_stack (CONFIG_UNWIND_USER_IMMEDIATE)");
 
 	threads = read_threads(&nr);
+	read_mappings(threads, nr);
 	group(threads, nr);
 	for (size_t i = 0; i < nr; i += threads[i].peers) {
 		if (i)

@@ -73,6 +73,9 @@ TRACE_EVENT(user_unwind_reason,
 		      __get_str(file))
 );
 
+/* It names frames of any process, also in private files. A filter alone would reveal them. */
+TRACE_EVENT_PERF_PERM(user_unwind_reason, p_event->parent || perfmon_capable() ? 0 : -EPERM);
+
 #endif /* _TRACE_UNWIND_H */
 
 #include <trace/define_trace.h>

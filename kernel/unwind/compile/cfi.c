@@ -670,7 +670,7 @@ static __always_inline void decode(struct decoder *d, struct unwind_cursor *c)
 		c->failed = true;
 	while (!c->failed && c->pos < c->end) {
 		const u8 *p, *next;
-		u64 size = unwind_peek(c, &p);
+		u64 size = unwind_expose(c, &p);
 
 		if (likely(size > 2 && d->row.plain)) {
 			size = min_t(u64, size - 2, c->end - c->pos);

@@ -176,7 +176,7 @@ static __always_inline bool next_fde(struct unwind_cursor *section, struct fde *
 	s32 start, length;
 	const u8 *p;
 
-	if (unlikely(unwind_peek(section, &p) < USUAL_HEADER_SIZE))
+	if (unlikely(unwind_expose(section, &p) < USUAL_HEADER_SIZE))
 		return read_fde(section, fde);
 	size = unwind_fetch_u32(p);
 	back = unwind_fetch_u32(p + 4);

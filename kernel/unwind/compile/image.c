@@ -52,7 +52,7 @@ void unwind_get_bytes(struct unwind_cursor *c, u8 *to, unsigned int size)
 	c->failed |= c->pos > c->end || size > c->end - c->pos;
 	while (size) {
 		const u8 *from;
-		unsigned int part = min_t(u64, size, unwind_peek(c, &from));
+		unsigned int part = min_t(u64, size, unwind_expose(c, &from));
 
 		if (!part)
 			return;

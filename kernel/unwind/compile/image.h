@@ -140,14 +140,14 @@ static __always_inline u64 unwind_get_leb(struct unwind_cursor *c, bool is_signe
 }
 
 /**
- * unwind_peek - move the window to a cursor, to read from it directly
+ * unwind_expose - move the window to a cursor, to read from it directly
  * @c: the cursor, which does not move. It fails if its next byte cannot be read.
  * @bytes: where to put a pointer to that byte, which is valid until the next read
  *	through any cursor. The bytes may change at any time, so read each only once.
  *
  * Return: The number of bytes left in the window, which may reach past the end of @c; or 0.
  */
-static __always_inline u64 unwind_peek(struct unwind_cursor *c, const u8 **bytes)
+static __always_inline u64 unwind_expose(struct unwind_cursor *c, const u8 **bytes)
 {
 	struct unwind_image *image = c->image;
 	u64 offset = c->pos - c->bias, at = offset - image->window_offset;

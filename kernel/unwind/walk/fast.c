@@ -171,7 +171,7 @@ static __always_inline void follow_tables(struct unwind_walk *w, const struct un
 		    !find_rule(&f, code, &rule))
 			break;
 		if (unlikely(rule->flags != UNWIND_RULE_SIMPLE)) {
-			if (!(rule->flags & UNWIND_RULE_UNLISTED)) {
+			if (!(rule->flags & UNWIND_RULE_NO_ENTRY)) {
 				take_frame(&f, w);
 				last = rule;
 			}
@@ -207,7 +207,7 @@ static __always_inline void follow_records(struct unwind_walk *w, const struct u
 		/* The slow path must see the first guess in a file, to give it as the reason. */
 		if (unwind_code_has_chunks(code, f.next.ip - 1) &&
 		    (!w->reason || !find_rule(&f, code, &rule) ||
-		     !(rule->flags & UNWIND_RULE_UNLISTED) || !unwind_rule_uses_record(rule, abi)))
+		     !(rule->flags & UNWIND_RULE_NO_ENTRY) || !unwind_rule_uses_record(rule, abi)))
 			break;
 		if (!take_frame(&f, w) ||
 		    !unwind_window_step(&f.win, abi, &f.next, unwind_simple_record(abi)))

@@ -62,7 +62,7 @@ static bool hold_page(struct unwind_walk *w, unsigned long addr)
 	if (w->page)
 		put_page(w->page);
 
-	/* A traced task must not queue for mmap_lock just because its frame pointer is stray. */
+	/* A traced task must not queue for mmap_lock just because its frame pointer is invalid. */
 	if (unwind_may_wait(w->deadline))
 		flags = PAGE_PEEK_WAIT_PAGE | (unwind_walk_is_remote(w) ? 0 : PAGE_PEEK_MAP) |
 			(w->context == UNWIND_REMOTE_LOCKING ? PAGE_PEEK_WAIT_LOCK : 0);

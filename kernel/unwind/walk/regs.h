@@ -18,7 +18,7 @@ static __always_inline struct pt_regs *unwind_user_pt_regs(void)
 }
 
 /**
- * struct unwind_position - where in its own code and stack the current task is
+ * struct unwind_position - where in its own code and stack a task is
  * @ip: the instruction pointer
  * @sp: the stack pointer
  *
@@ -29,20 +29,21 @@ struct unwind_position {
 	unsigned long	sp;
 };
 
-struct unwind_position unwind_uprobe_position(struct pt_regs *regs);
+struct unwind_position unwind_uprobe_position(struct task_struct *task, struct pt_regs *regs);
 
-static __always_inline struct unwind_position unwind_position_of(struct pt_regs *regs)
+static __always_inline struct unwind_position unwind_position_of(struct task_struct *task,
+								 struct pt_regs *regs)
 {
 #ifdef CONFIG_UPROBES
-	if (unlikely(current->utask || test_thread_flag(TIF_UPROBE)))
-		return unwind_uprobe_position(regs);
+	if (unlikely(task->utask || test_tsk_thread_flag(task, TIF_UPROBE)))
+		return unwind_uprobe_position(task, regs);
 #endif
 	return (struct unwind_position) { instruction_pointer(regs), user_stack_pointer(regs) };
 }
 
 static __always_inline void unwind_regs_save(struct unwind_user_regs *to, struct pt_regs *regs)
 {
-	struct unwind_position at = unwind_position_of(regs);
+	struct unwind_position at = unwind_position_of(current, regs);
 
 	to->ip = at.ip;
 	to->sp = at.sp;
@@ -55,7 +56,7 @@ static __always_inline void unwind_regs_save(struct unwind_user_regs *to, struct
 static __always_inline bool unwind_regs_match(const struct unwind_user_regs *saved,
 					      struct pt_regs *regs)
 {
-	struct unwind_position at = unwind_position_of(regs);
+	struct unwind_position at = unwind_position_of(current, regs);
 
 	return saved->ip == at.ip && saved->sp == at.sp && saved->fp == frame_pointer(regs) &&
 	       (!arch_unwind_user_at_entry(regs) || saved->at_entry);

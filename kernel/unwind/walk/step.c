@@ -153,7 +153,7 @@ enum unwind_user_end unwind_step(struct unwind_walk *w, const struct unwind_rule
 							       ra_at + rule->aux_offset;
 	caller->signal_at = frame->signal_at;
 	caller->flags = (record ? UNWIND_FRAME_RECORD : 0) |
-			(rule->flags & UNWIND_RULE_UNLISTED ? UNWIND_FRAME_GUESSED : 0) |
+			(rule->flags & UNWIND_RULE_NO_ENTRY ? UNWIND_FRAME_GUESSED : 0) |
 			(rule->flags & UNWIND_RULE_EXACT ? UNWIND_FRAME_EXACT : 0);
 	caller->answer = UNWIND_NOT_ASKED;
 	if (rule->flags & UNWIND_RULE_SIGNAL) {

@@ -80,11 +80,12 @@ unsigned long unwind_uretprobe_return(struct task_struct *task, unsigned long sp
 }
 
 /* The probed return whose return address was just below @sp, or 0. */
-static unsigned long return_below(unsigned long sp, unsigned int word_size)
+static unsigned long return_below(struct task_struct *task, unsigned long sp,
+				  unsigned int word_size)
 {
 	struct return_instance *ri;
 
-	for (ri = probed_returns(current); ri; ri = ri->next) {
+	for (ri = probed_returns(task); ri; ri = ri->next) {
 		if (ri->stack == sp - arch_unwind_user_abi(word_size)->call_size)
 			return ri->orig_ret_vaddr;
 	}
@@ -92,7 +93,8 @@ static unsigned long return_below(unsigned long sp, unsigned int word_size)
 }
 
 /* A probed function has returned, to @offset in the trampoline. Continue in its caller. */
-static void leave_trampoline(struct unwind_position *at, struct pt_regs *regs, unsigned long offset)
+static void leave_trampoline(struct task_struct *task, struct unwind_position *at,
+			     struct pt_regs *regs, unsigned long offset)
 {
 	unsigned int word_size = arch_unwind_user_word_size(regs);
 	int pushed = arch_unwind_user_trampoline_depth(regs, offset);
@@ -100,32 +102,34 @@ static void leave_trampoline(struct unwind_position *at, struct pt_regs *regs, u
 
 	if (pushed < 0)
 		return;
-	ip = return_below(sp, word_size);
+	ip = return_below(task, sp, word_size);
 	/* The kernel pops the trampoline's words for the handlers, and then sets ip. */
 	if (!ip && pushed) {
-		ip = return_below(at->sp, word_size);
+		ip = return_below(task, at->sp, word_size);
 		sp = ip ? at->sp : sp;
 	}
 	/* After the handlers it stores the return address in the first of those words. */
-	if (!ip && pushed && copy_from_user_nofault(&ip, (void __user *)sp - word_size, word_size))
+	if (!ip && pushed && task == current &&
+	    copy_from_user_nofault(&ip, (void __user *)sp - word_size, word_size))
 		return;
 	if (ip)
 		*at = (struct unwind_position) { ip, sp };
 }
 
 /**
- * unwind_uprobe_position - find where the current task would be without uprobes
+ * unwind_uprobe_position - find where a task would be without uprobes
+ * @task: the current task, or one with an address space that task_call_func() holds blocked
  * @regs: its user registers
  *
  * Context: Any.
  * Return: The position. It is the same for all stages of handling one breakpoint,
  * until the probed instruction has run.
  */
-struct unwind_position unwind_uprobe_position(struct pt_regs *regs)
+struct unwind_position unwind_uprobe_position(struct task_struct *task, struct pt_regs *regs)
 {
 	struct unwind_position at = { instruction_pointer(regs), user_stack_pointer(regs) };
-	unsigned long trampoline = uprobe_mm_trampoline_vaddr(current->mm);
-	struct uprobe_task *utask = current->utask;
+	unsigned long trampoline = uprobe_mm_trampoline_vaddr(task->mm);
+	struct uprobe_task *utask = task->utask;
 
 	if (utask && utask->xol_vaddr) {
 		/* The probed instruction is being stepped out of line. It may fill its slot. */
@@ -134,9 +138,9 @@ struct unwind_position unwind_uprobe_position(struct pt_regs *regs)
 		return at;
 	}
 	/* Pairs with handle_swbp(), which clears the flag as it rewinds ip. */
-	if (test_thread_flag(TIF_UPROBE))
+	if (test_tsk_thread_flag(task, TIF_UPROBE))
 		at.ip = uprobe_get_swbp_addr(regs);
 	if (trampoline && at.ip - trampoline < UPROBE_XOL_SLOT_BYTES)
-		leave_trampoline(&at, regs, at.ip - trampoline);
+		leave_trampoline(task, &at, regs, at.ip - trampoline);
 	return at;
 }

@@ -80,9 +80,9 @@ static bool closes_loop(struct unwind_walk *w, const struct unwind_frame *caller
 	    (caller->sp == w->frame.sp && w->frame.flags & UNWIND_FRAME_INTERRUPTED &&
 	     !(caller->flags & UNWIND_FRAME_INTERRUPTED)))
 		return false;
-	if (w->descents && caller->sp == w->loop_sp)
+	if (w->sp_drops && caller->sp == w->loop_sp)
 		return true;
-	if (is_power_of_2(++w->descents)) {
+	if (is_power_of_2(++w->sp_drops)) {
 		w->loop_sp = caller->sp;
 		w->loop_nr = w->nr;
 	}

@@ -69,13 +69,13 @@ enum unwind_context {
  * @guess_nr: the value of @nr at the first guess, or 0
  * @doubt_nr: the value of @nr at the first guess that nothing has vouched for, or 0.
  *	The stack is cut there if the walk fails.
- * @descents: the number of callers whose sp was not above their callee's
+ * @sp_drops: the number of callers whose sp was not above their callee's
  * @reason: UNWIND_REASON_NOT_COMPILED from the first miss on; or else
  *	UNWIND_REASON_HEURISTIC from the first guess that a user may care about
  * @reason_nr: the value of @nr when @reason was set
  * @doubt_answer: the answer for the frame at @doubt_nr
  * @loop_nr: the value of @nr at @loop_sp
- * @loop_sp: the sp after one of the @descents. Reaching it again is a loop.
+ * @loop_sp: the sp after one of the @sp_drops. Reaching it again is a loop.
  * @entries: the frames so far. The caller may move them between unwind_walk_run()s.
  * @max: how many fit
  * @loader: the file that was last compiled from, until unwind_walk_finish(); or NULL
@@ -98,7 +98,7 @@ struct unwind_walk {
 	unsigned int			nr;
 	unsigned int			guess_nr;
 	unsigned int			doubt_nr;
-	unsigned int			descents;
+	unsigned int			sp_drops;
 	enum unwind_user_reason		reason;
 	unsigned int			reason_nr;
 	enum unwind_answer		doubt_answer;
@@ -233,7 +233,7 @@ static __always_inline void unwind_walk_start(struct unwind_walk *w, struct task
 	w->nr = 0;
 	w->guess_nr = 0;
 	w->doubt_nr = 0;
-	w->descents = 0;
+	w->sp_drops = 0;
 	w->reason = UNWIND_REASON_NONE;
 	w->loader = NULL;
 	w->missed = 0;

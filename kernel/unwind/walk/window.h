@@ -112,10 +112,10 @@ static __always_inline bool unwind_window_step(const struct unwind_window *win,
 	if (unlikely(!cfa))
 		return false;
 
-	ra = arch_unwind_user_peek_ra((void __user *)cfa + ra_offset, abi->word_size);
+	ra = arch_unwind_user_load_ra((void __user *)cfa + ra_offset, abi->word_size);
 	ra = arch_unwind_user_strip(ra);
 	if (rule.fp_offset)
-		fp = unwind_untag(arch_unwind_user_peek((void __user *)cfa + rule.fp_offset,
+		fp = unwind_untag(arch_unwind_user_load((void __user *)cfa + rule.fp_offset,
 							abi->word_size, &ra));
 	/* Like perf's own walker, accept the lower half. That excludes -EFAULT. */
 	if (unlikely((long)ra <= 0))

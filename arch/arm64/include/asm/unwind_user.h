@@ -138,13 +138,13 @@ static __always_inline void arch_unwind_user_restore_tags(bool checked)
 	"1: ldtr " to ", [%[slot]]\n2:\n" _ASM_EXTABLE_UACCESS_ERR(1b, 2b, %[ra])
 
 /**
- * arch_unwind_user_peek_ra - load a return address, in one instruction
+ * arch_unwind_user_load_ra - load a return address, in one instruction
  * @slot: its address, inside a user access window, with page faults disabled
  * @word_size: 8
  *
  * Return: The value, or -EFAULT if the page is absent.
  */
-static __always_inline unsigned long arch_unwind_user_peek_ra(const void __user *slot,
+static __always_inline unsigned long arch_unwind_user_load_ra(const void __user *slot,
 							      unsigned int word_size)
 {
 	unsigned long ra;
@@ -156,15 +156,15 @@ static __always_inline unsigned long arch_unwind_user_peek_ra(const void __user 
 }
 
 /**
- * arch_unwind_user_peek - load another slot of a frame, in one instruction
- * @slot: as for arch_unwind_user_peek_ra()
+ * arch_unwind_user_load - load another slot of a frame, in one instruction
+ * @slot: as for arch_unwind_user_load_ra()
  * @word_size: likewise
  * @ra: the frame's return address. It is set to -EFAULT if the page is absent,
  *	so that one test covers both loads.
  *
  * Return: The value, which is undefined after a fault.
  */
-static __always_inline unsigned long arch_unwind_user_peek(const void __user *slot,
+static __always_inline unsigned long arch_unwind_user_load(const void __user *slot,
 							   unsigned int word_size,
 							   unsigned long *ra)
 {

@@ -151,13 +151,13 @@ static inline int arch_unwind_user_trampoline_depth(struct pt_regs *regs, unsign
 	"1: " insn "\n2:\n" _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_EFAULT_REG, %[ra])
 
 /**
- * arch_unwind_user_peek_ra - load a return address, in one instruction
+ * arch_unwind_user_load_ra - load a return address, in one instruction
  * @slot: its address, inside a user access window, with page faults disabled
  * @word_size: its size, a constant
  *
  * Return: The value, or -EFAULT if the page is absent.
  */
-static __always_inline unsigned long arch_unwind_user_peek_ra(const void __user *slot,
+static __always_inline unsigned long arch_unwind_user_load_ra(const void __user *slot,
 							      unsigned int word_size)
 {
 	unsigned long ra;
@@ -172,15 +172,15 @@ static __always_inline unsigned long arch_unwind_user_peek_ra(const void __user 
 }
 
 /**
- * arch_unwind_user_peek - load another slot of a frame, in one instruction
- * @slot: as for arch_unwind_user_peek_ra()
+ * arch_unwind_user_load - load another slot of a frame, in one instruction
+ * @slot: as for arch_unwind_user_load_ra()
  * @word_size: likewise
  * @ra: the frame's return address. It is set to -EFAULT if the page is absent,
  *	so that one test covers both loads.
  *
  * Return: The value, which is undefined after a fault.
  */
-static __always_inline unsigned long arch_unwind_user_peek(const void __user *slot,
+static __always_inline unsigned long arch_unwind_user_load(const void __user *slot,
 							   unsigned int word_size,
 							   unsigned long *ra)
 {

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * bench_load pace none|immediate|defer [shared-stacks|stray]
+ * bench_load pace none|immediate|defer [shared-stacks|invalid-fp]
  *
  * Run 64 threads for a second, sampled at 999 Hz. Half of them map, unmap and
  * mprotect. Print how many rounds of work the others finish, and the percentage of
  * exact stacks. With shared-stacks, their stacks are in the mapping that is being
- * changed. With stray, their frame pointer points at an untouched page of it.
+ * changed. With invalid-fp, their frame pointer points at an untouched page of it.
  *
  * bench_load stop SLEEPERS IDLE [churn]
  *
@@ -41,7 +41,7 @@ static struct stack truths[NR_KINDS];
 static struct stack *next_truth;
 static struct recording r = { &perf_tracer };
 static unsigned long rounds;
-static bool stray;
+static bool invalid_fp;
 static char *arena;
 static sem_t started, go;
 
@@ -57,9 +57,9 @@ asm(".text; .p2align 4; nop; spin_with_fp: push %rbp; mov %rdi, %rbp;"
 
 static opaque long one_round(void *unused)
 {
-	if (stray)
+	if (invalid_fp)
 		spin_with_fp(arena + 2 * PAGE, 5000);
-	for (int i = 0; !stray && i < 5000; i++)
+	for (int i = 0; !invalid_fp && i < 5000; i++)
 		asm volatile("");
 	return __atomic_add_fetch(&rounds, 1, __ATOMIC_RELAXED);
 }
@@ -179,7 +179,7 @@ static int pace(const char *mode, const char *kind)
 	bool shared = !strcmp(kind, "shared-stacks");
 	unsigned long finished;
 
-	stray = !strcmp(kind, "stray");
+	invalid_fp = !strcmp(kind, "invalid-fp");
 	RECORD(&r, { { strcmp(mode, "none") ? "cpu-clock" : "dummy" } }, .period = 1001001,
 	       .immediate = strcmp(mode, "defer"), .pages = 2048);
 	for (int i = 1; i <= THREADS / 2; i++) {
@@ -235,7 +235,7 @@ int main(int argc, char **argv)
 		return pace(argv[2], argv[3] ?: "");
 	if (argc >= 4 && !strcmp(argv[1], "stop"))
 		return stop(atoi(argv[2]), atoi(argv[3]), argv[4]);
-	fputs("usage: bench_load pace none|immediate|defer [shared-stacks|stray]\n"
+	fputs("usage: bench_load pace none|immediate|defer [shared-stacks|invalid-fp]\n"
 	      "       bench_load stop SLEEPERS IDLE [churn]\n", stderr);
 	return 2;
 }

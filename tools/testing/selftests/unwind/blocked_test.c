@@ -106,6 +106,45 @@ TEST_F(blocked, stopped_task)
 	EXPECT_TRUE(is_whole(child));
 }
 
+#ifdef __x86_64__
+long read_byte(const char *address);
+asm(".text; .p2align 4; read_byte: .cfi_startproc; movzbl (%rdi), %eax; ret; .cfi_endproc");
+
+static opaque long read_from(void *address)
+{
+	FRAME();
+
+	NOTE();
+	return read_byte(address);
+}
+
+/* The probed instruction faults in its slot, on a file whose server does not answer. */
+TEST_F(blocked, fault_while_stepping_out_of_line)
+{
+	struct synthetic *lib = BUILD(CHUNK);
+	struct server *s = server_of(lib, HANG);
+	struct stack *got = new_stack();
+	char *bytes;
+
+	NEEDS_FUSE();
+	s->headers = true;
+	bytes = mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, open_from(s), 0);
+	add_probe('p', "read", read_byte);
+	RECORD(&self->r, { { "unwind/read" } }, .immediate = true);
+	child = fork();
+	if (!child)
+		descend(10, read_from, bytes);
+	wait_for_delay(s);
+	while (read_stack(open_stack(child, child), got) == -EBUSY)
+		usleep(10000);
+	kill_and_wait(s->pid);
+	EXPECT_EQ((uintptr_t)read_byte, got->ips[0]);
+	EXPECT_TRUE(check_frames(got, 2, noted));
+	perf_tracer.close(&self->r);
+	append_file(TRACEFS "/uprobe_events", "-:unwind/read\n");
+}
+#endif
+
 static char *stack;
 
 static opaque long page_out_and_pause(void *unused)

@@ -100,7 +100,7 @@ static void release_lock(void)
 static long sleeps;
 
 /* The first round faults in all that the second needs, which has the lock against it. */
-static opaque long sample_under_held_lock(void *stray)
+static opaque long sample_under_held_lock(void *invalid_fp)
 {
 	FRAME();
 
@@ -109,8 +109,8 @@ static opaque long sample_under_held_lock(void *stray)
 			hold_lock();
 		sleeps = count_sleeps();
 		for (int i = 0; i < SAMPLES; i++) {
-			if (stray)
-				getppid_with_fp(stray);
+			if (invalid_fp)
+				getppid_with_fp(invalid_fp);
 			else
 				SYSCALL_AT(20, SYS_getppid);
 			asm volatile("" : "+r"(i), "+r"(round));

@@ -10,7 +10,7 @@ WALKS_FIXTURE(private, (void)0)
 WITH_HEURISTICS(private);
 
 /* Record every CPU as @user, who may do that only because the sysctl lets everyone. */
-static struct recording *watch_as(uid_t user, bool immediate)
+static struct recording *watch_call(uid_t user, bool immediate, struct event event)
 {
 	struct recording *r = calloc(1, sizeof(*r));
 
@@ -19,10 +19,15 @@ static struct recording *watch_as(uid_t user, bool immediate)
 		fail("cannot become user %u", user);
 	/* For tracefs. This brings back no capability that perf looks at. */
 	setfsuid(0);
-	RECORD(r, { ON_ENTER(SYS_getppid) }, ALL_TASKS, .immediate = immediate);
+	RECORD(r, { event }, ALL_TASKS, .immediate = immediate);
 	if (setresuid(0, 0, 0))
 		fail("cannot become root");
 	return r;
+}
+
+static struct recording *watch_as(uid_t user, bool immediate)
+{
+	return watch_call(user, immediate, (struct event)ON_ENTER(SYS_getppid));
 }
 
 static char *map_with_mode(mode_t mode)
@@ -35,14 +40,19 @@ static char *map_with_mode(mode_t mode)
 	return map_code(fd, lib);
 }
 
+static void drop_privileges(bool dumpable)
+{
+	if (setgid(0) || setuid(DAEMON) || prctl(PR_SET_DUMPABLE, dumpable))
+		fail("cannot drop privileges");
+}
+
 /* Have a child drop its privileges, and make its system calls below @code. */
 static pid_t run_daemon(char *code, bool dumpable)
 {
 	pid_t pid = fork();
 
 	if (!pid) {
-		if (setuid(DAEMON) || prctl(PR_SET_DUMPABLE, dumpable))
-			fail("cannot drop privileges");
+		drop_privileges(dumpable);
 		for (int i = 0; i < SAMPLES; i++) {
 			call_below(&code, 1, (struct call){ SYS_getppid });
 			asm volatile("" : "+r"(i));
@@ -115,6 +125,49 @@ TEST_F(private, own_user_only_if_the_process_is_dumpable)
 	EXPECT_EQ(SAMPLES, count_whole(r, run_daemon(code, true)));
 	r = watch_as(DAEMON, variant->immediate);
 	EXPECT_TRUE(learns_nothing(r, run_daemon(code, false)));
+}
+
+TEST_F(private, own_user_with_another_group)
+{
+	char *code = map_with_mode(0750);
+	struct recording *r;
+
+	ASSERT_EQ(0, setresgid(STRANGER, STRANGER, 0));
+	r = watch_as(DAEMON, variant->immediate);
+	EXPECT_TRUE(learns_nothing(r, run_daemon(code, true)));
+}
+
+/* A deferred stack is then walked by the tracer. */
+TEST_F(private, sleeper_at_the_end_of_a_recording)
+{
+	const struct event pauses = ON_ENTER(SYS_pause);
+	char *code = map_with_mode(0700);
+	struct recording *own = watch_call(DAEMON, variant->immediate, pauses);
+	struct recording *stranger = watch_call(STRANGER, variant->immediate, pauses);
+	pid_t pid = fork();
+
+	if (!pid) {
+		drop_privileges(true);
+		call_below(&code, 1, (struct call){ SYS_pause });
+	}
+	wait_until_in(pid, SYS_pause);
+	STOP(own);
+	STOP(stranger);
+	kill_and_wait(pid);
+	EXPECT_EQ(1, count_with(own, pid, 1, noted));
+	EXPECT_EQ(1, count_samples(stranger, pid));
+	EXPECT_EQ(0, count_with(stranger, pid, 1, noted));
+}
+
+TEST_F(private, stranger_cannot_open_the_tracepoint)
+{
+	struct perf_event_attr attr = event_attr("unwind/user_unwind_reason");
+
+	EXPECT_LE(0, open_event(&attr, -1, 0));
+	ASSERT_TRUE(change_setting("/proc/sys/kernel/perf_event_paranoid", -1));
+	ASSERT_EQ(0, setresuid(STRANGER, STRANGER, 0));
+	EXPECT_EQ(-EPERM, open_event(&attr, -1, 0));
+	ASSERT_EQ(0, setresuid(0, 0, 0));
 }
 
 TEST_F(private, execute_only_mapping)

@@ -176,7 +176,7 @@ static bool find_rule(u64 pc, struct unwind_rule *rule)
 			printf("# %llx: the chunk depends on the size of the window\n", pc);
 	}
 	*rule = *unwind_chunk_lookup(chunk, pc - code.bias);
-	return !(rule->flags & UNWIND_RULE_UNLISTED);
+	return !(rule->flags & UNWIND_RULE_NO_ENTRY);
 }
 
 static bool is_jump(u64 pc)

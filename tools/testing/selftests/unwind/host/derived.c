@@ -130,7 +130,7 @@ static void compare_segment(const struct unwind_cursor *code)
 		bool is_call;
 
 		insn.size = 1;
-		if (table->flags & UNWIND_RULE_UNLISTED)
+		if (table->flags & UNWIND_RULE_NO_ENTRY)
 			continue;
 		arch_unwind_user_decode(with.bytes + at, min_t(u64, end - at, INT_MAX), &insn);
 		/* Padding has the rule of either neighbour. */

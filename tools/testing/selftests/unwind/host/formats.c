@@ -115,7 +115,7 @@ static bool has_cfa(u32 address, u8 base, s32 offset)
 {
 	struct unwind_rule rule = rule_at(address);
 
-	return !(rule.flags & UNWIND_RULE_UNLISTED) && rule.cfa_base == base &&
+	return !(rule.flags & UNWIND_RULE_NO_ENTRY) && rule.cfa_base == base &&
 	       rule.cfa_offset == offset;
 }
 

@@ -93,9 +93,9 @@ static inline bool is_power_of_2(unsigned long n)
 	return __builtin_popcountl(n) == 1;
 }
 
-#define arch_unwind_user_peek(slot, size, ra)	arch_unwind_user_peek_ra(slot, size)
+#define arch_unwind_user_load(slot, size, ra)	arch_unwind_user_load_ra(slot, size)
 
-static inline unsigned long arch_unwind_user_peek_ra(const void *slot, unsigned int word_size)
+static inline unsigned long arch_unwind_user_load_ra(const void *slot, unsigned int word_size)
 {
 	return word_size == 8 ? READ_ONCE(*(u64 *)slot) : READ_ONCE(*(u32 *)slot);
 }

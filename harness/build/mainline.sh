@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# peer.sh perf|kernel: mainline's perf or kernel source, from trixie-backports, in build/mainline.
+# mainline.sh perf|kernel: mainline's perf or kernel source, from trixie-backports, in build/mainline.
 . "$(dirname "$0")/../lib/common.sh"
 . "$HARNESS/lib/debian.sh"
 
@@ -22,8 +22,8 @@ get_kernel() {
 		mv "$dir/new/$package" "$dir/linux" && rm -r "$dir/new"
 }
 
-"$HARNESS/build/deps.sh" peer
+"$HARNESS/build/deps.sh" unpack
 case $1 in
-perf) [[ -x $dir/perf ]] || step peer-perf "Fetching mainline's perf" get_perf ;;
-kernel) [[ -d $dir/linux ]] || step peer-kernel "Fetching mainline's source" get_kernel ;;
+perf) [[ -x $dir/perf ]] || step mainline-perf "Fetching mainline's perf" get_perf ;;
+kernel) [[ -d $dir/linux ]] || step mainline-kernel "Fetching mainline's source" get_kernel ;;
 esac
