@@ -549,7 +549,9 @@ static char *swap_on_server(struct server *s)
 	config.fd = open("plugin.so", O_RDWR);
 	leave_mount();
 	loop = open(path, O_RDWR);
-	if (ioctl(loop, LOOP_CONFIGURE, &config) || swapon(path, SWAP_FLAG_PREFER | 100))
+	/* swapoff() empties each CPU's cache of free slots, which are on other devices. */
+	if (ioctl(loop, LOOP_CONFIGURE, &config) || swapon(path, 0) || swapoff(path) ||
+	    swapon(path, SWAP_FLAG_PREFER | 100))
 		fail("cannot swap on %s: %m", path);
 	close(loop);
 	close(config.fd);
