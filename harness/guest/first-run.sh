@@ -15,7 +15,9 @@ export TMPDIR=/dev/shm
 cd $TMPDIR
 
 record() { /usr/bin/perf record -q -N -B --no-bpf-event -g -o data "$@" >/dev/null || true; }
-row_of_stacks() { "$judge" data >report && echo "| $1 |$(figures immediate report whole false)"; }
+row_of_stacks() {
+	"$judge" data >"$OUT/first-$1" && echo "| $1 |$(figures immediate "$OUT/first-$1" whole false)"
+}
 
 microseconds() {
 	local start=${EPOCHREALTIME/./}
@@ -24,10 +26,20 @@ microseconds() {
 	echo $((${EPOCHREALTIME/./} - start))
 }
 
+# Waiting for the host's files makes the emulator's clock jump. This leaves out idle time.
+busy_milliseconds() {
+	local before
+
+	before=$(</proc/uptime)
+	"$@"
+	awk -v before="$before" '{ split(before, b, " "); printf "%.0f", 1000 * ($1 - $2 - b[1] + b[2]) }' \
+		/proc/uptime
+}
+
 printf '| from empty tables | samples | whole | false |\n|---|--:|--:|--:|\n'
 for program in "${programs[@]}"; do
 	busy "$program" && start_cold
-	record -F 4000 -- timeout 0.5 "${command[@]}"
+	record -F 4000 -- prlimit --cpu=1 "${command[@]}" 2>/dev/null
 	row_of_stacks "$program"
 done
 command=("$cc1" -fpreprocessed -quiet -O2 "$input" -o -)
@@ -64,11 +76,11 @@ fresh_copies() {
 
 fresh_copies
 echo 0 >$immediate
-stock=$(microseconds fresh_copies)
+stock=$(busy_milliseconds fresh_copies)
 echo 1 >$immediate
-ours=$(microseconds fresh_copies)
+ours=$(busy_milliseconds fresh_copies)
 printf '\nWriting, running and deleting copies of cc1: %d ms, and %d ms under the stock walk.\n' \
-	$((ours / 1000)) $((stock / 1000))
+	"$ours" "$stock"
 
 start_tracer() { echo 1 >$option; }
 

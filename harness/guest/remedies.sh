@@ -104,15 +104,15 @@ check "a copied text segment" \
 
 # No rules are derived for 32-bit code.
 no_tables() {
-	local build=(gcc -m32 -O2 -fomit-frame-pointer -fno-asynchronous-unwind-tables -o bare bare.c)
+	local compile=(gcc -m32 -O2 -fomit-frame-pointer -fno-asynchronous-unwind-tables -o bare bare.c)
 
 	echo '#include <unistd.h>
 		__attribute__((noipa)) int f(void)
 		{ asm("mov $1, %%ebp" ::: "ebp"); return getppid() + 1; }
 		int main(void) { return !f(); }' >bare.c
 	event=raw_syscalls:sys_enter
-	"${build[@]}" && record --filter 'id == 64' -g ./bare && says 'end in bare+' &&
-		"${build[@]}" "$(printed 'Build it with \K[^ ,]+')" &&
+	"${compile[@]}" && record --filter 'id == 64' -g ./bare && says 'end in bare+' &&
+		"${compile[@]}" "$(printed 'Build it with \K[^ ,]+')" &&
 		record --filter 'id == 64' -g ./bare && all_whole
 }
 check "a file without unwind tables" no_tables

@@ -19,7 +19,8 @@ with_macros+='(bpf|cfi|derived|ends|fallback|heuristics|module)_test.c'
 in_macros='COMPLEX_MACRO|DATA_RACE|IS_ENABLED_CONFIG|MACRO_[A-Z_]*|MULTISTATEMENT_MACRO_[A-Z_]*'
 
 # perf test takes the second line of a script for its description, so the licence is the third.
-# The names PRINT_ATTRf and _Generic are not ours, and an assembly operand is no remainder.
+# The names PRINT_ATTRf, _Generic and libdw's types are not ours,
+# and an assembly operand is no remainder.
 # A script needs its execute permission, even if its name has no suffix. A list for EM() is
 # written as in every other header of tracepoints.
 checkpatch() {
@@ -33,7 +34,7 @@ checkpatch() {
 		-e "/^arch.*SPACING: spaces preferred around that '%'/d" \
 		-e '/^tools.unwind.unwind-why:.*EXECUTE_PERMISSIONS/d' \
 		-e '/^include.trace.events.unwind.h:.*(COMPLEX_MACRO|MACRO_ARG_UNUSED|TRAILING_SEMICOLON)/d' \
-		-e '/CAMELCASE: .*<(PRINT_ATTRf|_Generic)>/d' \
+		-e '/CAMELCASE: .*<(PRINT_ATTRf|_Generic|Dwarf_Addr|Dwfl.*|Elf|GElf_Word)>/d' \
 		-e '/^tools.perf.tests.shell[^ ]* WARNING:SPDX_LICENSE_TAG/d'
 }
 for patch in "$BUILD"/series/*.patch; do

@@ -51,7 +51,8 @@ bool perf_event_covers_current(void)
 	struct perf_event *event;
 
 	guard(rcu)();
-	ctx = rcu_dereference(current->perf_event_ctxp);
+	/* Pairs with the RCU_INIT_POINTER()s in core.c. The field has no __rcu. */
+	ctx = READ_ONCE(current->perf_event_ctxp);
 	if (!ctx)
 		return false;
 	list_for_each_entry_rcu(event, &ctx->event_list, event_entry) {

@@ -94,6 +94,7 @@ static struct mm_struct *process_mm(struct task_struct *task)
 	task = task->flags & PF_KTHREAD ? NULL : find_lock_task_mm(task);
 	if (!task)
 		return NULL;
+	__acquire(&task->alloc_lock);
 	mm = task->mm;
 	mmget(mm);
 	task_unlock(task);
@@ -188,12 +189,13 @@ static DEFINE_SPINLOCK(last_pass_lock);
 /* Is a pass for @tgid a repeat? If so, or if it is @done, remember it from now on. */
 static bool is_repeat(pid_t tgid, bool done)
 {
-	guard(spinlock)(&last_pass_lock);
-	if (!done && !(last_pass.valid && last_pass.tgid == tgid &&
-		       time_before(jiffies, last_pass.expires)))
-		return false;
-	last_pass = (typeof(last_pass)) { tgid, jiffies + UNWIND_AHEAD_REPEAT, true };
-	return true;
+	spin_lock(&last_pass_lock);
+	done |= last_pass.valid && last_pass.tgid == tgid &&
+		time_before(jiffies, last_pass.expires);
+	if (done)
+		last_pass = (typeof(last_pass)) { tgid, jiffies + UNWIND_AHEAD_REPEAT, true };
+	spin_unlock(&last_pass_lock);
+	return done;
 }
 
 /**

@@ -153,7 +153,7 @@ static void group(struct thread *threads, size_t nr)
 	qsort(threads, nr, sizeof(*threads), compare_for_printing);
 }
 
-static Dwfl *dwfl;
+static struct Dwfl *dwfl;
 static int root = -1;
 
 /*

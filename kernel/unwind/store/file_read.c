@@ -215,7 +215,7 @@ static struct fetch *admit(struct fetch *new)
 	struct fetch *other, *same = NULL;
 	unsigned int total = 0;
 
-	guard(spinlock)(&fetches_lock);
+	lockdep_assert_held(&fetches_lock);
 	/* Pairs with unwind_file_forget(). */
 	if (READ_ONCE(backoff->inode) == inode && time_before(jiffies, backoff->until) &&
 	    uid_eq(backoff->opener, new->file->f_cred->fsuid))
@@ -264,9 +264,12 @@ bool unwind_wait_for(struct completion *done, unsigned long deadline, unsigned i
 static struct folio *fetch_copy(struct file *file, pgoff_t index, unsigned long deadline,
 				unsigned int flags)
 {
-	struct fetch *new = new_fetch(file, index, flags), *fetch = new ? admit(new) : NULL;
+	struct fetch *new = new_fetch(file, index, flags), *fetch;
 	struct folio *copy = NULL;
 
+	spin_lock(&fetches_lock);
+	fetch = new ? admit(new) : NULL;
+	spin_unlock(&fetches_lock);
 	if (fetch && fetch == new) {
 		get_file(file);
 		INIT_WORK(&new->work, fetch_page);

@@ -57,30 +57,32 @@ static struct unwind_slots *join(kuid_t user)
 	if (!new)
 		return NULL;
 	unwind_count(UNWIND_STAT_TABLE_QUEUED);
-	guard(spinlock)(&users_lock);
+	spin_lock(&users_lock);
 	hash_for_each_possible(users, slots, node, __kuid_val(user)) {
-		if (uid_eq(slots->user, user) && slots->cgroups == cgroups) {
-			slots->tasks++;
-			return slots;
-		}
+		if (uid_eq(slots->user, user) && slots->cgroups == cgroups)
+			break;
 	}
-	new->user = user;
-	new->cgroups = cgroups;
-	new->tasks = 1;
-	init_completion(&new->free);
-	new->free.done = UNWIND_MAX_COMPILERS_PER_USER;
-	hash_add(users, &new->node, __kuid_val(user));
-	return no_free_ptr(new);
+	if (!slots) {
+		slots = no_free_ptr(new);
+		*slots = (struct unwind_slots) { .user = user, .cgroups = cgroups };
+		init_completion(&slots->free);
+		slots->free.done = UNWIND_MAX_COMPILERS_PER_USER;
+		hash_add(users, &slots->node, __kuid_val(user));
+	}
+	slots->tasks++;
+	spin_unlock(&users_lock);
+	return slots;
 }
 
 static void leave(struct unwind_slots *slots)
 {
 	unwind_count_add(UNWIND_STAT_TABLE_QUEUED, -1);
-	guard(spinlock)(&users_lock);
-	if (--slots->tasks)
-		return;
-	hash_del(&slots->node);
-	kfree(slots);
+	spin_lock(&users_lock);
+	if (!--slots->tasks) {
+		hash_del(&slots->node);
+		kfree(slots);
+	}
+	spin_unlock(&users_lock);
 }
 
 /**

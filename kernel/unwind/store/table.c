@@ -178,25 +178,18 @@ static bool make_room(size_t bytes, bool ahead)
  */
 bool unwind_table_has_room(bool ahead)
 {
-	guard(spinlock)(&tables_lock);
-	return make_room(UNWIND_CHUNK_ESTIMATE, ahead);
+	bool has_room;
+
+	spin_lock(&tables_lock);
+	has_room = make_room(UNWIND_CHUNK_ESTIMATE, ahead);
+	spin_unlock(&tables_lock);
+	return has_room;
 }
 
-/**
- * unwind_table_insert - try to list a new table
- * @table: a table without chunks, with one reference. The caller pins its inode.
- * @ahead: no walk needs it yet
- *
- * Return: The table to use, with the caller's reference. That is another one if a task was
- * faster. Otherwise it is @table, which is not listed if there was no room.
- */
-struct unwind_table *unwind_table_insert(struct unwind_table *table, bool ahead)
+static struct unwind_table *insert(struct unwind_table *table, bool ahead)
 {
-	struct unwind_table *old;
+	struct unwind_table *old = lookup(table->key);
 
-	guard(rcu)();
-	guard(spinlock)(&tables_lock);
-	old = lookup(table->key);
 	/* The caller compiles with the headers that it has read itself, so they must agree. */
 	if (old && unwind_table_use(old) && unwind_version_equal(&old->version, &table->version) &&
 	    old->nr_chunks == table->nr_chunks && old->word_size == table->word_size) {
@@ -215,6 +208,23 @@ struct unwind_table *unwind_table_insert(struct unwind_table *table, bool ahead)
 	unwind_evict_add(&table->entry);
 	account(table->entry.bytes);
 	unwind_count_add(UNWIND_STAT_TABLE_FILES, 1);
+	return table;
+}
+
+/**
+ * unwind_table_insert - try to list a new table
+ * @table: a table without chunks, with one reference. The caller pins its inode.
+ * @ahead: no walk needs it yet
+ *
+ * Return: The table to use, with the caller's reference. That is another one if a task was
+ * faster. Otherwise it is @table, which is not listed if there was no room.
+ */
+struct unwind_table *unwind_table_insert(struct unwind_table *table, bool ahead)
+{
+	guard(rcu)();
+	spin_lock(&tables_lock);
+	table = insert(table, ahead);
+	spin_unlock(&tables_lock);
 	return table;
 }
 
@@ -265,10 +275,11 @@ void unwind_tables_forget(struct inode *inode)
 	guard(rcu)();
 	if (!lookup(inode))
 		return;
-	guard(spinlock)(&tables_lock);
+	spin_lock(&tables_lock);
 	table = lookup(inode);
 	if (table)
 		remove_table(table);
+	spin_unlock(&tables_lock);
 }
 
 /**
@@ -296,7 +307,7 @@ static unsigned long scan_entries(struct shrinker *shrinker, struct shrink_contr
 {
 	unsigned long i, freed = 0;
 
-	guard(spinlock)(&tables_lock);
+	spin_lock(&tables_lock);
 	for (i = 0; i < sc->nr_to_scan; i++) {
 		struct unwind_entry *entry = unwind_evict_step(false, false);
 
@@ -305,6 +316,7 @@ static unsigned long scan_entries(struct shrinker *shrinker, struct shrink_contr
 			freed++;
 		}
 	}
+	spin_unlock(&tables_lock);
 	return freed;
 }
 

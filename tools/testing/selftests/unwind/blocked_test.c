@@ -10,7 +10,7 @@
 
 static pid_t child;
 
-DEFAULTS_FIXTURE(blocked, if (child) kill_and_wait(child));
+DEFAULTS_FIXTURE(blocked, child ? kill_and_wait(child) : (void)0);
 
 static char last_line[64];
 
@@ -245,8 +245,9 @@ TEST_F(blocked, stack_is_never_torn)
 
 	if (!pin_to_cpu(1))
 		SKIP(return, "needs two CPUs");
-	ASSERT_EQ(0, pipe(wakeup) || pthread_create(&thread, NULL, restless, NULL) ||
-		     pthread_create(&thread, NULL, wake_often, NULL));
+	ASSERT_EQ(0, pipe(wakeup));
+	ASSERT_EQ(0, pthread_create(&thread, NULL, restless, NULL));
+	ASSERT_EQ(0, pthread_create(&thread, NULL, wake_often, NULL));
 	while (!__atomic_load_n(&truths[1].nr, __ATOMIC_RELAXED))
 		usleep(1000);
 	usleep(100000);
@@ -266,7 +267,7 @@ TEST_F(blocked, stack_is_never_torn)
 	}
 }
 
-static void become(uid_t user)
+static void become_user(uid_t user)
 {
 	if (setresuid(user, user, 0) || prctl(PR_SET_DUMPABLE, 1))
 		fail("cannot become user %u", user);
@@ -293,13 +294,13 @@ TEST_F(blocked, only_who_may_attach_can_read)
 
 	start(pause_as_user, &child, SYS_pause);
 	roots = open_stack(child, child);
-	become(USER + 1);
+	become_user(USER + 1);
 	/* This lets the user past the mode of the file. */
 	setfsuid(0);
 	EXPECT_EQ(-EACCES, open_stack(child, child));
 	EXPECT_EQ(-EACCES, read_stack(roots, new_stack()));
 	become_root();
-	become(USER);
+	become_user(USER);
 	EXPECT_TRUE(is_whole(child));
 	become_root();
 }
@@ -308,7 +309,7 @@ TEST_F(blocked, process_that_is_not_dumpable)
 {
 	start(pause_as_user, NULL, SYS_pause);
 	EXPECT_TRUE(is_whole(child));
-	become(USER);
+	become_user(USER);
 	EXPECT_EQ(-EACCES, open_stack(child, child));
 	become_root();
 }

@@ -6,7 +6,7 @@
 
 static pid_t child;
 
-DEFAULTS_FIXTURE(iterator, if (child) kill_and_wait(child));
+DEFAULTS_FIXTURE(iterator, child ? kill_and_wait(child) : (void)0);
 
 /* The contexts of both iterators have the task as their second member. */
 static int load_iterator(const char *target, struct program *p)
