@@ -9,15 +9,16 @@ set -euo pipefail
 row() {
 	local start
 
-	"$@" >/dev/null
+	"${@:2}" >/dev/null
 	empty_tables
 	start=${EPOCHREALTIME/./}
-	"$@" >/dev/null
-	echo "| ${*:1:$#-1} | $(((${EPOCHREALTIME/./} - start) / 1000)) |"
+	"${@:2}" >/dev/null
+	echo "| $1 | $(((${EPOCHREALTIME/./} - start) / 1000)) |"
 }
 
 start_threads 1000
 printf '| 1,000 threads | milliseconds |\n|---|--:|\n'
-row unwind-stacks "$pid"
-row eu-stack -p "$pid"
-row eu-stack -q -p "$pid"
+row 'unwind-stacks' unwind-stacks "$pid"
+row 'eu-stack' eu-stack -p "$pid"
+row 'without symbols: cat user_stack' cat "/proc/$pid"/task/*/user_stack
+row 'without symbols: eu-stack -q' eu-stack -q -p "$pid"

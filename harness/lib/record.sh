@@ -9,8 +9,9 @@ usual_period=2000000
 
 alive() { kill -0 "$recorder" 2>/dev/null; }
 
+# warm_up STATE: hiding the tables takes a shell, which then execs the subject.
 warm_up() {
-	until [[ -s group && (! $ready || -e ready) ]]; do
+	until [[ -s group && (! $ready || -e ready) && ($1 != hidden || -e hidden) ]]; do
 		alive && sleep 0.2 || return
 	done
 	sleep 1.5
@@ -29,7 +30,7 @@ hide_tables() {
 	done
 	# shellcheck disable=SC2016
 	command=(unshare -m sh -ec 'until [ "$1" = -- ]; do mount -B "$0$1" "$1"; shift; done
-		shift; exec "$@"' "$copies" "${files[@]}" -- "${command[@]}")
+		shift; : >hidden; exec "$@"' "$copies" "${files[@]}" -- "${command[@]}")
 }
 
 # Does process $1 have only code that is hidden?
@@ -60,7 +61,7 @@ record() {
 	"$BUILD/judge/record" recording "$(IFS=, && echo "${*:4}")" "${period:-$usual_period}" \
 		"$2" "$3" "${command[@]}" >group 2>messages &
 	recorder=$!
-	if warm_up && fill_stack "$(<group)" &&
+	if warm_up "$1" && fill_stack "$(<group)" &&
 		{ [[ $1 != hidden ]] || all_hidden "$(<group)"; }; then
 		kill -USR1 $recorder
 	else

@@ -33,7 +33,7 @@ profile() {
 	local output
 
 	output=$(user_make profile) && grep -qw Py_BytesMain <<<"$output" &&
-		grep -E '^(9.|100)\..% of [0-9]{3,} user stacks are whole' <<<"$output" &&
+		grep -E '^(9.|100)\..% of [0-9]{3,} walks of user stacks are whole' <<<"$output" &&
 		grep -q '<title>__libc_start_main' "$BUILD/out/commands/flamegraph.svg" &&
 		records | grep CALLCHAIN_DEFERRED
 }

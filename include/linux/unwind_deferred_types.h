@@ -17,7 +17,7 @@ struct unwind_cache;
  * @cache: the stack that belongs to @cookie
  * @buffer: holds the entries of @cache, from the first walk until exec or exit
  * @capacity: the number of entries in @buffer
- * @hurried: the walk for @cache was told not to wait, so another may find more
+ * @no_wait: the walk for @cache was told not to wait, so another may find more
  * @lookups: what earlier walks have looked up, or NULL; kept until exec or exit
  * @deadline: when the walk for @cookie and its callbacks must stop waiting, in jiffies
  * @backoff_until: walks do not wait at all until then, because one has timed out
@@ -33,7 +33,7 @@ struct unwind_task_info {
 	struct unwind_stacktrace	cache;
 	unsigned long			*buffer;
 	unsigned int			capacity;
-	bool				hurried;
+	bool				no_wait;
 	struct unwind_cache		*lookups;
 	unsigned long			deadline;
 	unsigned long			backoff_until;

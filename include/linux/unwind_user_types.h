@@ -47,7 +47,8 @@ enum unwind_user_end {
  * @UNWIND_REASON_STACK_ABSENT: a page of the stack is not present, and the walk may not sleep
  * @UNWIND_REASON_NO_MEMORY: see UNWIND_END_NO_MEMORY
  * @UNWIND_REASON_MOVED: see UNWIND_END_MOVED
- * @UNWIND_REASON_NOT_READ: the walk may sleep, but could not read the table for a frame in time
+ * @UNWIND_REASON_NOT_READ: the walk may sleep, but could not read the table for a frame in time, or
+ *	had no memory to compile it
  * @UNWIND_REASON_STACK_UNREADABLE: the walk may sleep, but could not read a page of the stack
  * @UNWIND_REASON_COPIED_TEXT: the program has replaced its whole text segment with a copy in
  *	anonymous memory, and the frame pointer leads to no caller

@@ -84,7 +84,7 @@ static bool can_improve(const struct unwind_task_info *info, unsigned int depth)
 
 	if (cache->end == UNWIND_END_DEPTH && cache->nr < depth)
 		return true;
-	return info->hurried && time_before(jiffies, info->deadline) &&
+	return info->no_wait && time_before(jiffies, info->deadline) &&
 	       cache->reason >= UNWIND_REASON_NO_ENTRY;
 }
 
@@ -114,7 +114,7 @@ void unwind_deferred_fill_cache(struct unwind_task_info *info, unsigned long sta
 		barrier();
 	}
 
-	info->hurried = !time_before(jiffies, info->deadline);
+	info->no_wait = !time_before(jiffies, info->deadline);
 	if (state & UNWIND_STALE)
 		cache_ip_only(info, UNWIND_END_MOVED);
 	else if (!info->buffer && !allocate(info))

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A stack is whole whichever allocation for its tables fails. Needs CONFIG_FAILSLAB. */
+/* A failed allocation for the tables costs one stack some callers. Needs CONFIG_FAILSLAB. */
 #include "plugins.h"
+#include "verdict.h"
 
 #define FAILSLAB	DEBUGFS "/failslab"
 #define ALLOCATIONS	10
@@ -27,7 +28,16 @@ static opaque long arm_below_plugin(void *through)
 	return ((through_t)through)(arm, NULL, (void **)&callers.ips[slot]);
 }
 
-TEST_F(compiled, stack_is_whole_without_memory)
+/* The frame pointer may skip callers. The outermost of them are not noted. */
+static bool has_only_callers(const struct stack *got)
+{
+	struct frames found = { got->ips + 1, got->nr - 1 }, all = { noted->ips, noted->nr };
+	unsigned int inside = first_frame_outside(found, all);
+
+	return inside == found.nr || (inside && found.ips[inside - 1] == all.ips[all.nr - 1]);
+}
+
+TEST_F(compiled, failed_allocation_invents_and_keeps_nothing)
 {
 	char *ignoring = read_file(FAILSLAB "/ignore-gfp-wait", NULL);
 	struct plugin p = load("big");
@@ -57,7 +67,9 @@ TEST_F(compiled, stack_is_whole_without_memory)
 		failed += pread(fail_nth, &left, 1, 0) == 1 && left == '0';
 		EXPECT_EQ(1, write(fail_nth, "0", 1));
 		STOP(&self->r);
-		EXPECT_TRUE(all_whole(&self->r, 1));
+		ASSERT_EQ(1, self->r.nr_records);
+		EXPECT_TRUE(has_only_callers(self->r.samples[0].stack));
+		EXPECT_WHOLE(through);
 	}
 	write_file(FAILSLAB "/ignore-gfp-wait", ignoring);
 	/* At least a table, a compiler and a chunk, for this program and for the plugin. */
