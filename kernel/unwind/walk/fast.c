@@ -159,7 +159,7 @@ static __always_inline bool follow_cached(struct fast_walk *f, struct unwind_wal
 static __always_inline void follow_tables(struct unwind_walk *w, const struct unwind_user_abi *abi)
 {
 	const struct unwind_code *code = w->cache->codes;
-	struct unwind_cached_rule *rules = w->cache->rules;
+	struct unwind_cached_rule *rules = w->cache->rules_valid ? w->cache->rules : NULL;
 	unsigned int insertions = UNWIND_CACHED_RULES / 2;
 	const struct unwind_rule *rule, *last = NULL;
 	struct fast_walk f __uninitialized;
@@ -232,7 +232,10 @@ static noinline bool after_fp(struct unwind_walk *w)
 	return false;
 }
 
-/* The cache has been emptied, or has no room for rules. */
+/*
+ * The cache has been emptied, or has no room for rules. Rules are not cached at once, because
+ * that is wasted on a process that maps code between its samples, or has only one.
+ */
 static noinline void refill(struct unwind_walk *w)
 {
 	struct unwind_mapping map __uninitialized;
@@ -241,8 +244,7 @@ static noinline void refill(struct unwind_walk *w)
 	if (!cache->nr_codes) {
 		unwind_code_get(w, unwind_code_address(&w->frame), &map);
 		unwind_stack_cache(w, w->frame.sp);
-	}
-	if (cache->rules && cache->nr_codes) {
+	} else if (cache->rules) {
 		memset(cache->rules, 0, UNWIND_CACHED_RULES * sizeof(*cache->rules));
 		cache->rules_valid = true;
 	}
