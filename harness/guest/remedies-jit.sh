@@ -5,10 +5,10 @@
 . "$(dirname "$0")/../lib/why.sh"
 cd "$TMPDIR" && hold_tracepoint || exit
 
-# profile SECONDS COMMAND...
+# profile CALL-GRAPH SECONDS COMMAND...
 profile() {
-	"$why" -o report perf record -q -N -B --no-bpf-event -o data -g -e cpu-clock -F 99 \
-		timeout "$@" >/dev/null
+	"$why" -o report perf record -q -N -B --no-bpf-event -o data -e cpu-clock -F 99 \
+		--call-graph "$1" timeout "${@:2}" >/dev/null
 	sed 's/^/# /' report
 }
 share_is() { awk "NR == 1 { exit !(\$1 + 0 $1) }" report; }
@@ -16,14 +16,16 @@ share_is() { awk "NR == 1 { exit !(\$1 + 0 $1) }" report; }
 java() {
 	local jvm=(/usr/lib/jvm/default-java/bin/java -cp "$BUILD/runtimes") flag
 
-	profile 20 "${jvm[@]}" Collections && share_is '< 90' &&
+	profile fp 20 "${jvm[@]}" Collections && share_is '< 90' &&
 		flag=$(grep -oP 'Start the JVM with \K\S+' report) &&
-		profile 20 "${jvm[@]}" "$flag" Collections && share_is '>= 97' && lacks PreserveFrame
+		profile fp 20 "${jvm[@]}" "$flag" Collections && share_is '>= 97' && lacks PreserveFrame
 }
 check "a JVM is told its flag, once" java
 
+# Under emulation, exec cannot compile all of node in its second. A deferred walk does not need that.
 node() {
-	profile 15 node -e 'for (;;) JSON.parse(JSON.stringify([...Array(999).keys()].sort()))' &&
+	profile fp,defer 15 \
+		node -e 'for (;;) JSON.parse(JSON.stringify([...Array(999).keys()].sort()))' &&
 		share_is '>= 97' && lacks '[Bb]uild it|JVM'
 }
 check "node is not to be rebuilt" node

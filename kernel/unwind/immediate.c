@@ -104,7 +104,9 @@ static bool mend(struct unwind_immediate_info *info, unsigned long addr)
 	unwind_ahead_after_miss(addr, deadline);
 	mended = !rehearse(info->cache, entries, UNWIND_ATOMIC, deadline);
 	set_busy(info->cache, false);
-	unwind_wait_end(deadline, &info->backoff_until);
+	/* Otherwise the time has gone to other tasks, or to compiling ahead. */
+	if (!mended)
+		unwind_wait_end(deadline, &info->backoff_until);
 	kfree(entries);
 	return mended;
 }

@@ -29,7 +29,7 @@
 /* How long a task does not wait at all once it has hit that timeout. */
 #define UNWIND_WALK_BACKOFF		(10 * HZ)
 
-/* How long after its deadline a walk still parses tables that are in the page cache. */
+/* How much longer than it may wait a walk may parse tables that are in the page cache. */
 #define UNWIND_PARSE_GRACE		(HZ / 10)
 
 /*

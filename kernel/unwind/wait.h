@@ -32,18 +32,23 @@ static inline void unwind_wait_end(unsigned long deadline, unsigned long *backof
 		*backoff_until = jiffies + UNWIND_WALK_BACKOFF;
 }
 
+/* In do_exit() SIGKILL is no longer pending, so a killable wait could not be interrupted there. */
+static inline bool unwind_current_is_killed(void)
+{
+	/* group_exit_code was set under siglock before this task took the signal. */
+	return fatal_signal_pending(current) ||
+	       (current->flags & PF_SIGNALED && current->signal->group_exit_code == SIGKILL);
+}
+
 /**
  * unwind_may_wait - may the current task start to wait for a lock or a page?
  * @deadline: when its time for waiting is up, in jiffies
  *
- * Return: false after @deadline, and if the task has been killed. In do_exit()
- * SIGKILL is no longer pending, so a killable wait could not be interrupted there.
+ * Return: false after @deadline, and if the task has been killed.
  */
 static inline bool unwind_may_wait(unsigned long deadline)
 {
-	/* group_exit_code was set under siglock before this task took the signal. */
-	return time_before(jiffies, deadline) && !fatal_signal_pending(current) &&
-	       !(current->flags & PF_SIGNALED && current->signal->group_exit_code == SIGKILL);
+	return time_before(jiffies, deadline) && !unwind_current_is_killed();
 }
 
 #endif /* _UNWIND_WAIT_H */

@@ -6,6 +6,8 @@
  * is compiled, and an atomic walk makes no other. The second locks the VMA, to get
  * a reference on the file and read its tables.
  */
+#include <linux/sched/cputime.h>
+
 #include "../store/file_read.h"
 #include "../store/load.h"
 #include "code.h"
@@ -132,6 +134,23 @@ static enum unwind_answer find_compiled(struct unwind_walk *w, unsigned long add
 	return UNWIND_NOT_KNOWN_YET;
 }
 
+/*
+ * The work for one address is bounded, and this bounds the number of addresses. On a busy machine
+ * the deadline can pass while a task has hardly run, so a walk of its own stack counts CPU time.
+ */
+static bool may_parse(struct unwind_walk *w)
+{
+	long left = w->deadline - jiffies;
+	u64 used;
+
+	if (unwind_walk_is_remote(w) || unwind_current_is_killed())
+		return left + UNWIND_PARSE_GRACE >= 0;
+	used = task_sched_runtime(current);
+	if (!w->parse_until)
+		w->parse_until = used + jiffies_to_nsecs(max(left, 0) + UNWIND_PARSE_GRACE);
+	return used < w->parse_until;
+}
+
 static noinline enum unwind_answer load_rule(struct unwind_walk *w, unsigned long addr,
 					     struct unwind_rule *rule)
 {
@@ -140,8 +159,7 @@ static noinline enum unwind_answer load_rule(struct unwind_walk *w, unsigned lon
 	enum unwind_answer answer;
 	int err;
 
-	/* The work for one address is bounded, and this bounds the number of addresses. */
-	if (time_after(jiffies, w->deadline + UNWIND_PARSE_GRACE))
+	if (!may_parse(w))
 		return UNWIND_NOT_KNOWN_YET;
 	err = find_mapping(w, addr, wait ? UNWIND_PIN_FILE_WAIT : UNWIND_PIN_FILE, &map);
 	if (err)

@@ -83,6 +83,7 @@ enum unwind_context {
  * @unread_at: the last address of the stack that could not be read
  * @trampoline: the uretprobe trampoline, or 0 if no return is probed
  * @deadline: when to stop waiting for locks and files, in jiffies
+ * @parse_until: the CPU time of the task at which it stops parsing tables, or 0 before the first
  * @page: the page that was last read without a load from user space, with a
  *	reference until unwind_walk_finish(); or NULL
  * @page_addr: its user address
@@ -111,6 +112,7 @@ struct unwind_walk {
 	unsigned long			unread_at;
 	unsigned long			trampoline;
 	unsigned long			deadline;
+	u64				parse_until;
 	struct page			*page;
 	unsigned long			page_addr;
 	const struct unwind_user_regs	*regs;
@@ -239,6 +241,7 @@ static __always_inline void unwind_walk_start(struct unwind_walk *w, struct task
 	w->missed = 0;
 	w->trampoline = unwind_uretprobe_trampoline(task, mm);
 	w->deadline = jiffies + UNWIND_WALK_TIMEOUT;
+	w->parse_until = 0;
 	w->page = NULL;
 	w->regs = regs;
 	w->task = task;

@@ -431,9 +431,13 @@ static bool is_lone_tail_call(const struct unwind_graph *g, unsigned int i)
 {
 	const struct unwind_node *node = &g->nodes[i];
 
-	return i && is_indirect_jump(node) && is_aligned(g, node) && !node->jumped_to &&
-	       !unwind_falls_through(node - 1) && unwind_rule_is_entry(&node[-1].rule) &&
-	       node[1].padding && unwind_starts_function(g, i + 1);
+	if (!i || !is_indirect_jump(node) || !is_aligned(g, node) || node->jumped_to ||
+	    !node[1].padding || !unwind_starts_function(g, i + 1))
+		return false;
+	/* Had the call been taken to return, the node would have a rule by now. */
+	if (node[-1].flow == UNWIND_FLOW_CALL)
+		return node->padding;
+	return !unwind_falls_through(node - 1) && unwind_rule_is_entry(&node[-1].rule);
 }
 
 /* Step 6. It goes backwards, as the rules do. */

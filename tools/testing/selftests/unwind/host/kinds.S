@@ -223,6 +223,19 @@ conflicting:
 	call 1b
 	mov %rcx, %rsp
 	ret
+	.p2align 4
+2:	ud2
+	.p2align 4
+	push %rbx
+	jz 3f
+	pop %rbx
+	ret
+3:	call 2b
+	.p2align 4
+	expect "sp+8,fp+0,start", "an indirect jump after a call that does not return"
+	jmp *%rdx
+	.p2align 4
+	ret
 
 /* The linker puts this at the end of the executable segment. */
 	.section .rodata
