@@ -25,7 +25,7 @@ static long copy_user_stack(struct task_struct *task, void *buf, u32 size, u32 s
 		return -EFAULT;
 	depth = min(depth, UNWIND_USER_MAX_ENTRIES);
 	trace.entries = kmalloc_array(depth, sizeof(*trace.entries), UNWIND_GFP);
-	/* An iterator over VMAs holds mmap_lock. */
+	/* An iterator over VMAs holds mmap_lock. Older releases of 6.12 let it be sleepable. */
 	ret = trace.entries ? unwind_blocked(task, mm, &trace, depth, false) : -ENOMEM;
 	mmput_async(mm);
 

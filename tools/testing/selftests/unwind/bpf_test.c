@@ -236,7 +236,7 @@ static opaque long run_on_shared_stack(void *sleepable)
 	return call_on_stack(shared_stack + STACK_SIZE, below_fat_frames, sleepable);
 }
 
-/* Only a walk that may sleep maps an absent page of the stack. */
+/* Only a walk that may sleep reads an absent page of the stack. None maps a shared one. */
 static void expect_sleep(struct __test_metadata *_metadata, enum context context, bool sleeps)
 {
 	int results = new_map(BPF_MAP_TYPE_ARRAY, sizeof(struct result), 1, BPF_F_MMAPABLE);
@@ -257,7 +257,7 @@ static void expect_sleep(struct __test_metadata *_metadata, enum context context
 	ASSERT_LT(0, s.result->ret);
 	stack->nr = s.result->ret / 8;
 	memcpy(stack->ips, s.result->ips, s.result->ret);
-	EXPECT_EQ(sleeps, s.outer_page_is_mapped);
+	EXPECT_FALSE(s.outer_page_is_mapped);
 	EXPECT_EQ(sleeps, has_frames(stack, 1, noted));
 	/* These callers are on pages that are present. */
 	noted->nr = 2;

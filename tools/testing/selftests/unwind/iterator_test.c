@@ -96,10 +96,9 @@ TEST_F(iterator, over_tasks)
 	expect_sleeper(_metadata, "bpf_iter_task");
 }
 
-/* This one holds mmap_lock. */
-TEST_F(iterator, over_vmas)
+TEST_F(iterator, over_files)
 {
-	expect_sleeper(_metadata, "bpf_iter_task_vma");
+	expect_sleeper(_metadata, "bpf_iter_task_file");
 }
 
 TEST_F(iterator, frames_are_skipped)
