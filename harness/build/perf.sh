@@ -25,5 +25,6 @@ for file in $(new_files | sed -n 's|^tools/perf/\(.*\)\.c$|\1|p'); do
 done
 mkdir -p "$BUILD/bin"
 ln -sf ../perf/perf "$BUILD/bin/perf"
-step unwind-stacks "Building unwind-stacks" \
+# "make check-series" also builds trees that end before this tool.
+[[ ! -e $TREE/tools/unwind/Makefile ]] || step unwind-stacks "Building unwind-stacks" \
 	make -C "$TREE/tools/unwind" CC="${CROSS_COMPILE}gcc -Werror" OUTPUT="$BUILD/bin"
