@@ -29,15 +29,18 @@ bool unwind_is_in_code(struct unwind_walk *w, const struct unwind_frame *frame)
 	return !IS_ERR(code) || code == ERR_PTR(-ENODATA);
 }
 
-static bool is_sigreturn(struct unwind_walk *w, const struct unwind_frame *frame)
+static bool has_sigreturn_at(struct unwind_walk *w, unsigned long addr)
 {
 	u8 code[ARCH_UNWIND_USER_MAX_SIGRETURN] = {};
 
-	if (frame->rule.flags & UNWIND_RULE_SIGNAL)
-		return true;
 	/* If this fails, the address alone must tell. */
-	unwind_code_read(w, frame->ip, 0, code, sizeof(code));
-	return arch_unwind_user_is_sigreturn(w->mm, frame->ip, code);
+	unwind_code_read(w, addr, 0, code, sizeof(code));
+	return arch_unwind_user_is_sigreturn(w->mm, addr, code);
+}
+
+static bool is_sigreturn(struct unwind_walk *w, const struct unwind_frame *frame)
+{
+	return frame->rule.flags & UNWIND_RULE_SIGNAL || has_sigreturn_at(w, frame->ip);
 }
 
 /**
@@ -102,6 +105,16 @@ bool unwind_starts_coroutine(struct unwind_walk *w)
 	return !unwind_is_return_address(w, frame);
 }
 
+/* Is the innermost frame that of a signal handler which has pushed no frame record? */
+static bool is_leaf_handler(struct unwind_walk *w)
+{
+	const struct unwind_user_abi *abi = unwind_walk_abi(w);
+	unsigned long link = arch_unwind_user_strip(w->regs->gpr[abi->link]), recorded;
+
+	return unwind_stack_read(w, w->frame.fp + abi->record_ra, &recorded) == UNWIND_CONTINUE &&
+	       arch_unwind_user_strip(recorded) != link && has_sigreturn_at(w, link);
+}
+
 /**
  * unwind_at_signal_record - does the frame pointer lead to the record in a signal frame?
  * @w: the walk
@@ -109,12 +122,15 @@ bool unwind_starts_coroutine(struct unwind_walk *w)
  * With a link register, the kernel puts a frame record in the signal frame. It holds the
  * link register of the interrupted code, which may be stale, and not the interrupted address.
  *
- * Return: true if the current frame is the signal trampoline of such an architecture.
+ * Return: true on such an architecture, if the current frame is the signal trampoline, or
+ * returns there through the link register.
  */
 bool unwind_at_signal_record(struct unwind_walk *w)
 {
 	if (unwind_walk_abi(w)->call_size)
 		return false;
+	if (w->nr == 1 && is_leaf_handler(w))
+		return true;
 	/* A compiled table has a rule for the trampoline. */
 	return w->frame.answer == UNWIND_NOT_KNOWN_YET ? is_sigreturn(w, &w->frame) :
 							 w->frame.rule.flags & UNWIND_RULE_SIGNAL;

@@ -35,7 +35,10 @@
 			"\xbf\x03\x00\x91\xfd\x7b\xc1\xa8\xc0\x03\x5f\xd6"
 #define JIT_GETPPID	"\xfd\x7b\xbf\xa9\xfd\x03\x00\x91\xa8\x15\x80\xd2\x01\x00\x00\xd4" \
 			"\xfd\x7b\xc1\xa8\xc0\x03\x5f\xd6"
-/* The offset of the instruction after its system call. */
+/* The same without a record. */
+#define LEAF_GETPPID	"\x1f\x20\x03\xd5\x1f\x20\x03\xd5\xa8\x15\x80\xd2\x01\x00\x00\xd4" \
+			"\xc0\x03\x5f\xd6"
+/* The offset of the instruction after the system call, in both. */
 #define JIT_GETPPID_IP	16
 #else
 #define PAUSE_EVENT	"syscalls/sys_enter_pause"
@@ -50,6 +53,7 @@
 #define ASM_GETPPID	"mov $" NUMBER(SYS_getppid) ", %eax; syscall;"
 #define JIT_CALL	"\x55\x48\x89\xe5\x50\x50\xff\xd7\xc9\xc3"
 #define JIT_GETPPID	"\x55\x48\x89\xe5\xb8\x6e\x00\x00\x00\x0f\x05\x5d\xc3"
+#define LEAF_GETPPID	"\x90\x90\x90\x90\xb8\x6e\x00\x00\x00\x0f\x05\xc3"
 #define JIT_GETPPID_IP	11
 #else
 #define context_ip(context)	(((ucontext_t *)(context))->uc_mcontext.gregs[REG_EIP])

@@ -199,14 +199,15 @@ static opaque void note_by_libgcc(int signal)
 }
 
 /* On arm64, the record in the signal frame has a link register that is no caller. */
-TEST_F(misses, signal_frame)
+static void expect_true_callers_of_handler(struct __test_metadata *_metadata, fixture_t *self,
+					   const FIXTURE_VARIANT(misses) *variant, const char *code)
 {
 	sighandler_t handlers[2] = { note_by_libgcc };
 	struct walk walk;
 
 	/* The first call loads libgcc, which a handler must not do. */
 	backtrace((void **)truth.ips, 1);
-	map_missing(self, variant->cause, with_record);
+	map_missing(self, variant->cause, code);
 	handlers[1] = self->code;
 	for (int round = 0; round < 2; round++) {
 		asm volatile("" : "+r"(round));
@@ -218,6 +219,18 @@ TEST_F(misses, signal_frame)
 	truth.ips[0] = (uintptr_t)self->code + JIT_GETPPID_IP;
 	EXPECT_TRUE(is_within(walk.stack, &truth));
 	EXPECT_STREQ(variant->immediate ? "not_compiled" : "not_read", walk.reason);
+}
+
+TEST_F(misses, signal_frame)
+{
+	expect_true_callers_of_handler(_metadata, self, variant, with_record);
+}
+
+TEST_F(misses, signal_frame_below_a_leaf)
+{
+	static const char leaf[24] = LEAF_GETPPID;
+
+	expect_true_callers_of_handler(_metadata, self, variant, leaf);
 }
 
 TEST_HARNESS_MAIN
