@@ -6,14 +6,12 @@ set -euo pipefail
 . "$(dirname "$0")/../lib/threads.sh"
 
 # The first run reads the tool's files from the host.
-row() {
-	local start
+quietly() { "$@" >/dev/null; }
 
-	"${@:2}" >/dev/null
+row() {
+	quietly "${@:2}"
 	empty_tables
-	start=${EPOCHREALTIME/./}
-	"${@:2}" >/dev/null
-	echo "| $1 | $(((${EPOCHREALTIME/./} - start) / 1000)) |"
+	echo "| $1 | $(busy_milliseconds quietly "${@:2}") |"
 }
 
 start_threads 1000

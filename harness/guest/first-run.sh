@@ -26,16 +26,6 @@ microseconds() {
 	echo $((${EPOCHREALTIME/./} - start))
 }
 
-# Waiting for the host's files makes the emulator's clock jump. This leaves out idle time.
-busy_milliseconds() {
-	local before
-
-	before=$(</proc/uptime)
-	"$@"
-	awk -v before="$before" '{ split(before, b, " "); printf "%.0f", 1000 * ($1 - $2 - b[1] + b[2]) }' \
-		/proc/uptime
-}
-
 printf '| from empty tables | samples | whole | false |\n|---|--:|--:|--:|\n'
 for program in "${programs[@]}"; do
 	busy "$program" && start_cold

@@ -9,12 +9,24 @@ usual_period=2000000
 
 alive() { kill -0 "$recorder" 2>/dev/null; }
 
+# Deriving rules takes seconds under emulation. Wait for half a second without a miss.
+until_compiled() {
+	local misses
+
+	for _ in {1..60}; do
+		misses=$(counter table_misses)
+		sleep 0.5
+		((misses != $(counter table_misses))) || break
+	done
+}
+
 # warm_up STATE: hiding the tables takes a shell, which then execs the subject.
 warm_up() {
 	until [[ -s group && (! $ready || -e ready) && ($1 != hidden || -e hidden) ]]; do
 		alive && sleep 0.2 || return
 	done
 	sleep 1.5
+	[[ $1 != hidden ]] || until_compiled
 }
 
 # Run the command in a mount namespace, where copies without tables cover its files. The judge is

@@ -52,13 +52,10 @@ bool unwind_stack_cache(struct unwind_walk *w, unsigned long addr)
 	return true;
 }
 
-/* Make @w->page the page at @addr. The next frames are likely to be there too. */
-static bool hold_page(struct unwind_walk *w, unsigned long addr)
+static noinline bool change_page(struct unwind_walk *w, unsigned long addr)
 {
 	unsigned int flags = 0;
 
-	if (w->page && w->page_addr == (addr & PAGE_MASK))
-		return true;
 	if (w->page)
 		put_page(w->page);
 
@@ -72,6 +69,12 @@ static bool hold_page(struct unwind_walk *w, unsigned long addr)
 	/* That may have slept for long. */
 	unwind_cache_check(w->cache, w->mm);
 	return w->page;
+}
+
+/* Make @w->page the page at @addr. The next frames are likely to be there too. */
+static bool hold_page(struct unwind_walk *w, unsigned long addr)
+{
+	return (w->page && w->page_addr == (addr & PAGE_MASK)) || change_page(w, addr);
 }
 
 static bool read_through_page(struct unwind_walk *w, unsigned long addr, unsigned long *word)
@@ -91,7 +94,7 @@ static bool read_present(struct unwind_walk *w, unsigned long addr, unsigned lon
 	bool tags;
 	int err;
 
-	if (!unwind_stack_cache(w, addr))
+	if (unwind_walk_is_remote(w) || !unwind_stack_cache(w, addr))
 		return false;
 
 	pagefault_disable();

@@ -44,7 +44,8 @@ static enum unwind_user_end read_register(struct unwind_walk *w, unsigned int re
 }
 
 /* Evaluate one of the values of a rule. */
-static enum unwind_user_end evaluate(struct step *s, u8 base, long offset, unsigned long *value)
+static __always_inline enum unwind_user_end evaluate(struct step *s, u8 base, long offset,
+						     unsigned long *value)
 {
 	enum unwind_user_end end = UNWIND_CONTINUE;
 	u8 from = base & ~UNWIND_LOAD;

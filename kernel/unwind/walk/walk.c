@@ -53,6 +53,15 @@ static noinline void fp_fast_path(struct unwind_walk *w)
 		follow_fp(w, arch_unwind_user_abi(4));
 }
 
+/* It loads from user space, so it cannot walk another task. */
+static __always_inline void fast_path(struct unwind_walk *w)
+{
+	if (unwind_walk_uses_tables(w))
+		unwind_tables_fast_path(w);
+	else
+		fp_fast_path(w);
+}
+
 /* Without tables, the caller is the one that the architecture's walker would find. */
 static enum unwind_user_end fp_caller(struct unwind_walk *w, struct unwind_frame *caller)
 {
@@ -131,10 +140,8 @@ enum unwind_user_end unwind_walk_run(struct unwind_walk *w, unsigned long *entri
 		entries[w->nr++] = w->frame.ip;
 
 	while (w->nr < max) {
-		if (unwind_walk_uses_tables(w))
-			unwind_tables_fast_path(w);
-		else
-			fp_fast_path(w);
+		if (!unwind_walk_is_remote(w))
+			fast_path(w);
 		if (w->nr == max)
 			break;
 		end = advance(w);

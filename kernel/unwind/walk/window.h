@@ -66,7 +66,7 @@ static __always_inline bool unwind_window_open(struct unwind_window *win,
 
 	/* With this margin, all slots of a simple rule are in the mapping if its CFA is. */
 	if (sp - start >= size || sp - start < UNWIND_SIMPLE_REACH ||
-	    !IS_ALIGNED(sp, abi->word_size) || unwind_walk_is_remote(w) || w->trampoline)
+	    !IS_ALIGNED(sp, abi->word_size) || w->trampoline)
 		return false;
 	win->limit = start + size + 1;
 	pagefault_disable();

@@ -51,6 +51,7 @@ enum unwind_locking { UNWIND_LOCKLESS, UNWIND_TRY_LOCK };
 #define rcu_dereference_raw(p)	READ_ONCE(p)
 #define smp_load_acquire(p)	__atomic_load_n(p, __ATOMIC_ACQUIRE)	/* as the kernel's */
 
+struct file;
 struct inode;
 struct mm_struct;
 struct task_struct;
