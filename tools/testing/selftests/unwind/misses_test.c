@@ -51,6 +51,7 @@ FIXTURE_TEARDOWN(misses)
 }
 
 #define fixture_t	FIXTURE_DATA(misses)
+#define variant_t	FIXTURE_VARIANT(misses)
 
 /* Put @code into a new file that has no entry for it, and that the next walk misses in. */
 static void map_missing(fixture_t *self, enum cause cause, const void *code)
@@ -200,7 +201,7 @@ static opaque void note_by_libgcc(int signal)
 
 /* On arm64, the record in the signal frame has a link register that is no caller. */
 static void expect_true_callers_of_handler(struct __test_metadata *_metadata, fixture_t *self,
-					   const FIXTURE_VARIANT(misses) *variant, const char *code)
+					   const variant_t *variant, const char *code)
 {
 	sighandler_t handlers[2] = { note_by_libgcc };
 	struct walk walk;

@@ -78,6 +78,12 @@ void unwind_code_revalidate(struct unwind_walk *w)
 	unwind_code_check(&cache);
 }
 
+/* No walk here compiles a table, so this is never called. */
+void unwind_code_close(struct unwind_walk *w)
+{
+	abort();
+}
+
 /* Every frame here has a rule. After the first walk, this only finds the outermost frame. */
 enum unwind_user_end unwind_find_caller(struct unwind_walk *w, struct unwind_frame *caller)
 {
