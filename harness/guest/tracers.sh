@@ -42,6 +42,8 @@ for program in "${programs[@]}"; do
 	check "bpftrace, profile: $program" in_map whole profile "$program"
 done
 
+# This makes the input with another process of the same name, which must not be traced.
+writing xz
 tracefs=/sys/kernel/tracing/instances/tracers
 event=$tracefs/events/syscalls/sys_enter_write
 mkdir $tracefs
