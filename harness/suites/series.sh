@@ -34,7 +34,7 @@ letter() {
 	local letter=$copy/build/series/0000-cover-letter.eml
 
 	grep "^Subject: .PATCH 0*/$(patch_names | wc -l). unwind: " "$letter" &&
-		grep "^- Stacks of Debian's" "$letter" && ! grep -E '^@.*@$|\*\*\* ' "$letter" &&
+		grep "^- In the first run after boot" "$letter" && ! grep -E '^@.*@$|\*\*\* ' "$letter" &&
 		! grep -r '^Signed-off-by' "$copy/build/series"
 }
 check "the cover letter has the README's figures, and nothing is signed" letter

@@ -7,6 +7,7 @@
  */
 #include <linux/oom.h>
 #include <linux/pid_namespace.h>
+#include <linux/sched/cputime.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
 #include <linux/task_work.h>
@@ -142,7 +143,10 @@ static struct task_struct *next_process(int *nr)
  */
 void __unwind_ahead_mapped(unsigned long addr)
 {
-	struct pass pass = { .deadline = jiffies + UNWIND_WALK_TIMEOUT };
+	long left = UNWIND_WALK_TIMEOUT;
+	struct pass pass = {};
+	unsigned int round;
+	u64 start;
 
 	/* An exec compiles its mappings at its end. */
 	if (!unwind_immediate_enabled() || (addr && current->in_execve) ||
@@ -152,10 +156,19 @@ void __unwind_ahead_mapped(unsigned long addr)
 	    !(IS_ENABLED(CONFIG_PERF_EVENTS) && perf_event_covers_current()))
 		return;
 
-	if (addr)
-		compile_at(addr, &pass);
-	else
-		compile_process(current, &pass);
+	/* On a busy CPU the deadline passes while the task hardly runs. It may then use the rest. */
+	start = task_sched_runtime(current);
+	for (round = 0; round < UNWIND_AHEAD_ROUNDS && left > 0; round++) {
+		pass.deadline = jiffies + left;
+		if (addr)
+			compile_at(addr, &pass);
+		else
+			compile_process(current, &pass);
+		if (time_before(jiffies, pass.deadline) || unwind_current_is_killed())
+			break;
+		left = UNWIND_WALK_TIMEOUT - nsecs_to_jiffies(task_sched_runtime(current) - start);
+		pass.only_local = true;
+	}
 }
 
 /**

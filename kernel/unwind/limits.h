@@ -121,6 +121,12 @@
 #define UNWIND_AHEAD_CHUNKS		1024
 #define UNWIND_AHEAD_DERIVED_CHUNKS	64
 
+/*
+ * How often a task that maps local files may reach its deadline, while it has used less CPU
+ * time than UNWIND_WALK_TIMEOUT.
+ */
+#define UNWIND_AHEAD_ROUNDS		8
+
 /* How long a tracer that starts may compile, and for how long it need not do that again. */
 #define UNWIND_AHEAD_TIMEOUT		(2 * HZ)
 #define UNWIND_AHEAD_REPEAT		HZ

@@ -223,7 +223,8 @@ conflicting:
 	call 1b
 	mov %rcx, %rsp
 	ret
-	.p2align 4
+
+	new_chunk
 2:	ud2
 	.p2align 4
 	push %rbx
