@@ -14,9 +14,12 @@ bcc.BPF.sym = staticmethod(lambda address, *unused, **options: b"%x" % address)
 del sys.argv[0]
 runpy.run_path(sys.argv[0], run_name="__main__")'
 
+# The tools' own stacks must not pass for those of the program python3.
+ln -s /usr/bin/python3 tool
+
 # A tool is ready when it has opened its perf events and sleeps. Its output is the file of its name.
 start() {
-	env --default-signal=INT /usr/bin/python3 -uc "$with_addresses" "/usr/sbin/$1-bpfcc" \
+	env --default-signal=INT ./tool -uc "$with_addresses" "/usr/sbin/$1-bpfcc" \
 		"${@:2}" >"$1" 2>"$1.errors" &
 	tracer=$!
 	until [[ $(readlink /proc/$tracer/fd/*) = *perf_event* &&
