@@ -156,7 +156,7 @@ void __unwind_ahead_mapped(unsigned long addr)
 	    !(IS_ENABLED(CONFIG_PERF_EVENTS) && perf_event_covers_current()))
 		return;
 
-	/* On a busy CPU the deadline passes while the task hardly runs. It may then use the rest. */
+	/* On a busy CPU the deadline can pass before the task has used that much CPU time. */
 	start = task_sched_runtime(current);
 	for (round = 0; round < UNWIND_AHEAD_ROUNDS && left > 0; round++) {
 		pass.deadline = jiffies + left;
