@@ -2,7 +2,7 @@
 # Each target is a script in harness/. "make help" lists them.
 
 # What the user typed is text: make must not expand it, here or in the environment.
-TEXT := CMD EVENT KSRC PATCH CONFIG BOOT ONLY TEST MODE SUBJECTS GUEST_CPU ARCH
+TEXT := CMD EVENT KSRC PATCH CONFIG RELEASE BOOT ONLY TEST MODE SUBJECTS GUEST_CPU ARCH
 $(foreach name,$(TEXT),$(eval override $(name) := $$(value $(name))))
 export $(TEXT) KERNEL TIMEOUT ACCEL JOBS SAMPLES SEED MINUTES SIGNOFF
 MAKEOVERRIDES :=
@@ -19,7 +19,7 @@ make trace EVENT=sys:event [CMD='...']
 make run CMD='...'           run one command as root in the guest
 make shell                   a root shell in the guest
 make test [ONLY=regex]       the linters and the quick suites, or any suites that match
-make test-full               the linters and all suites
+make test-full               the linters and all suites; it resumes if it was interrupted
 make selftest TEST=regex     rebuild, and boot only the selftests that match
 make lint                    the linters alone
 make soak [SAMPLES=n SEED=n] the long self-checking soaks of both walks
@@ -28,12 +28,13 @@ make interop                 mainline's perf on our kernel
 make bench [ONLY=regex]      the figures of docs/performance.md
 make series [SIGNOFF=1]      write build/series/*.patch, for git am, and the cover letter
 make dist                    a tarball of the series, in build/dist
-make deb [CONFIG=file]       kernel, header and perf packages, in build/deb
+make deb [CONFIG=cloud|rt|file] [RELEASE=bookworm|trixie]
+                             kernel, header and perf packages, in build/deb
 make check-series [ONLY=regex]
                              compile at each patch; boot and test at the stops that match
 make check-builds [ONLY=regex]
                              compile in other configurations, with clang, and for arm64
-make check-deb               install those packages into a fresh Debian, and boot it
+make check-deb [ONLY=regex]  install the packages into a fresh Debian, and test them there
 make tree                    assemble build/linux: the base with the series applied
 make save [PATCH=name]       bring edits in build/linux back into the repository
 make kernel, perf, selftests build just that
@@ -57,7 +58,7 @@ help:
 tree:
 	@harness/build/assemble.sh
 
-save series dist check-deb:
+save series dist:
 	@harness/commands/$@.sh
 
 kernel: tree
@@ -87,6 +88,9 @@ test fuzz bench deb check-series check-builds: tree
 test-full: tree
 	@harness/commands/test.sh full
 
+check-deb: tree
+	@harness/commands/test.sh deb
+
 selftest: kernel selftests
 	@harness/commands/selftest.sh
 
@@ -95,7 +99,7 @@ lint: tree
 
 clean:
 	rm -rf $(foreach build,build build/arm64,$(addprefix $(build)/,obj perf perf-base perf-deb \
-		bin selftests* host out log series check deb dist))
+		bin libexec unwind-tools selftests* host out log series check check-deb kselftests deb dist))
 
 ifneq ($(filter run,$(MAKECMDGOALS)),)
 $(if $(CMD),,$(error make run needs CMD='a command'))

@@ -36,6 +36,10 @@ declare -A needs=(
 	[debian-config]='linux-config-6.12:/usr/src/linux-config-6.12'
 	[full-kernel]='libssl-dev:openssl/evp.h openssl pahole python3 zstd xz-utils:xz kmod:depmod'
 	[deb]='build-essential:dpkg-buildpackage debhelper:dh rsync cpio'
+	[perf-deb]='dpkg-dev:dpkg-gencontrol libdebuginfod-dev:elfutils/debuginfod.h liblzma-dev:lzma.h
+		libcap-dev:sys/capability.h libnuma-dev:numa.h'
+	[disk]='e2fsprogs:mke2fs fdisk:sfdisk'
+	[kselftests]='rsync libcap-dev:sys/capability.h libnuma-dev:numa.h'
 	[unpack]='mmdebstrap debian-archive-keyring:/usr/share/keyrings/debian-archive-keyring.gpg'
 )
 case $ARCH in

@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# full-config.sh FLAVOUR [FILE]: configure build/obj/FLAVOUR from a whole configuration, which is
-# Debian's own by default, and turn the series on.
+# full-config.sh FLAVOUR [CONFIG]: configure build/obj/FLAVOUR from a whole configuration, and turn
+# the series on. CONFIG is a file, or "cloud" or "rt" for those of Debian. The default is Debian's
+# general configuration.
 . "$(dirname "$0")/../lib/common.sh"
 . "$HARNESS/lib/debian.sh"
 
@@ -9,16 +10,21 @@ flavour=$1
 file=${2:-}
 config=$BUILD/obj/$flavour/.config
 
-debians=/usr/src/linux-config-6.12/config.${DEBIAN_ARCH}_none_$DEBIAN_ARCH.xz
-if [[ ! $file && $ROOT ]]; then
+case $file in
+'') debians=none_$DEBIAN_ARCH ;;
+cloud) debians=none_cloud-$DEBIAN_ARCH ;;
+rt) debians=rt_$DEBIAN_ARCH ;;
+*) debians= ;;
+esac
+[[ ! $debians ]] || file=/usr/src/linux-config-6.12/config.${DEBIAN_ARCH}_$debians.xz
+if [[ $debians && $ROOT ]]; then
 	"$HARNESS/build/deps.sh" unpack
 	suite=$(host_suite)
 	EXTRACT_ARCH=$DEBIAN_ARCH step debian-config "Fetching Debian's configuration" \
 		extract "$BUILD/debian-config" linux-config-6.12 "$suite" "$suite-security"
-	file=$BUILD/debian-config$debians
-elif [[ ! $file ]]; then
+	file=$BUILD/debian-config$file
+elif [[ $debians ]]; then
 	"$HARNESS/build/deps.sh" debian-config
-	file=$debians
 fi
 [[ -f $file && -r $file ]] || die "CONFIG: cannot read the file $file"
 # Kconfig would pass over a line that has a byte order mark or an indent.

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# perf.sh [base]: build the patched perf in build/perf and unwind-stacks in build/bin, or the
+# perf.sh [base]: build the patched perf in build/perf and tools/unwind in build/bin, or the
 # unpatched perf in build/perf-base.
 . "$(dirname "$0")/../lib/common.sh"
 
@@ -25,6 +25,5 @@ for file in $(new_files | sed -n 's|^tools/perf/\(.*\)\.c$|\1|p'); do
 done
 mkdir -p "$BUILD/bin"
 ln -sf ../perf/perf "$BUILD/bin/perf"
-# "make check-series" also builds trees that end before this tool.
-[[ ! -e $TREE/tools/unwind/Makefile ]] || step unwind-stacks "Building unwind-stacks" \
-	make -C "$TREE/tools/unwind" CC="${CROSS_COMPILE}gcc -Werror" OUTPUT="$BUILD/bin"
+# "make check-series" also builds trees that end before these tools.
+[[ ! -e $TREE/tools/unwind/Makefile ]] || "$HARNESS/build/unwind-tools.sh"

@@ -7,7 +7,7 @@
 walker='CONFIG_UNWIND_USER=y CONFIG_UNWIND_USER_SFRAME=y CONFIG_UNWIND_USER_EH_FRAME=y'
 tracers='CONFIG_FTRACE=y CONFIG_FUNCTION_TRACER=y CONFIG_PERF_EVENTS=y CONFIG_UPROBE_EVENTS=y'
 
-# Each name, and its fragments. x86 cannot do without perf, so that one is for arm64.
+# Each name, and its fragments or Debian's configuration. x86 cannot do without perf, so that one is for arm64.
 builds=(
 	'feature-off guest tracing'
 	"no-tracing guest CONFIG_MODULES=y $walker"
@@ -20,12 +20,14 @@ builds=(
 	"arm64-no-perf CONFIG_MMU=y $walker CONFIG_UNWIND_USER_IMMEDIATE=y CONFIG_PERF_EVENTS=n"
 	'arm64-clang guest tracing unwind'
 	'debian'
+	'debian-rt rt'
+	'arm64-debian'
 )
 
 touched=$(series_git diff --name-only base | objects_of)
 
 build() (
-	name=$1 flavour=other-$1 patterns=$touched
+	name=$1 flavour=other-$1
 	shift
 
 	ARCH=x86
@@ -35,14 +37,12 @@ build() (
 	[[ $name != *clang ]] || export KERNEL_CC=clang
 
 	rm -rf "${BUILD:?}/obj/$flavour"
-	if [[ $name = debian ]]; then
-		"$HARNESS/build/full-config.sh" "$flavour"
-		# The whole of each directory, but for the hundreds of files right in fs/, kernel/ and mm/.
-		patterns=$(sed -E 's|^(.*/.*/)[^/]*$|\1[^/]*|' <<<"$touched")
+	if [[ $name = *debian* ]]; then
+		"$HARNESS/build/full-config.sh" "$flavour" "$@"
 	else
 		"$HARNESS/build/configure.sh" "$flavour" "$@"
 	fi
-	step "$flavour" "Compiling for $name" compile "$flavour" "$patterns"
+	step "$flavour" "Compiling for $name" compile "$flavour" "$touched"
 	compiled=$(tail -n 1 "$BUILD/log/$flavour.log")
 	[[ $compiled != '0 objects' ]] || die "nothing was compiled for $name"
 	if [[ $name = *-linked ]]; then

@@ -8,6 +8,7 @@
 #   ACCEL    kvm; tcg; mttcg, in parallel; or icount, where a nanosecond is an instruction
 #   BOOT     more for the kernel's command line, such as preempt=none
 . "$(dirname "$0")/../lib/common.sh"
+. "$HARNESS/lib/kcsan.sh"
 . "$HARNESS/lib/qemu.sh"
 
 name=${NAME:-run}
@@ -63,9 +64,10 @@ fi
 	cpio -o -H newc --quiet >initramfs)
 
 status=0
-"${limit[@]}" "${qemu[@]}" -initrd "$root/initramfs" -append "$cmdline" \
+"${limit[@]}" "${qemu[@]}" -kernel "$image" -initrd "$root/initramfs" -append "$cmdline" \
 	-device "virtio-serial-$bus" "${ports[@]}" 2>"$qemu_log" || status=$?
 exec 3>&- 4>&-
 ((!${#copiers[@]})) || wait "${copiers[@]}"
 
+[[ ${KERNEL:-} != *kcsan* ]] || set_base_races_aside "$BUILD/obj/$KERNEL" "$console"
 verdict "$status" "$(cat "$out/.status" 2>/dev/null)"

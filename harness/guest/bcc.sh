@@ -4,42 +4,12 @@
 # In the guest: Debian's bcc tools get whole stacks.
 . "$(dirname "$0")/../lib/tap.sh"
 . "$(dirname "$0")/../lib/tools.sh"
+. "$(dirname "$0")/../lib/bcc.sh"
 cd "$TMPDIR" || exit
 
 provide_headers || exit
 
-# The judge needs addresses, so this takes the place of bcc's lookup of symbols.
-with_addresses='import bcc, runpy, sys
-bcc.BPF.sym = staticmethod(lambda address, *unused, **options: b"%x" % address)
-del sys.argv[0]
-runpy.run_path(sys.argv[0], run_name="__main__")'
-
-# The tools' own stacks must not pass for those of the program python3.
-ln -s /usr/bin/python3 tool
-
-# A tool is ready when it has opened its perf events and sleeps. Its output is the file of its name.
-start() {
-	env --default-signal=INT ./tool -uc "$with_addresses" "/usr/sbin/$1-bpfcc" \
-		"${@:2}" >"$1" 2>"$1.errors" &
-	tracer=$!
-	until [[ $(readlink /proc/$tracer/fd/*) = *perf_event* &&
-		$(<"/proc/$tracer/wchan") =~ nanosleep|poll ]]; do
-		kill -0 $tracer 2>/dev/null || { tail "$1.errors"; exit 1; }
-		sleep 1
-	done
-}
-
-# Folded output has the command, the frames from the outermost, and the count. A stack whose hash
-# collides with another's is lost in BPF's map, whatever the walk has found.
-folded() {
-	awk -v name="$2" '{ count = $NF; sub(/ [0-9]+$/, ""); gsub(/ /, "_"); n = split($0, frame, ";") }
-		frame[1] == name && !/Missed_User_Stack/ {
-			printf "%s", count; while (n > 1) printf " %s", frame[n--]; print ""
-		}
-	' "$1" | listed_are whole "$2" 127
-}
-
-start profile -f -U -F 199 --stack-storage-size 262144
+start_bcc profile -f -U -F 199 --stack-storage-size 262144
 seconds=30 run_each busy
 kill -INT $tracer && wait $tracer
 truth_of_each 1 -e cpu-clock -F 499
@@ -53,7 +23,7 @@ kill_stopped
 exec {slow}> >(perl -e '$0 = "reader";
 	select(undef, undef, undef, 0.002) while sysread(STDIN, $_, 4096)')
 seconds=2 run_each blocking /dev/fd/$slow
-start offcputime -f -U --stack-storage-size 262144
+start_bcc offcputime -f -U --stack-storage-size 262144
 for pid in "${stopped[@]}"; do
 	empty_tables && kill -CONT "$pid" && sleep 30 && kill -STOP "$pid"
 done
@@ -73,7 +43,7 @@ memleak() {
 	pid=$!
 	sleep 2
 	kill -STOP $pid && start_cold
-	start memleak -p $pid -o 0 -T 1000 $((seconds + 2)) 1
+	start_bcc memleak -p $pid -o 0 -T 1000 $((seconds + 2)) 1
 	kill -CONT $pid && sleep $seconds && kill -STOP $pid
 	wait $tracer
 	record_truth "$1" $pid 1 -e cpu-clock -F 499

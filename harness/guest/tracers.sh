@@ -68,12 +68,7 @@ in_histogram() {
 		{ frames = frames " " $1 }' hist | listed_are exact "$1" 127
 }
 
-in_trace() {
-	awk -v name="$1" '
-		function finish() { if (inside) print 1 frames }
-		/<user stack trace>/ { finish(); inside = index($1, name "-") == 1; frames = "" }
-		/^ => / { gsub(/[<>]/, "", $2); frames = frames " " $2 }' trace | listed_are exact "$1" 8
-}
+in_trace() { user_stacks_of "$1" <trace | listed_are exact "$1" 8; }
 
 for program in "${programs[@]}"; do
 	for kind in tracepoint kprobe uprobe; do

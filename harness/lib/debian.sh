@@ -17,6 +17,17 @@ mirror() {
 # The suite that this machine runs.
 host_suite() { sed -n 's/^VERSION_CODENAME=//p' /etc/os-release; }
 
+# The suite that the packages of "make deb" are for.
+target_release() {
+	local release=${RELEASE:-$(host_suite)}
+
+	[[ ! ${RELEASE:-} || $release =~ ^(bookworm|trixie)$ ]] ||
+		die "RELEASE=$release is neither bookworm (Debian 12) nor trixie (Debian 13)"
+	[[ ! $ROOT || $release = "$(host_suite)" ]] ||
+		die "RELEASE=$release needs a machine of that release, or of the architecture $ARCH"
+	echo "$release"
+}
+
 # source_line SUITE: the sources.list line for a suite.
 source_line() {
 	local label=Debian

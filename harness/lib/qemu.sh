@@ -40,6 +40,7 @@ best_accel() {
 }
 
 # prepare_qemu NAME IMAGE: set the arrays limit and qemu, and cmdline, bus, console and qemu_log.
+# IMAGE is any kernel with which to try KVM.
 prepare_qemu() {
 	local machine cpu accel
 
@@ -54,7 +55,7 @@ prepare_qemu() {
 	rm -f "$console"
 
 	"$HARNESS/build/deps.sh" guest
-	qemu=("${machine[@]}" -m 2G -kernel "$2" -serial "file:$console")
+	qemu=("${machine[@]}" -m 2G -serial "file:$console")
 	accel=${ACCEL:-$(best_accel "$2")}
 	cmdline+=" oops=panic ${BOOT:-}"
 	[[ $ARCH != arm64 || $accel = kvm ]] || qemu+=(-M mte=on)

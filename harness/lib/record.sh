@@ -7,6 +7,7 @@
 small_cap_kb=48
 usual_period=2000000
 
+drop_tables() { empty_tables && sleep 0.3; }
 alive() { kill -0 "$recorder" 2>/dev/null; }
 
 # Deriving rules takes seconds under emulation. Wait for half a second without a miss.
@@ -79,8 +80,8 @@ record() {
 	else
 		kill $recorder
 	fi
-	while [[ $1 = cold ]] && alive; do
-		empty_tables && sleep 0.3
+	while [[ ${meanwhile:-} ]] && alive; do
+		"$meanwhile"
 	done
 	wait $recorder || { status=1 && cat messages; }
 	kill -9 -- "-$(<group)" 2>/dev/null
@@ -88,7 +89,13 @@ record() {
 }
 
 # measure REPORT SUBJECT STATE DEPTH SAMPLES WALK...: write the judge's report to a file, which must
-# be given by its absolute path. If the variable named is set, the stacks go to REPORT.stacks.
+# be given by its absolute path. It heeds these variables:
+#
+#   named      If it is set, the stacks go to REPORT.stacks.
+#   only       Only the processes of this name are judged.
+#   meanwhile  This command runs again and again during the recording.
+#
+# STATE is that of the tables:
 #
 #   warm    The tables are compiled.
 #   cold    They are dropped three times a second.
@@ -106,7 +113,9 @@ measure() (
 	echo "$3" >$max_stack || exit
 	[[ $2 != capped ]] || { empty_tables && echo $small_cap_kb >"$tables_kb"; } || exit
 	[[ $2 != hidden ]] || hide_tables || exit
+	[[ $2 != cold ]] || meanwhile=drop_tables
 	record "${@:2}" || exit
+	[[ ! ${only:-} ]] || options+=(-c "$only")
 	[[ ! ${named:-} ]] || options+=(-n "$to.stacks")
 	[[ ! -e /tmp/perf-$(<group).map ]] || options+=(-m "/tmp/perf-$(<group).map")
 	"$judge" "${options[@]}" recording >"$to"

@@ -85,7 +85,7 @@ again() { command=(bash -c 'while "$@"; do :; done' again "$@"); }
 speed() { command=(openssl speed -seconds 3000 "$@"); }
 gmp() { command=(/usr/bin/python3 -c "from gmpy2 import *"$'\n'"while True: $1"); }
 
-# subject NAME: set these variables.
+# subject NAME: set these variables. For the name "given", the caller has done that.
 #
 #   command  runs until it is killed.
 #   ready    is set if the command creates a file of that name when it has started up.
@@ -98,6 +98,7 @@ subject() {
 	local dir=$BUILD/runtimes source=$TREE/kernel ours=$PWD/harness/runtimes
 	local jdk=/usr/lib/jvm/default-java start='... __libc_start_main.*'
 
+	[[ $1 != given ]] || return 0
 	ready=
 	period=
 	chains=()

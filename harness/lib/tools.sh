@@ -10,8 +10,9 @@ seconds=15
 # The guest's file system is slow, so the files of the command are read into the page cache first.
 start_cold() { files_of_command | xargs cat >/dev/null && empty_tables; }
 
-# bcc compiles against this kernel's headers.
+# bcc compiles against this kernel's headers. An installed kernel has them in place.
 provide_headers() {
+	[[ ! -d /lib/modules/$(uname -r)/build ]] || return 0
 	export BCC_KERNEL_SOURCE=$TMPDIR/headers
 	mkdir "$BCC_KERNEL_SOURCE" &&
 		mount -t overlay -o "lowerdir=$KBUILD_OUTPUT:$TREE" none "$BCC_KERNEL_SOURCE"
@@ -54,3 +55,11 @@ truth_of_each() {
 
 # listed_are COUNT PROGRAM LIMIT: of 1,000 or more stacks on standard input, 99% are whole or exact.
 listed_are() { mostly "$1" listed 1000 -l "$3" "$TMPDIR/truth-$2"; }
+
+# user_stacks_of PROGRAM: print for the judge those that the trace on standard input has.
+user_stacks_of() {
+	awk -v name="$1" '
+		function finish() { if (inside) print 1 frames }
+		/<user stack trace>/ { finish(); inside = index($1, name "-") == 1; frames = "" }
+		/^ => / { gsub(/[<>]/, "", $2); frames = frames " " $2 }'
+}

@@ -4,7 +4,7 @@
 
 # Reads file names. Prints a pattern for the objects of each that is the kernel's.
 objects_of() {
-	sed -nE -e '/^tools\//d' -e 's/\.c$/\\.o/p' -e 's|^(arch/.*/)Makefile$|\1.*|p' \
+	sed -nE -e '/^tools\//d' -e 's/\.[cS]$/\\.o/p' -e 's|^(arch/.*/)Makefile$|\1.*|p' \
 		-e 's|^include/linux/entry-common\.h$|kernel/entry/common\\.o|p'
 }
 

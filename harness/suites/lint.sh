@@ -32,7 +32,7 @@ checkpatch() {
 	} | sed -E -e "/^tools.testing[^ ]* [A-Z]*:($in_tests):/d" \
 		-e "/^tools.*($with_macros):.*:($in_macros):/d" \
 		-e "/^arch.*SPACING: spaces preferred around that '%'/d" \
-		-e '/^tools.unwind.unwind-why:.*EXECUTE_PERMISSIONS/d' \
+		-e '/^tools.unwind.unwind-(check|why):.*EXECUTE_PERMISSIONS/d' \
 		-e '/^include.trace.events.unwind.h:.*(COMPLEX_MACRO|MACRO_ARG_UNUSED|TRAILING_SEMICOLON)/d' \
 		-e '/CAMELCASE: .*<(PRINT_ATTRf|_Generic|Dwarf_Addr|Dwfl.*|Elf|GElf_Word)>/d' \
 		-e '/^tools.perf.tests.shell[^ ]* WARNING:SPDX_LICENSE_TAG/d'
@@ -45,8 +45,8 @@ check kernel-doc silent scripts/kernel-doc -none -Wall "${source[@]}"
 
 scripts() {
 	cd "$TOP" && mapfile -t files < <(new_files | grep '\.sh$' && find harness -name '*.sh') &&
-		shellcheck -x -P SCRIPTDIR:harness .ci/run harness/guest/init \
-			tools/unwind/unwind-why "${files[@]}" &&
+		shellcheck -x -P SCRIPTDIR:harness .ci/run harness/{guest/init,installed/job} \
+			tools/unwind/unwind-{check,why} "${files[@]}" &&
 		new_files | grep '\.tc$' | xargs shellcheck -s sh
 }
 check shellcheck scripts

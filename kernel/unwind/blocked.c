@@ -29,7 +29,6 @@ static int take_snapshot(struct task_struct *task, void *arg)
 {
 	struct snapshot *s = arg;
 	const struct mm_struct *old_mm;
-	struct unwind_position at;
 	struct pt_regs *regs;
 
 	if (task_is_running(task) || task_curr(task))
@@ -46,12 +45,7 @@ static int take_snapshot(struct task_struct *task, void *arg)
 		return -EOPNOTSUPP;
 
 	s->switches = task->nvcsw + task->nivcsw;
-	at = unwind_position_of(task, regs);
-	s->regs.ip = at.ip;
-	s->regs.sp = at.sp;
-	s->regs.fp = frame_pointer(regs);
-	s->regs.at_entry = false;
-	arch_unwind_user_save(&s->regs, regs, task);
+	unwind_regs_save(&s->regs, regs, task);
 	return 0;
 }
 

@@ -102,7 +102,7 @@ static __always_inline int open_cookie(struct unwind_task_info *info, unsigned l
 			return -ESRCH;
 
 		if (!(old & UNWIND_OPEN)) {
-			unwind_regs_save(&info->regs, regs);
+			unwind_regs_save(&info->regs, regs, current);
 			cmpxchg64_local(&info->cookie, retired, new_cookie());
 		} else if (!unwind_regs_match(&info->regs, regs)) {
 			if (old & (UNWIND_QUEUED | UNWIND_DELIVERING))

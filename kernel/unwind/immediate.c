@@ -78,7 +78,7 @@ static unsigned long rehearse(struct unwind_cache *cache, unsigned long *entries
 
 	if (!user)
 		return 0;
-	unwind_regs_save(&regs, user);
+	unwind_regs_save(&regs, user, current);
 	unwind_walk_start(&w, current, current->mm, &regs, cache, context);
 	w.deadline = deadline;
 	end = unwind_walk_finish(&w, unwind_walk_run(&w, entries, UNWIND_MISS_DEPTH));
@@ -162,7 +162,7 @@ static __always_inline int walk(struct pt_regs *user, struct unwind_cache *cache
 	struct unwind_walk w __uninitialized;
 	enum unwind_user_end end;
 
-	unwind_regs_save(&regs, user);
+	unwind_regs_save(&regs, user, current);
 	unwind_walk_start(&w, current, current->mm, &regs, cache, UNWIND_ATOMIC);
 	end = unwind_walk_run(&w, entries, min(max, UNWIND_USER_MAX_ENTRIES));
 	end = unwind_walk_finish(&w, end);
@@ -273,7 +273,7 @@ static unsigned int walk_sleeping(struct pt_regs *user, struct unwind_cache *cac
 	struct unwind_user_regs regs;
 	struct unwind_walk w;
 
-	unwind_regs_save(&regs, user);
+	unwind_regs_save(&regs, user, current);
 	unwind_walk_start(&w, current, current->mm, &regs, cache, UNWIND_SLEEPING);
 	w.deadline = deadline;
 	unwind_walk_describe(&w, unwind_walk_finish(&w, unwind_walk_run(&w, entries, max)), &trace);

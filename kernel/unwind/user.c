@@ -37,7 +37,7 @@ int unwind_user(struct unwind_stacktrace *trace, unsigned int max_entries)
 	if (current->in_execve && atomic_long_read(&current->unwind_info.state) & UNWIND_BLOCKED)
 		return -EINVAL;
 
-	unwind_regs_save(&regs, user);
+	unwind_regs_save(&regs, user, current);
 	if (atomic && !arch_unwind_user_mm_is_loaded())
 		max_entries = 1;
 	unwind_cache_init(&cache);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Saving the current task's user registers, from any context. */
+/* Saving a task's user registers, from any context. */
 #ifndef _UNWIND_REGS_H
 #define _UNWIND_REGS_H
 
@@ -41,15 +41,17 @@ static __always_inline struct unwind_position unwind_position_of(struct task_str
 	return (struct unwind_position) { instruction_pointer(regs), user_stack_pointer(regs) };
 }
 
-static __always_inline void unwind_regs_save(struct unwind_user_regs *to, struct pt_regs *regs)
+/* @task is the current one, or is kept off the CPU. */
+static __always_inline void unwind_regs_save(struct unwind_user_regs *to, struct pt_regs *regs,
+					     struct task_struct *task)
 {
-	struct unwind_position at = unwind_position_of(current, regs);
+	struct unwind_position at = unwind_position_of(task, regs);
 
 	to->ip = at.ip;
 	to->sp = at.sp;
 	to->fp = frame_pointer(regs);
-	to->at_entry = arch_unwind_user_at_entry(regs);
-	arch_unwind_user_save(to, regs, current);
+	to->at_entry = task == current && arch_unwind_user_at_entry(regs);
+	arch_unwind_user_save(to, regs, task);
 }
 
 /* Would a walk from @regs find the stack that one from @saved finds? */

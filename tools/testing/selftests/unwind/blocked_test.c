@@ -158,28 +158,14 @@ static opaque long page_out_and_pause(void *unused)
 	return SYSCALL_AT(1, SYS_pause);
 }
 
-static opaque long fat_frames(void *unused)
-{
-	FRAME();
-
-	return descend_fat(20, page_out_and_pause, NULL);
-}
-
-static opaque long on_own_stack(void *unused)
-{
-	FRAME();
-
-	enter_frame(NULL);
-	return call_on_stack(stack + STACK_SIZE, fat_frames, NULL);
-}
-
 TEST_F(blocked, stack_in_swap)
 {
 	if (read_number("/proc/meminfo", "SwapFree:") <= 0)
 		SKIP(return, "needs swap");
 	ASSERT_TRUE(pin_to_cpu(0));
 	stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	start(on_own_stack, NULL, SYS_pause);
+	start(on_fat_stack, &(struct fat_stack){ stack + STACK_SIZE, 20, page_out_and_pause },
+	      SYS_pause);
 	EXPECT_TRUE(is_whole(child));
 }
 

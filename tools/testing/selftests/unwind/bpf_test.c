@@ -221,21 +221,6 @@ static opaque long run_sleepable(void *arg)
 	return 0;
 }
 
-static opaque long below_fat_frames(void *sleepable)
-{
-	FRAME();
-
-	return descend_fat(3, run_sleepable, sleepable);
-}
-
-static opaque long run_on_shared_stack(void *sleepable)
-{
-	FRAME();
-
-	enter_frame(NULL);
-	return call_on_stack(shared_stack + STACK_SIZE, below_fat_frames, sleepable);
-}
-
 /* Only a walk that may sleep reads an absent page of the stack. None maps a shared one. */
 static void expect_sleep(struct __test_metadata *_metadata, enum context context, bool sleeps)
 {
@@ -252,7 +237,8 @@ static void expect_sleep(struct __test_metadata *_metadata, enum context context
 	s.result = mmap(NULL, sizeof(*s.result), PROT_READ, MAP_SHARED, results, 0);
 	shared_stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
 			    -1, 0);
-	descend(10, run_on_shared_stack, &s);
+	descend(10, on_fat_stack,
+		&(struct fat_stack){ shared_stack + STACK_SIZE, 3, run_sleepable, &s });
 
 	ASSERT_LT(0, s.result->ret);
 	stack->nr = s.result->ret / 8;

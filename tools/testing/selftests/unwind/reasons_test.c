@@ -125,16 +125,11 @@ static opaque long drop_outer_pages(void *unused)
 	return raw_syscall(SYS_getppid, 0, 0, 0);
 }
 
-static opaque long fat_frames(void *unused)
-{
-	return descend_fat(4, drop_outer_pages, NULL);
-}
-
 static opaque long on_shared_stack(void *unused)
 {
 	shared_stack = mmap(NULL, 16 * PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
 			    -1, 0);
-	return call_on_stack(shared_stack + 16 * PAGE, fat_frames, NULL);
+	return on_fat_stack(&(struct fat_stack){ shared_stack + 16 * PAGE, 4, drop_outer_pages });
 }
 
 TEST_F(reasons, absent_stack_page)

@@ -96,21 +96,6 @@ static opaque long sample_twice(void *unused)
 	return 0;
 }
 
-static opaque long fat_frames(void *unused)
-{
-	FRAME();
-
-	return descend_fat(20, sample_twice, NULL);
-}
-
-static opaque long on_own_stack(void *unused)
-{
-	FRAME();
-
-	enter_frame(NULL);
-	return call_on_stack(stack + STACK_SIZE, fat_frames, NULL);
-}
-
 /* The program itself does not touch the outer pages between the samples. */
 TEST_F(recovery, outer_stack_pages_in_swap)
 {
@@ -119,7 +104,7 @@ TEST_F(recovery, outer_stack_pages_in_swap)
 	ASSERT_TRUE(pin_to_cpu(0));
 	stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	start_sampling(&self->r, true);
-	descend(3, on_own_stack, NULL);
+	descend(3, on_fat_stack, &(struct fat_stack){ stack + STACK_SIZE, 20, sample_twice });
 	STOP(&self->r);
 	ASSERT_EQ(2, self->r.nr_samples);
 	EXPECT_FALSE(has_frames(self->r.samples[0].stack, 1, noted));

@@ -150,7 +150,7 @@ void ring_read(struct ring *ring, struct records *records)
 {
 	uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
 	uint64_t tail = ring->page->data_tail;
-	static uint64_t order;
+	static __thread uint64_t order;
 
 	while (tail != head) {
 		struct perf_event_header header;

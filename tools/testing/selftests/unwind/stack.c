@@ -99,6 +99,23 @@ asm(".text; .p2align 4; nop; .globl getppid_with_fp;"
 	"getppid_with_fp: push %ebp; mov 8(%esp), %ebp;" ASM_GETPPID "pop %ebp; ret");
 #endif
 
+static opaque long fill_fat_stack(void *arg)
+{
+	FRAME();
+	struct fat_stack *fat = arg;
+
+	return descend_fat(fat->depth, fat->leaf, fat->arg);
+}
+
+opaque long on_fat_stack(void *arg)
+{
+	FRAME();
+	struct fat_stack *fat = arg;
+
+	enter_frame(NULL);
+	return call_on_stack(fat->top, fill_fat_stack, fat);
+}
+
 opaque long noted_syscall(void *arg)
 {
 	FRAME();

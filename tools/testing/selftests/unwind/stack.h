@@ -54,6 +54,16 @@ long descend_fat(unsigned int depth, step_t leaf, void *arg);
 /* Call @leaf on the stack that ends at @top, as a coroutine would. */
 long call_on_stack(void *top, step_t leaf, void *arg);
 
+/* The same through descend_fat(). The argument is a struct fat_stack. */
+struct fat_stack {
+	void		*top;
+	unsigned int	depth;
+	step_t		leaf;
+	void		*arg;
+};
+
+long on_fat_stack(void *fat_stack);
+
 /* getppid() with a frame pointer of the caller's choice, and no table to say otherwise. */
 long getppid_with_fp(void *fp);
 

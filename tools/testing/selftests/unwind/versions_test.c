@@ -3,6 +3,8 @@
  * A compiled table is never used for another version of its file. Each test
  * replaces a file in one way, alternating between two plugins that differ only
  * in the size of their frame. Other traced processes use the file meanwhile.
+ *
+ * The file is on a new tmpfs, or if this is built WITH_DISK, on the file system of TMPDIR.
  */
 #include <sys/mount.h>
 #include <sys/prctl.h>
@@ -50,6 +52,16 @@ static __noreturn void use_file_forever(const struct plugin *p)
 	}
 }
 
+/* Detaching this mount also takes away those below it. */
+static int mount_on(const char *dir)
+{
+#ifdef WITH_DISK
+	return mount(dir, dir, NULL, MS_BIND, NULL);
+#else
+	return mount("unwind", dir, "tmpfs", 0, NULL);
+#endif
+}
+
 static void alternate(struct __test_metadata *_metadata, struct recording *r,
 		      void (*replace)(const struct plugin *old, const struct plugin *new))
 {
@@ -58,7 +70,7 @@ static void alternate(struct __test_metadata *_metadata, struct recording *r,
 	static struct recording between_rounds = { &perf_tracer };
 	pid_t loaders[NR_LOADERS];
 
-	ASSERT_EQ(0, mkdir(dir, 0700) || mount("unwind", dir, "tmpfs", 0, NULL) || chdir(dir));
+	ASSERT_EQ(0, mkdir(dir, 0700) || mount_on(dir) || chdir(dir));
 	ASSERT_EQ(0, mkdir("merged", 0700));
 	write_plugin(PATH, &both[1], both[1].size);
 	for (int i = 0; i < NR_LOADERS; i++) {
@@ -90,7 +102,10 @@ static void alternate(struct __test_metadata *_metadata, struct recording *r,
 		kill(loaders[i], SIGKILL);
 		wait_for(loaders[i]);
 	}
-	EXPECT_EQ(0, chdir("/") || umount2(dir, MNT_DETACH) || rmdir(dir));
+	EXPECT_EQ(0, chdir("/") || umount2(dir, MNT_DETACH));
+	unlink(text("%s/" PATH, dir));
+	rmdir(text("%s/merged", dir));
+	EXPECT_EQ(0, rmdir(dir));
 }
 
 static void by_rewriting(const struct plugin *old, const struct plugin *new)
@@ -120,24 +135,6 @@ static void by_recreating(const struct plugin *old, const struct plugin *new)
 	write_plugin(PATH, new, new->size);
 }
 
-/* Mount a new overlay with @old in its lower layer, have that compiled, and write to it. */
-static void by_copying_up(const struct plugin *old, const struct plugin *new)
-{
-	static unsigned int n;
-
-	n++;
-	if (mkdir(text("lower%u", n), 0700) || mkdir(text("upper%u", n), 0700) ||
-	    mkdir(text("work%u", n), 0700))
-		fail("cannot make the layers");
-	write_plugin(text("lower%u/so", n), old, old->size);
-	if (mount("unwind", "merged", "overlay", 0,
-		  text("lowerdir=lower%u,upperdir=upper%u,workdir=work%u", n, n, n)))
-		fail("cannot mount an overlay");
-	let_settle(PATH);
-	descend(3, call_plugin, map_plugin(PATH, old, NULL));
-	write_plugin(PATH, new, new->size);
-}
-
 TEST_F(versions, rewritten_in_place)
 {
 	alternate(_metadata, &self->r, by_rewriting);
@@ -158,9 +155,30 @@ TEST_F(versions, inode_reused)
 	alternate(_metadata, &self->r, by_recreating);
 }
 
+/* Not every file system can be the upper layer of an overlay. */
+#ifndef WITH_DISK
+/* Mount a new overlay with @old in its lower layer, have that compiled, and write to it. */
+static void by_copying_up(const struct plugin *old, const struct plugin *new)
+{
+	static unsigned int n;
+
+	n++;
+	if (mkdir(text("lower%u", n), 0700) || mkdir(text("upper%u", n), 0700) ||
+	    mkdir(text("work%u", n), 0700))
+		fail("cannot make the layers");
+	write_plugin(text("lower%u/so", n), old, old->size);
+	if (mount("unwind", "merged", "overlay", 0,
+		  text("lowerdir=lower%u,upperdir=upper%u,workdir=work%u", n, n, n)))
+		fail("cannot mount an overlay");
+	let_settle(PATH);
+	descend(3, call_plugin, map_plugin(PATH, old, NULL));
+	write_plugin(PATH, new, new->size);
+}
+
 TEST_F(versions, copied_up)
 {
 	alternate(_metadata, &self->r, by_copying_up);
 }
+#endif
 
 TEST_HARNESS_MAIN
