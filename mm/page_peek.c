@@ -22,8 +22,8 @@
 #include "internal.h"
 #include "swap.h"
 
-/* One lookup finds the swap entry, one may find it being migrated, and one finds the page. */
-#define MAX_LOOKUPS	3
+/* A page may be found in swap, then being migrated, then hidden, and at last mapped. */
+#define MAX_LOOKUPS	4
 
 #define SWAP_IN_GFP	(GFP_HIGHUSER_MOVABLE | __GFP_NORETRY | __GFP_NOWARN)
 
@@ -232,20 +232,36 @@ static struct page *lookup(struct vm_area_struct *vma, unsigned long addr, bool 
 }
 
 /*
- * Map a page that is in the swap cache, or that NUMA balancing has hidden, so that
- * the task can load from it next time. Only in plain anonymous memory does that read
- * fault call no handler, and need no memory whose lack is fatal. This unlocks the VMA.
+ * Only in plain anonymous memory does a read fault on an existing page call no handler, and need
+ * no memory whose lack is fatal. A page that KSM has merged may be copied when it leaves swap.
  */
-static void map_and_unlock(struct locked_vma *held, unsigned long addr)
+static bool may_map(struct vm_area_struct *vma, const struct swapped *s)
+{
+	return vma_is_anonymous(vma) && !userfaultfd_armed(vma) &&
+	       !(s->entry.val && vma->vm_flags & VM_MERGEABLE);
+}
+
+/*
+ * Map @page, which is in the swap cache or is hidden by NUMA balancing, so that the task can load
+ * from it next time. This unlocks the VMA, and returns as the lookups do.
+ */
+static struct page *map_and_unlock(struct locked_vma *held, unsigned long addr, struct page *page,
+				   const struct swapped *s)
 {
 	unsigned int flags = FAULT_FLAG_ALLOW_RETRY | FAULT_FLAG_KILLABLE;
-	struct vm_area_struct *vma = held->vma;
+	vm_fault_t ret;
 
+	/* The reference would make a migration fail, and NUMA balancing then scans less often. */
+	if (!s->entry.val) {
+		put_page(page);
+		page = LOOK_AGAIN;
+	}
 	if (!held->mmap_locked)
 		flags |= FAULT_FLAG_VMA_LOCK;
-	if (!vma_is_anonymous(vma) || userfaultfd_armed(vma) || vma->vm_flags & VM_MERGEABLE ||
-	    !(handle_mm_fault(vma, addr, flags, NULL) & (VM_FAULT_RETRY | VM_FAULT_COMPLETED)))
+	ret = handle_mm_fault(held->vma, addr, flags, NULL);
+	if (!(ret & (VM_FAULT_RETRY | VM_FAULT_COMPLETED)))
 		vma_unlock_at(held);
+	return page;
 }
 
 /**
@@ -277,10 +293,12 @@ struct page *page_peek(struct mm_struct *mm, unsigned long addr, unsigned int fl
 		if (!vma_lock_at(&held, mm, addr, flags & PAGE_PEEK_WAIT_LOCK))
 			break;
 		page = lookup(held.vma, addr, wait, &s);
-		if (!IS_ERR_OR_NULL(page) && flags & PAGE_PEEK_MAP)
-			map_and_unlock(&held, addr);
-		else
+		if (!IS_ERR_OR_NULL(page) && flags & PAGE_PEEK_MAP && may_map(held.vma, &s)) {
+			page = map_and_unlock(&held, addr, page, &s);
+			flags &= ~PAGE_PEEK_MAP;
+		} else {
 			vma_unlock_at(&held);
+		}
 
 		if (IS_ERR(page) && wait && !pinned) {
 			if (s.file)

@@ -17,6 +17,7 @@ layer_of() {
 	walk/*) layer=walk height=3 ;;
 	store/* | linux/unwind_tables.h) layer=store height=2 ;;
 	compile/*) layer=compile height=1 ;;
+	../workqueue_internal.h) layer=common height=0 ;;
 	../*) layer=consumers height=6 ;;
 	*) layer=common height=0 ;;
 	esac

@@ -196,8 +196,8 @@ static noinline int walk_without_cache(struct pt_regs *user, unsigned long *entr
 
 /**
  * unwind_immediate - walk the current task's user stack by compiled tables
- * @regs: the registers of a sample. If they are the kernel's, the walk starts
- *	from the task's saved user registers.
+ * @regs: the registers of a sample. The walk starts from the task's saved user
+ *	registers, because a PMU may have put those of an earlier moment into @regs.
  * @entries: where to store the frames, innermost first
  * @max: how many fit
  * @public_only: the tracer may not read the memory of the process
@@ -217,30 +217,28 @@ int unwind_immediate(struct pt_regs *regs, unsigned long *entries, unsigned int 
 	/* These reads pair with the task itself, which we may have interrupted. */
 	const struct mm_struct *old_mm = READ_ONCE(info->old_mm);
 	struct unwind_cache *cache = READ_ONCE(info->cache);
+	struct pt_regs *user = task_pt_regs(current);
 	int nr;
 
 	if (!unwind_immediate_enabled() || current->flags & (PF_KTHREAD | PF_USER_WORKER))
 		return -EOPNOTSUPP;
 	if (!max || !current->mm || (unlikely(old_mm) && old_mm != current->mm))
 		return 0;
-	if (!user_mode(regs)) {
-		if (in_nmi() && !arch_unwind_user_regs_saved(regs))
-			return -EOPNOTSUPP;
-		regs = task_pt_regs(current);
-	}
-	if (!user_mode(regs) || !arch_unwind_user_supported(regs))
+	if (regs != user && in_nmi() && !arch_unwind_user_regs_saved(regs))
+		return -EOPNOTSUPP;
+	if (!user_mode(user) || !arch_unwind_user_supported(user))
 		return -EOPNOTSUPP;
 
 	/* The architecture's own walker might read another task's stack. */
 	if (unlikely(!arch_unwind_user_mm_is_loaded())) {
-		entries[0] = instruction_pointer(regs);
+		entries[0] = instruction_pointer(user);
 		return 1;
 	}
 
 	if (unlikely(!cache || READ_ONCE(cache->busy)))
-		return walk_without_cache(regs, entries, max, public_only);
+		return walk_without_cache(user, entries, max, public_only);
 	set_busy(cache, true);
-	nr = walk(regs, cache, entries, max, public_only);
+	nr = walk(user, cache, entries, max, public_only);
 	set_busy(cache, false);
 	return nr;
 }

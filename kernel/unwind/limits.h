@@ -146,8 +146,8 @@
 /* File reads */
 
 /*
- * The reads that one user may have in flight. Each takes a worker, which is stuck for as long
- * as the file system does not respond.
+ * The reads that one user, or root in one cgroup, may have in flight. Each takes a worker, which
+ * is stuck for as long as the file system does not respond.
  */
 #define UNWIND_MAX_READS_PER_USER	32
 

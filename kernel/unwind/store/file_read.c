@@ -21,6 +21,7 @@
 #include <linux/unwind_user.h>
 #include <linux/workqueue.h>
 
+#include "../../workqueue_internal.h"
 #include "../stats.h"
 #include "file_read.h"
 
@@ -197,16 +198,18 @@ static void fetch_page(struct work_struct *work)
  */
 bool unwind_file_is_reader(void)
 {
-	struct work_struct *work = current_work();
+	/* Another worker may have freed its work item by now. */
+	struct worker *worker = current_wq_worker();
 
-	return work && work->func == fetch_page;
+	return worker && worker->current_func == fetch_page;
 }
 
 /*
  * Returns the fetch to wait for, with a further reference. That is @new, which is then
  * listed, or one for the same page. Returns NULL if the file is in back-off, or if its file
  * system is unresponsive. Only reads for the same user and cgroup tell that, because
- * another's may be throttled.
+ * another's may be throttled. Root's reads are also counted for each cgroup: root has opened
+ * the files of every overlay that it has mounted.
  */
 static struct fetch *admit(struct fetch *new)
 {
@@ -223,7 +226,7 @@ static struct fetch *admit(struct fetch *new)
 	list_for_each_entry(other, &fetches, node) {
 		if (!uid_eq(other->user, new->user))
 			continue;
-		total++;
+		total += other->blkcg == new->blkcg || !uid_eq(new->user, GLOBAL_ROOT_UID);
 		if (other->blkcg != new->blkcg || file_inode(other->file)->i_sb != inode->i_sb)
 			continue;
 		if (time_after_eq(jiffies, other->overdue))

@@ -3,8 +3,9 @@
  * Deciding whether a table may be kept for a version of a file.
  *
  * It may if each later write either changes the version or drops the table. Opening a file
- * for writing drops it, and so does a writable shared mapping. That leaves the writers who
- * have the file open already, and those on another machine.
+ * for writing drops it, and so does a writable shared mapping. So does a file system that
+ * invalidates its pages. That leaves the writers who have the file open already, and those on
+ * another machine.
  */
 #include <linux/pagemap.h>
 #include <linux/shmem_fs.h>

@@ -9,6 +9,7 @@
  * This is a part of unwind-check. It changes no setting.
  */
 #include <asm/perf_regs.h>
+#include <errno.h>
 #include <execinfo.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -48,7 +49,7 @@ enum { IP_AT = 1, PATH_AT };
 
 struct counts {
 	unsigned long	stacks, verdicts[NR_VERDICTS];
-	unsigned long	late, unanswered, lost, in_nmi;
+	unsigned long	deferred, late, unanswered, lost, in_entry_code, in_nmi;
 };
 
 struct worker {
@@ -117,16 +118,17 @@ static enum verdict judge_stack(const struct worker *w, const struct record *sam
 				struct frames got)
 {
 	bool has_regs = !sampling.precise_ip && sample->regs[0] != PERF_SAMPLE_REGS_ABI_NONE;
+	unsigned int limit = sampling.sample_max_stack - (sample->cookie ? 0 : sample->nr_kernel);
 	uint64_t ips[1 + PATH_LEVELS + MAX_CALLERS];
 	enum verdict verdict = FALSE_FRAME;
-	struct frames truth;
+	struct frames truth = {};
 
 	if (!got.nr)
 		return SHORT;
 	for (unsigned int i = 0; i < (has_regs ? 1 : NR_PATHS) && verdict == FALSE_FRAME; i++) {
 		truth = has_regs ? true_stack(w, sample->regs[IP_AT], sample->regs[PATH_AT], ips) :
 				   true_stack(w, got.ips[0], paths[i], ips);
-		verdict = verdict_of(got, truth, sampling.sample_max_stack);
+		verdict = verdict_of(got, truth, limit);
 	}
 	if (verdict == FALSE_FRAME)
 		show_false(got, truth);
@@ -145,11 +147,29 @@ static const struct record *frames_for(const struct records *records, size_t at)
 	return at < records->nr && records->all[at]->cookie == cookie ? records->all[at] : NULL;
 }
 
+/*
+ * On x86, an NMI can come before the entry code has saved the user registers. The kernel then makes
+ * the stock walk, which finds one frame here.
+ */
+static bool is_in_entry_code(const struct record *sample)
+{
+#ifdef __x86_64__
+	return sampling.type == PERF_TYPE_HARDWARE && sample->nr_kernel && sample->nr == 1;
+#else
+	return false;
+#endif
+}
+
 static void judge_sample(struct worker *w, const struct record *sample, const struct record *with)
 {
 	enum verdict verdict;
 
+	if (is_in_entry_code(sample)) {
+		w->counts.in_entry_code++;
+		return;
+	}
 	w->counts.stacks++;
+	w->counts.deferred += !!sample->cookie;
 	if (!with) {
 		w->counts.unanswered++;
 		return;
@@ -187,7 +207,8 @@ static int count_walks_in_nmis(int cpu)
 	attr.sample_type = 0;
 	attr.disabled = 0;
 	fd = open_event(&attr, 0, cpu);
-	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_FILTER, "common_flags & " NUMBER(TRACE_FLAG_NMI)))
+	if (fd < 0 ||
+	    ioctl(fd, PERF_EVENT_IOC_SET_FILTER, "common_flags & " NUMBER(TRACE_FLAG_NMI)))
 		fail("cannot count user_unwind_reason");
 	return fd;
 }
@@ -205,8 +226,11 @@ static opaque void *work(void *arg)
 		fail("cannot run on CPU %d", w->cpu);
 	/* The CPU chooses the PMU, on a machine with two kinds of cores. */
 	fd = open_event(&attr, 0, w->cpu);
-	if (fd < 0)
+	if (attr.type == PERF_TYPE_HARDWARE &&
+	    (fd == -ENOENT || fd == -EOPNOTSUPP || fd == -ENODEV))
 		cannot_sample(w->cpu, text("has no such event (%s)", strerror(-fd)));
+	if (fd < 0)
+		fail("cannot open the event on CPU %d", w->cpu);
 	ring_map(&ring, fd, 128);
 	if (only_context)
 		nmis = count_walks_in_nmis(w->cpu);
@@ -222,8 +246,8 @@ static opaque void *work(void *arg)
 		judge_slice(w, &ring);
 		munmap(mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, program, 0), PAGE);
 	}
-	if (!w->counts.stacks)
-		cannot_sample(w->cpu, "has the event, but takes no samples");
+	if (w->counts.stacks < wanted / 10)
+		cannot_sample(w->cpu, text("has taken only %lu samples", w->counts.stacks));
 	if (only_context && read(nmis, &w->counts.in_nmi, sizeof(w->counts.in_nmi)) < 0)
 		fail("cannot read a counter");
 	return NULL;
@@ -238,10 +262,11 @@ static void describe_sampling(const char *event, const char *walk)
 	sampling.sample_period = PERIOD;
 	sampling.sample_type |= PERF_SAMPLE_REGS_USER;
 	sampling.sample_regs_user = SAMPLED_REGS;
-	sampling.exclude_callchain_kernel = 1;
 	sampling.defer_callchain = !strcmp(walk, "deferred");
 	sampling.defer_output = sampling.defer_callchain;
 	only_context = !strcmp(walk, "context");
+	sampling.exclude_kernel = only_context;
+	sampling.exclude_callchain_kernel = only_context;
 	sampling.sample_max_stack = only_context ? 2 : read_number(SYSCTL_DEPTH, "");
 }
 
@@ -250,9 +275,11 @@ static void add_counts(struct counts *total, const struct counts *more)
 	total->stacks += more->stacks;
 	for (int i = 0; i < NR_VERDICTS; i++)
 		total->verdicts[i] += more->verdicts[i];
+	total->deferred += more->deferred;
 	total->late += more->late;
 	total->unanswered += more->unanswered;
 	total->lost += more->lost;
+	total->in_entry_code += more->in_entry_code;
 	total->in_nmi += more->in_nmi;
 }
 
@@ -261,7 +288,7 @@ int main(int argc, char **argv)
 	static struct worker workers[CPU_SETSIZE];
 	struct counts total = {};
 	cpu_set_t allowed;
-	int nr = 0;
+	int nr = 0, poor_cpus = 0;
 
 	if (argc != 3 || !strstr(" cpu-clock cycles precise ", text(" %s ", argv[1])) ||
 	    !strstr(" immediate deferred context ", text(" %s ", argv[2]))) {
@@ -273,7 +300,10 @@ int main(int argc, char **argv)
 	for (unsigned int i = 0; i < NR_PATHS; i++)
 		paths[i] = (uint64_t)random() << 31 | random() | (i % 64 ? 0 : PATH_ENTERS_KERNEL);
 	program = open("/proc/self/exe", O_RDONLY);
-	if (sched_getaffinity(0, sizeof(allowed), &allowed))
+	/* A process does not inherit the CPUs of isolcpus=, but may use them. */
+	memset(&allowed, 0xff, sizeof(allowed));
+	if (sched_setaffinity(0, sizeof(allowed), &allowed) ||
+	    sched_getaffinity(0, sizeof(allowed), &allowed))
 		fail("there are more than %d CPUs", CPU_SETSIZE);
 
 	pthread_barrier_init(&start, NULL, CPU_COUNT(&allowed));
@@ -285,13 +315,16 @@ int main(int argc, char **argv)
 			fail("cannot start a thread for CPU %d", cpu);
 		nr++;
 	}
-	for (int i = 0; i < nr; i++) {
-		pthread_join(workers[i].thread, NULL);
-		add_counts(&total, &workers[i].counts);
+	for (struct worker *w = workers; w < workers + nr; w++) {
+		pthread_join(w->thread, NULL);
+		add_counts(&total, &w->counts);
+		poor_cpus += 100 * w->counts.verdicts[EXACT] < 99 * w->counts.stacks;
 	}
-	printf("cpus=%d stacks=%lu exact=%lu short=%lu false=%lu ", nr, total.stacks,
-	       total.verdicts[EXACT], total.verdicts[SHORT], total.verdicts[FALSE_FRAME]);
-	printf("late=%lu unanswered=%lu lost=%lu in_nmi=%lu\n", total.late, total.unanswered,
-	       total.lost, total.in_nmi);
+	printf("cpus=%d poor_cpus=%d stacks=%lu exact=%lu short=%lu false=%lu ", nr, poor_cpus,
+	       total.stacks, total.verdicts[EXACT], total.verdicts[SHORT],
+	       total.verdicts[FALSE_FRAME]);
+	printf("deferred=%lu late=%lu unanswered=%lu lost=%lu in_entry_code=%lu in_nmi=%lu\n",
+	       total.deferred, total.late, total.unanswered, total.lost, total.in_entry_code,
+	       total.in_nmi);
 	return 0;
 }

@@ -18,7 +18,7 @@
 #include <stdint.h>
 
 /* The last function of a path with this bit makes a system call. */
-#define PATH_ENTERS_KERNEL	(1ULL << 63)
+#define PATH_ENTERS_KERNEL	0x8000000000000000
 
 extern const char path_functions[];
 

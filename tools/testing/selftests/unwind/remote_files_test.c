@@ -77,6 +77,25 @@ TEST_F(remote, old_pages_that_nobody_has_revalidated)
 	kill_and_wait(file.server->pid);
 }
 
+/* FUSE drops the old pages when the file is opened again. No attribute need have changed. */
+TEST_F(remote, new_contents_under_the_old_ctime)
+{
+	struct remote_file file;
+	char *code;
+
+	NEEDS_FUSE();
+	file = cache_old_version();
+	start_sampling(&self->r, variant->immediate);
+	code = map_code(file.fd, file.lib);
+	ASSERT_FALSE(whole_by_the_second(&self->r, &code, 1));
+	munmap(code, file.lib->text);
+
+	file.server->plugin.bytes = file.lib->bytes;
+	file.fd = open(text("/proc/self/fd/%d", file.fd), O_RDONLY);
+	EXPECT_TRUE(whole_in(&self->r, map_code(file.fd, file.lib)));
+	kill_and_wait(file.server->pid);
+}
+
 /* The file system's own read path leaves nothing in the page cache. */
 TEST_F(remote, file_that_is_read_directly)
 {
