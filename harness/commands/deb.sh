@@ -9,10 +9,22 @@ release=$(target_release)
 "$HARNESS/build/deps.sh" deb
 [[ ${CONFIG:-} ]] || say "Debian's general configuration takes hours; CONFIG=cloud is quicker."
 
+# After SIGKILL, Kbuild takes an object for complete even if objtool or genksyms has yet to see it.
+drop_last_objects() {
+	local objects=("$BUILD/obj/deb" -type f -regex '.*\(\.k?o\|/vmlinux\)') last
+
+	last=$(find "${objects[@]}" -printf '%Ts\n' | sort -n | tail -n 1)
+	find "${objects[@]}" -newermt "@$((last - 30))" -delete
+}
+
 # The time is in the version, so that a later build upgrades an earlier one. An interrupted build
 # resumes with its own time, because a new one would link the kernel and every module again.
 started=$BUILD/obj/deb/.started
-[[ -s $started ]] || date +%s >"$started"
+if [[ -s $started ]]; then
+	drop_last_objects
+else
+	date +%s >"$started"
+fi
 version=$(base_version)-$(date -u -d "@$(<"$started")" +%Y%m%d.%H%M%S)
 
 kernel() {
