@@ -21,8 +21,8 @@ stays_whole() {
 	measure "$OUT/report" given warm 127 2000 "$walk" || return
 	growth=$(($("${@:2}") - before))
 	echo "# ${*:2}: $growth"
-	expect "$walk" "$OUT/report" 'stacks >= 2000' '100 * whole >= 99 * stacks' 'false == 0' \
-		"$growth >= $1"
+	expect "$walk" "$OUT/report" 'stacks >= 2000' 'false == 0' "growth >= $1" \
+		"${enough:-100 * whole >= 99 * stacks}"
 }
 
 numa() {
@@ -39,11 +39,16 @@ nohz_full() {
 		command=(taskset 2 "${command[@]}") && stays_whole 1 ticks_stopped
 }
 
-huge_pages() { command=("$cold_frames" huge) && stays_whole 4 vmstat thp_split_page; }
+huge_pages() { command=("$cold_frames" huge) && stays_whole 3 vmstat thp_split_page; }
 
 # This takes the program's stack, its code and its unwind tables.
 reclaim() { echo 1G >$cgroup/memory.reclaim 2>/dev/null; sleep 1; }
+
+# An immediate walk stops at a page in swap, and then has the task read that page.
 in_swap() {
+	local enough=
+
+	[[ $walk = deferred ]] || enough='short <= growth && 100 * whole >= 95 * stacks'
 	command=(sh -c "echo 0 >$cgroup/cgroup.procs && exec $cold_frames")
 	echo +memory >/sys/fs/cgroup/cgroup.subtree_control && mkdir -p $cgroup &&
 		meanwhile=reclaim stays_whole 20 vmstat "$1"
@@ -79,6 +84,6 @@ hotplug() { busy python3 && meanwhile=cycle_cpu stays_whole 2 times_offline; }
 gcc -O2 -Wall -Werror -pthread -o "$cold_frames" harness/runtimes/cold_frames.c || exit
 for case; do
 	for walk in immediate deferred; do
-		check "${case//_/ }, $walk: 99% are whole, and none is false" "$case"
+		check "${case//_/ }, $walk: stacks stay whole, and none is false" "$case"
 	done
 done

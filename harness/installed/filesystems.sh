@@ -9,18 +9,21 @@ dir=$TMPDIR/mounted
 fresh=$PWD/harness/runtimes/fresh.sh
 
 # Judge the program "sampled", which the array command runs.
-exact() {
-	local walk
+#
+# With "misses", immediate walks may miss a table, and then follow frame pointers. Renaming over a
+# file drops its table, because that changes its ctime. A throttled read can outlast the deadline.
+judged() {
+	local report=$OUT/report right=('100 * whole >= 99 * stacks' 'false == 0') immediate status=0
 
-	only=sampled measure "$OUT/report" given warm 127 2500 immediate deferred || return
-	for walk in immediate deferred; do
-		expect $walk "$OUT/report" 'stacks >= 500' '100 * exact >= 99 * stacks' 'false == 0' ||
-			return
-	done
+	immediate=("${right[@]}")
+	[[ ! ${misses:-} ]] || immediate=('100 * whole >= 95 * stacks' 'beyond_stock == 0')
+	only=sampled measure "$report" given warm 127 2500 immediate deferred || return
+	expect immediate "$report" 'stacks >= 500' "${immediate[@]}" || status=1
+	expect deferred "$report" 'stacks >= 500' "${right[@]}" && return $status
 }
 
 # from_mounts MOUNT'S-ARGUMENT...: the judge finds the same files below the mount point.
-from_mounts() { command=(unshare -m "$fresh" "$dir" "$@") && exact; }
+from_mounts() { command=(unshare -m "$fresh" "$dir" "$@") && judged; }
 
 # The selftests know the answer for each version of a file.
 selftest_on() {
@@ -33,7 +36,8 @@ selftest_on() {
 }
 
 check_writable() {
-	check "$1: first runs of files that are replaced and rewritten" from_mounts "${@:2}"
+	check "$1: first runs" from_mounts "${@:2}"
+	REPLACE=yes misses=yes check "$1: files that are replaced and rewritten" from_mounts "${@:2}"
 	check "$1: no table of another version is used" selftest_on versions_test_disk "${@:2}"
 }
 
@@ -52,7 +56,7 @@ limited() {
 		echo "$2" >"$cgroup/$1" || return
 	command=(sh -c "echo 0 >$cgroup/cgroup.procs && exec \"\$@\"" sh
 		unshare -m "$fresh" "$dir" "$ext4")
-	exact && grep -E "$4" "$cgroup/$3"
+	judged && grep -E "$4" "$cgroup/$3"
 }
 
 # The client keeps its pages and its table of the old contents until it opens the file again.
@@ -62,7 +66,7 @@ overwritten_on_server() {
 	mount localhost:/srv/nfs "$dir" || return
 	for program in perl bash perl; do
 		cat /usr/bin/$program >/srv/nfs/sampled && busy $program && command[0]=$dir/sampled &&
-			exact || status=1
+			judged || status=1
 	done
 	umount "$dir" && return $status
 }
@@ -85,5 +89,5 @@ check_writable NFS localhost:/srv/nfs
 check "NFS: a program that is overwritten on the server" overwritten_on_server
 
 check "a cgroup with cpu.max" limited cpu.max '25000 100000' cpu.stat '^nr_throttled [1-9]'
-check "a cgroup with io.max" limited io.max "$(lsblk -rno MAJ:MIN "$ext4") rbps=2000000" \
-	io.pressure '^some.*total=[0-9]{7}'
+misses=yes check "a cgroup with io.max" \
+	limited io.max "$(lsblk -rno MAJ:MIN "$ext4") rbps=2000000" io.pressure '^some.*total=[0-9]{7}'

@@ -15,4 +15,4 @@ mkdir "$KBUILD_OUTPUT"
 cp -r samples kernel "$KBUILD_OUTPUT"
 printf 'obj-m += %s\n' samples/unwind/whocalls.o kernel/unwind/tests/test_unwind.o \
 	>"$KBUILD_OUTPUT/Kbuild"
-make -C /lib/modules/*-unwind/build M="$KBUILD_OUTPUT" modules
+env -u KBUILD_OUTPUT make -j2 -C /lib/modules/*-unwind/build M="$KBUILD_OUTPUT" modules

@@ -15,7 +15,8 @@ self_check() {
 		grep -q 'Verdict: INCOMPLETE. 5 checks passed, 0 failed' "$TMPDIR/said"
 }
 
-records() { documented "$2" && mostly whole "$1" 1000 -c python3 perf.data; }
+# perf record would write its data into a pipe.
+records() { documented "$2" >/dev/null && mostly whole "$1" 1000 -c python3 perf.data; }
 
 watches_a_profiler() {
 	perf record -q -N -g -F 99 -o /dev/null -p "$python" sleep 20 &
@@ -46,17 +47,18 @@ readme() { (cd /root && eval "${2:-}$(line_in README.md "$1")"); }
 
 readmes_perf() {
 	printf '#!/usr/bin/perl\n@k = sort map { "x$_" } 1..500 until (times)[0] > 2\n' >/root/program &&
-		chmod +x /root/program && readme 'perf record' &&
+		chmod +x /root/program && readme 'perf record' >/dev/null &&
 		mostly whole immediate 1000 /root/perf.data
 }
 
-# It prints names, so this can only check that the stacks reach the start of the program.
+# It prints names, so this can only check that the stacks reach the start of the program. Those of
+# the idle task are empty.
 readmes_bpftrace() {
 	perl -e '@k = sort map { "x$_" } 1..500 while 1' &
 	readme bpftrace 'timeout -s INT --preserve-status 40 ' >"$TMPDIR/said"
 	kill $!
-	awk '/^@\[$/ { whole = 0; frames = 1 } /__libc_start_main|clone3/ { whole = 1 }
-		/^\]: / && frames { all += $2; good += whole * $2; frames = 0 }
+	awk '/^@\[/ { whole = frames = 0 } /^ / { frames++ } /__libc_start_main|clone3/ { whole = 1 }
+		/^\]: / && frames { all += $2; good += whole * $2 }
 		END { print "# " good " of " all; exit all < 1000 || good < 0.99 * all }' "$TMPDIR/said"
 }
 

@@ -50,12 +50,12 @@ boot_debian() (
 		-append "$cmdline root=LABEL=root ro systemd.show_status=error")
 	[[ ${KEEP:-} ]] || qemu+=(-snapshot)
 
-	TMPDIR=$work "${limit[@]}" "${qemu[@]}" -m 4G "${@:5}" \
+	TMPDIR=$work "${limit[@]}" "${qemu[@]}" -m 4G \
 		-drive "file=$disk,format=raw,if=virtio,cache=unsafe" \
 		-drive "file=$work/job.img,format=raw,if=virtio,readonly=on" \
 		-device virtio-serial-pci -chardev file,id=out,path=/dev/stdout \
-		-device virtserialport,chardev=out,name=stdout </dev/null 2>"$qemu_log" | cat ||
-		status=$?
+		-device virtserialport,chardev=out,name=stdout "${@:5}" </dev/null 2>"$qemu_log" |
+		cat || status=$?
 	verdict "$status" "$(sed -n 's/.*the job ended with status \([0-9]*\).*/\1/p' "$console")"
 )
 

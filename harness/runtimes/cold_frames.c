@@ -47,10 +47,10 @@ int main(int argc, char **argv)
 		errx(1, "cannot start a thread");
 	while (argc > 1) {
 		madvise(stack, STACK_SIZE, MADV_COLLAPSE);
-		usleep(500000);
+		sleep(1);
 		/* Freeing a part of a huge page splits it. */
 		madvise(stack, getpagesize(), MADV_FREE);
-		usleep(500000);
+		sleep(1);
 	}
 	return pthread_join(thread, NULL);
 }

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # fresh.sh DIRECTORY MOUNT'S-ARGUMENT...: for ever, mount a file system there, run its copy of perl,
-# and unmount it. Each run is the first of its files. Where they can be written, they are replaced
+# and unmount it. Each run is the first of its files. If REPLACE is set, they are replaced
 # during one run, and rewritten in place before the next.
 set -e
 dir=$1
@@ -14,7 +14,7 @@ run() {
 while :; do
 	mount "${@:2}" "$dir"
 	run &
-	if [[ -w $dir ]]; then
+	if [[ ${REPLACE:-} ]]; then
 		for file in "$dir"/{sampled,libc.so.6}; do
 			cp "$file" "$dir/new" && mv "$dir/new" "$file"
 		done

@@ -16,7 +16,7 @@ static long long hidden_pages(void)
 
 struct scans {
 	struct recording	*r;
-	char			*code;
+	long long		hidden;
 	unsigned int		seen;
 	unsigned int		mended;
 };
@@ -29,19 +29,20 @@ static opaque long sample_after_scans(void *arg)
 	struct scans *s = arg;
 
 	while (s->seen < SCANS && now() < end) {
-		long long before = hidden_pages(), after;
-		bool whole;
+		long long before = s->hidden;
 
 		for (uint64_t pause = now() + 100000000; now() < pause; )
 			;
-		after = hidden_pages();
-		if (after < before + FRAMES)
+		perf_collect(s->r);
+		s->hidden = hidden_pages();
+		if (s->hidden == before)
 			continue;
-		whole = whole_by_the_second(s->r, &s->code, 1);
+		SYSCALL_AT(1, SYS_getppid);
+		SYSCALL_AT(1, SYS_getppid);
 		/* The next scan may have come just then. */
-		if (after == hidden_pages()) {
+		if (s->hidden >= before + FRAMES && s->hidden == hidden_pages()) {
 			s->seen++;
-			s->mended += whole;
+			s->mended += last_is_whole(s->r);
 		}
 	}
 	return 0;
@@ -55,7 +56,7 @@ static void *idle(void *unused)
 
 TEST_F(numa, one_short_stack_for_each_scan)
 {
-	struct scans s = { &self->r, map_copy(IN_MEMORY, BUILD(PAGE), map_code) };
+	struct scans s = { &self->r, hidden_pages() };
 	pthread_t thread;
 
 	if (!change_setting("/proc/sys/kernel/numa_balancing", 1))

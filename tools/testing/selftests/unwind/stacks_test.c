@@ -374,6 +374,9 @@ TEST_F(stack, ldt_segments)
 	struct user_desc segment = { .limit = 0xfffff, .limit_in_pages = 1 };
 	long long refusals = counter("refusals");
 
+	/* Without CONFIG_X86_16BIT, the first segment is of 32 bits too. */
+	if (syscall(SYS_modify_ldt, 1, &segment, sizeof(segment)) && errno == EINVAL)
+		segment.seg_32bit = 1;
 	ASSERT_EQ(0, syscall(SYS_modify_ldt, 1, &segment, sizeof(segment)));
 	segment.entry_number = 1;
 	segment.seg_32bit = 1;

@@ -265,14 +265,13 @@ static inline void start_sampling(struct recording *r, bool immediate)
 	       .no_kernel_frames = true);
 }
 
-/* Take one sample of that recording below @nr functions. Is its stack whole? */
-static inline bool whole_below(struct recording *r, char * const *functions, unsigned int nr)
+/* Is the stack of that recording's last sample whole? There must be a new one. */
+static inline bool last_is_whole(struct recording *r)
 {
 	size_t before = r->records.nr;
 	const struct record *last;
 	struct stack got;
 
-	call_below(functions, nr, (struct call){ SYS_getppid });
 	perf_collect(r);
 	if (r->records.nr == before)
 		fail("there is no sample");
@@ -280,6 +279,13 @@ static inline bool whole_below(struct recording *r, char * const *functions, uns
 	got.nr = last->nr;
 	memcpy(got.ips, last->ips, got.nr * sizeof(*got.ips));
 	return has_frames(&got, 1, noted);
+}
+
+/* Take one sample below @nr functions. Is its stack whole? */
+static inline bool whole_below(struct recording *r, char * const *functions, unsigned int nr)
+{
+	call_below(functions, nr, (struct call){ SYS_getppid });
+	return last_is_whole(r);
 }
 
 static inline bool whole_in(struct recording *r, char *function)
