@@ -71,7 +71,7 @@ run_suite() {
 
 # Bash has its background jobs ignore SIGINT. A suite that a signal has ended must leave no result.
 set -m
-trap 'for group in $(jobs -p); do kill -- "-$group"; done' EXIT
+trap 'jobs -rp | sed s/^/-/ | xargs -r kill --' EXIT
 for name in "${left[@]}"; do
 	(($(jobs -rp | wc -l) < JOBS)) || wait -n
 	run_suite "$name" &

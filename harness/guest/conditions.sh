@@ -65,16 +65,24 @@ zswap() {
 	echo 1 >/sys/module/zswap/parameters/enabled && in_swap zswpin
 }
 
-# The page cache for a sparse file fills the memory, and the shrinkers run.
-fill_memory() { timeout 2 cat "$TMPDIR/sparse" >/dev/null; }
+# The page cache for a sparse file fills the memory, and reclaim then runs all the time.
 pressure() {
-	truncate -s 100G "$TMPDIR/sparse" && busy python3 &&
-		meanwhile=fill_memory stays_whole 1000 vmstat slabs_scanned
+	local before status=0
+
+	before=$(vmstat pgsteal_kswapd)
+	truncate -s 1T "$TMPDIR/sparse" && busy python3 || return
+	cat "$TMPDIR/sparse" >/dev/null &
+	until (($(vmstat pgsteal_kswapd) > before)); do kill -0 $! && sleep 1 || return; done
+	stays_whole 10000 vmstat pgsteal_kswapd || status=1
+	kill $!
+	return $status
 }
 
-sleep_once() { rtcwake -m freeze -s 2 >/dev/null && sleep 2; }
+# The host writes to the second serial port every few seconds.
+sleep_once() { echo freeze >/sys/power/state && sleep 1.5; }
 suspend_to_idle() {
-	busy python3 && meanwhile=sleep_once stays_whole 2 cat /sys/power/suspend_stats/success
+	exec 3</dev/ttyS1 && stty -echo <&3 && echo enabled >/sys/class/tty/ttyS1/power/wakeup &&
+		busy python3 && meanwhile=sleep_once stays_whole 2 cat /sys/power/suspend_stats/success
 }
 
 cycle_cpu() { echo 0 >$cpu1/online && sleep 0.5 && echo 1 >$cpu1/online && sleep 0.5; }

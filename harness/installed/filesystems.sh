@@ -30,8 +30,8 @@ selftest_on() {
 	local status=0
 
 	mount "${@:2}" "$dir" || return
-	(cd "$BUILD/selftests" && TMPDIR=$dir "./$1") >"$OUT/tap" 2>&1 &&
-		! grep SKIP "$OUT/tap" || { sed 's/^# *//' "$OUT/tap" && status=1; }
+	TMPDIR=$dir "$BUILD/selftests/$1" >"$OUT/tap" 2>&1 && ! grep SKIP "$OUT/tap" || status=1
+	sed 's/^# *//' "$OUT/tap"
 	umount "$dir" && return $status
 }
 

@@ -15,7 +15,7 @@ for collection in exec perf_events; do
 	./run_kselftest.sh -o 600 -c $collection 2>&1 | results $collection
 done
 (cd ftrace && ./ftracetest -K test.d/*/*uprobe*.tc 2>&1) | results uprobes
-# The other categories take from many minutes to hours under emulation, or need test modules.
+# The categories for huge pages, KSM, protection keys and test modules are left out.
 cd mm && for category in mmap mlock mremap madv_populate memfd_secret process_mrelease soft_dirty \
 	pagemap cow migration mkdirty mdwe userfaultfd; do
 	start=$SECONDS

@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck disable=SC2016
 # In an installed Debian, after the reboot: follow docs/install.md and the README.
 . "$(dirname "$0")/../lib/tap.sh"
 . "$(dirname "$0")/../lib/documented.sh"
@@ -80,6 +81,5 @@ check "the README's bpftrace" readmes_bpftrace
 check "the README's ftrace" readmes_ftrace
 
 check "the recording is converted" documented 'sudo perf_unwind inject'
-# shellcheck disable=SC2016
 check "Debian's kernel is selected" \
 	documented 'sudo grub-reboot "1>Debian GNU/Linux, with Linux $(linux-version list | grep -v'

@@ -58,9 +58,3 @@ boot_debian() (
 		cat || status=$?
 	verdict "$status" "$(sed -n 's/.*the job ended with status \([0-9]*\).*/\1/p' "$console")"
 )
-
-# QEMU's arguments for two NUMA nodes of one CPU each.
-# shellcheck disable=SC2034
-two_nodes=(-smp '2,sockets=2' -m 1G
-	-object 'memory-backend-ram,id=m0,size=512M' -numa 'node,cpus=0,memdev=m0'
-	-object 'memory-backend-ram,id=m1,size=512M' -numa 'node,cpus=1,memdev=m1')
