@@ -67,14 +67,15 @@ zswap() {
 
 # The page cache for a sparse file fills the memory, and reclaim then runs all the time.
 pressure() {
-	local before status=0
+	local before reader status=0
 
 	before=$(vmstat pgsteal_kswapd)
 	truncate -s 1T "$TMPDIR/sparse" && busy python3 || return
 	cat "$TMPDIR/sparse" >/dev/null &
-	until (($(vmstat pgsteal_kswapd) > before)); do kill -0 $! && sleep 1 || return; done
+	reader=$!
+	until (($(vmstat pgsteal_kswapd) > before)); do kill -0 $reader && sleep 1 || return; done
 	stays_whole 10000 vmstat pgsteal_kswapd || status=1
-	kill $!
+	kill $reader
 	return $status
 }
 
