@@ -146,11 +146,12 @@ static void copy_out(struct ring *ring, uint64_t from, void *to, size_t size)
 	memcpy((char *)to + first, data, size - first);
 }
 
+static __thread uint64_t order;
+
 void ring_read(struct ring *ring, struct records *records)
 {
 	uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
 	uint64_t tail = ring->page->data_tail;
-	static __thread uint64_t order;
 
 	while (tail != head) {
 		struct perf_event_header header;
