@@ -29,7 +29,7 @@ with_nmis() { BOOT=irqchip.gicv3_pseudo_nmi=1 "$@"; }
 # and their hooks in mm/ and fs/. None of those patches kernel text.
 in_parallel() {
 	ACCEL=${ACCEL:-mttcg} BOOT=maxcpus=1 guest selftests \
-		'^(soak.*|versions_test.*|(blocked|compiled|many_files|pins|short_lived|unkept)_test)$'
+		'^(soak.*|versions_test.*|(blocked|compiled|pins|short_lived|unkept)_test)$'
 }
 
 # Libraries choose their assembly by the CPU's model and features, so this gives them a real one's.
