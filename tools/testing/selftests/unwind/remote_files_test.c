@@ -45,17 +45,24 @@ static void overwrite(struct remote_file *file, bool with_stat)
 	file->server->mtime = 1000;
 }
 
+/* Map the file for as long as it takes to sample below it, which has it compiled. */
+static bool is_whole_through(struct recording *r, const struct remote_file *file)
+{
+	char *code = map_code(file->fd, file->lib);
+	bool whole = whole_by_the_second(r, &code, 1);
+
+	munmap(code, file->lib->text);
+	return whole;
+}
+
 TEST_F(remote, old_pages_under_a_new_ctime)
 {
 	struct remote_file file;
-	char *code;
 
 	NEEDS_FUSE();
 	file = cache_old_version();
 	start_sampling(&self->r, variant->immediate);
-	code = map_code(file.fd, file.lib);
-	ASSERT_FALSE(whole_by_the_second(&self->r, &code, 1));
-	munmap(code, file.lib->text);
+	ASSERT_FALSE(is_whole_through(&self->r, &file));
 
 	overwrite(&file, true);
 	EXPECT_TRUE(whole_in(&self->r, map_code(file.fd, file.lib)));
@@ -81,14 +88,11 @@ TEST_F(remote, old_pages_that_nobody_has_revalidated)
 TEST_F(remote, new_contents_under_the_old_ctime)
 {
 	struct remote_file file;
-	char *code;
 
 	NEEDS_FUSE();
 	file = cache_old_version();
 	start_sampling(&self->r, variant->immediate);
-	code = map_code(file.fd, file.lib);
-	ASSERT_FALSE(whole_by_the_second(&self->r, &code, 1));
-	munmap(code, file.lib->text);
+	ASSERT_FALSE(is_whole_through(&self->r, &file));
 
 	file.server->plugin.bytes = file.lib->bytes;
 	file.fd = open(text("/proc/self/fd/%d", file.fd), O_RDONLY);
