@@ -5,7 +5,6 @@
 . "$HARNESS/lib/debian.sh"
 . "$HARNESS/lib/debian-guest.sh"
 
-[[ $ARCH = x86 ]] || die "make check-deb is only for x86-64"
 debs=("$BUILD"/deb/linux-{image,headers,perf}*-unwind_*.deb)
 for deb in "${debs[@]}"; do
 	[[ -f $deb ]] || die "$deb is missing; run 'make deb CONFIG=cloud' first"

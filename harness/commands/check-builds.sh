@@ -7,7 +7,8 @@
 walker='CONFIG_UNWIND_USER=y CONFIG_UNWIND_USER_SFRAME=y CONFIG_UNWIND_USER_EH_FRAME=y'
 tracers='CONFIG_FTRACE=y CONFIG_FUNCTION_TRACER=y CONFIG_PERF_EVENTS=y CONFIG_UPROBE_EVENTS=y'
 
-# Each name, and its fragments or Debian's configuration. x86 cannot do without perf, so that one is for arm64.
+# Each name, and its fragments or Debian's configuration. x86 cannot do without perf, so that one
+# is for arm64.
 builds=(
 	'feature-off guest tracing'
 	"no-tracing guest CONFIG_MODULES=y $walker"
@@ -27,7 +28,7 @@ builds=(
 touched=$(series_git diff --name-only base | objects_of)
 
 build() (
-	name=$1 flavour=other-$1
+	name=$1 flavour=other-$1 patterns=$touched
 	shift
 
 	ARCH=x86
@@ -42,7 +43,9 @@ build() (
 	else
 		"$HARNESS/build/configure.sh" "$flavour" "$@"
 	fi
-	step "$flavour" "Compiling for $name" compile "$flavour" "$touched"
+	# The whole of each directory, but for the hundreds of files right in fs/, kernel/ and mm/.
+	[[ $name != debian ]] || patterns=$(sed -E 's|^(.*/.*/)[^/]*$|\1[^/]*|' <<<"$touched")
+	step "$flavour" "Compiling for $name" compile "$flavour" "$patterns"
 	compiled=$(tail -n 1 "$BUILD/log/$flavour.log")
 	[[ $compiled != '0 objects' ]] || die "nothing was compiled for $name"
 	if [[ $name = *-linked ]]; then

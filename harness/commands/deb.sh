@@ -30,7 +30,7 @@ version=$(base_version)-$(date -u -d "@$(<"$started")" +%Y%m%d.%H%M%S)
 kernel() {
 	rm -f "$BUILD"/obj/{linux-{image,headers,libc}*.deb,*.buildinfo,*.changes}
 	# The root for another architecture has the libraries, but dpkg does not know of it.
-	# xz would take a quarter of an hour over the debug symbols.
+	# The debug symbols are large, and zstd compresses them much faster than xz.
 	kmake deb ${ROOT:+DPKG_FLAGS=--no-check-builddeps} KDEB_COMPRESS=zstd \
 		LOCALVERSION=-unwind KDEB_PKGVERSION="$version" KDEB_SOURCENAME=linux-unwind \
 		KBUILD_BUILD_TIMESTAMP="$(date -d "@$(<"$started")")" KBUILD_BUILD_USER="$(id -un)" \
