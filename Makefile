@@ -2,7 +2,7 @@
 # Each target is a script in harness/. "make help" lists them.
 
 # What the user typed is text: make must not expand it, here or in the environment.
-TEXT := CMD EVENT KSRC PATCH CONFIG RELEASE BOOT ONLY TEST MODE SUBJECTS GUEST_CPU ARCH
+TEXT := CMD EVENT KSRC PATCH CONFIG RELEASE BOOT ONLY TEST MODE SUBJECTS GUEST_CPU ARCH LINUX
 $(foreach name,$(TEXT),$(eval override $(name) := $$(value $(name))))
 export $(TEXT) KERNEL TIMEOUT ACCEL JOBS SAMPLES SEED MINUTES SIGNOFF
 MAKEOVERRIDES :=
@@ -41,7 +41,8 @@ make kernel, perf, selftests build just that
 make clean                   remove what was built, but not the trees
 
 ARCH=name              x86_64 or arm64; this machine's by default
-KSRC=tree-or-tarball   the Linux 6.12.y to start from; Debian's by default
+LINUX=name             6.12, the default; or mainline, which is 7.3 and builds in build/mainline
+KSRC=tree-or-tarball   the Linux to start from, whose version sets LINUX; Debian's by default
 KERNEL=name            default, off, base, btf; or debug, kcsan, rt, nopreempt, up, 64k, joined with +
 ACCEL=name             kvm, tcg, mttcg or icount; kvm where it works, else tcg
 TIMEOUT=seconds        for the guest; 600 by default
@@ -98,7 +99,8 @@ lint: tree
 	@ONLY=^lint harness/commands/test.sh
 
 clean:
-	rm -rf $(foreach build,build build/arm64,$(addprefix $(build)/,obj perf perf-base perf-deb \
+	rm -rf $(foreach build,build build/arm64 build/mainline build/mainline/arm64, \
+		$(addprefix $(build)/,obj perf perf-base perf-deb \
 		bin libexec unwind-tools selftests* host out log series check check-deb kselftests deb dist))
 
 ifneq ($(filter run,$(MAKECMDGOALS)),)

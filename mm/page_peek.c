@@ -8,7 +8,6 @@
  * can hold for as long as it likes.
  */
 #include <linux/hugetlb.h>
-#include <linux/mempolicy.h>
 #include <linux/mmu_context.h>
 #include <linux/page_peek.h>
 #include <linux/pagemap.h>
@@ -16,11 +15,10 @@
 #include <linux/secretmem.h>
 #include <linux/shmem_fs.h>
 #include <linux/swap.h>
-#include <linux/swapops.h>
 #include <linux/userfaultfd_k.h>
 
 #include "internal.h"
-#include "swap.h"
+#include "peek.h"
 
 /* A page may be found in swap, then being migrated, then hidden, and at last mapped. */
 #define MAX_LOOKUPS	4
@@ -94,23 +92,16 @@ static struct page *page_if_valid(struct folio *folio, pgoff_t index)
 /* The caller's page table lock keeps @entry from being reused. */
 static struct page *swap_cache_page(swp_entry_t entry)
 {
-	pgoff_t index = swap_cache_index(entry);
-
-	return page_if_valid(filemap_get_folio(swap_address_space(entry), index), index);
+	return page_if_valid(peek_swap_cache(entry), swp_offset(entry));
 }
 
 /* Read a page into the swap cache. The caller's reference then keeps it there. */
 static struct folio *swap_in(swp_entry_t entry)
 {
-	struct folio *folio;
-	bool allocated;
+	struct folio *folio = peek_read_swap(entry, SWAP_IN_GFP);
 
-	folio = __read_swap_cache_async(entry, SWAP_IN_GFP, get_task_policy(current),
-					NO_INTERLEAVE_INDEX, &allocated, false);
 	if (!folio)
 		return NULL;
-	if (allocated)
-		swap_read_folio(folio, NULL);
 	if (!folio_wait_locked_killable(folio))
 		return folio;
 	folio_put(folio);
@@ -136,7 +127,7 @@ static struct folio *shmem_swap_in(struct address_space *mapping, pgoff_t index)
 
 	if (!xa_is_value(folio))
 		return folio;
-	if (!IS_ENABLED(CONFIG_SHMEM) || non_swap_entry(entry))
+	if (!IS_ENABLED(CONFIG_SHMEM) || !peek_is_swap(entry))
 		return NULL;
 	/* A large folio has one entry, which is that of its first page. */
 	entry.val += index & (BIT(xa_get_order(&mapping->i_pages, index)) - 1);
@@ -161,7 +152,9 @@ static struct page *lookup_in_file(struct vm_area_struct *vma, unsigned long add
 	pgoff_t index = linear_page_index(vma, addr);
 	struct folio *folio;
 
-	if (!file || !S_ISREG(file_inode(file)->i_mode) || userfaultfd_armed(vma))
+	/* The page cache of guest_memfd also holds the pages that only its guest may touch. */
+	if (!file || !S_ISREG(file_inode(file)->i_mode) || userfaultfd_armed(vma) ||
+	    mapping_inaccessible(file->f_mapping))
 		return NULL;
 	folio = filemap_get_entry(file->f_mapping, index);
 	if (!xa_is_value(folio))
@@ -192,18 +185,18 @@ static struct page *lookup_absent(struct vm_area_struct *vma, unsigned long addr
 	}
 
 	pte = ptep_get(ptep);
-	if (!is_swap_pte(pte)) {
+	if (pte_none(pte) || pte_present(pte)) {
 		pte_unmap_unlock(ptep, ptl);
 		return pte_none(pte) ? lookup_in_file(vma, addr, s) : LOOK_AGAIN;
 	}
-	entry = pte_to_swp_entry(pte);
-	if (!non_swap_entry(entry)) {
+	entry = peek_entry_of(pte);
+	if (peek_is_swap(entry)) {
 		page = swap_cache_page(entry) ?: LOOK_AGAIN;
 		s->entry = entry;
 	}
 	pte_unmap_unlock(ptep, ptl);
 
-	if (!wait || !is_migration_entry(entry))
+	if (!wait || !peek_is_migration(entry))
 		return page;
 	migration_entry_wait(vma->vm_mm, pmdp, addr);
 	return LOOK_AGAIN;

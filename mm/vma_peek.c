@@ -4,12 +4,80 @@
 #include <linux/mm.h>
 #include <linux/vma_peek.h>
 
+#include "peek.h"
+
+/* A lookup is much shorter than an munmap(), so few in a row will race with one. */
+#define MAX_LOOKUPS	4
+
 /* Is @vma unlocked, if its vm_lock_seq is still @lock_seq? Pairs with vma_end_write_all(). */
 static bool unlocked_at(struct mm_struct *mm, unsigned int lock_seq)
 {
 	/* Orders the read of @lock_seq before that of the mm's count, as vma_start_read() does. */
 	smp_rmb();
 	return lock_seq != raw_read_seqcount(&mm->mm_lock_seq);
+}
+
+/* Was none of the VMAs that have been read reused, since peek_freed_vmas() returned @freed? */
+static bool none_reused(struct mm_struct *mm, unsigned int freed)
+{
+	/* Orders those reads before the count. Pairs with whatever raises that. */
+	smp_rmb();
+	return peek_freed_vmas(mm) == freed;
+}
+
+/* file_user_inode(). The file may have been freed or reused, but it stays a file under RCU. */
+static const struct inode *user_inode_of(struct file *file)
+{
+	const struct dentry *dentry;
+
+	if (likely(!(READ_ONCE(file->f_mode) & FMODE_BACKING)))
+		return READ_ONCE(file->f_inode);
+	dentry = READ_ONCE(backing_file_user_path(file)->dentry);
+	return dentry ? READ_ONCE(dentry->d_inode) : NULL;
+}
+
+/* As vma_peek(), but the result holds only if none_reused() is true afterwards. */
+static int copy_vma_at(struct mm_struct *mm, unsigned long addr, unsigned int freed,
+		       struct vma_peek *peek)
+{
+	unsigned long seq = mm_exec_seq_read(mm);
+	const struct inode *user_inode;
+	struct vm_area_struct *vma;
+	struct ma_state mas;
+	unsigned int lock_seq;
+	struct file *file;
+	bool stable;
+
+	mas_init(&mas, &mm->mm_mt, addr);
+	vma = mas_walk(&mas);
+	if (!vma)
+		return -ENOENT;
+
+	/* All reads of the VMA and its file race with writers. Either count validates them. */
+	lock_seq = READ_ONCE(vma->vm_lock_seq);
+	stable = unlocked_at(mm, lock_seq) && peek_is_attached(vma);
+	file = vma_peek_fields(vma, peek);
+	/* A pointer in a VMA that is being cleared for its next user may be torn. */
+	if (!none_reused(mm, freed))
+		return -EAGAIN;
+	peek->inode = file ? READ_ONCE(file->f_inode) : NULL;
+	user_inode = file ? user_inode_of(file) : NULL;
+
+	/* The read barrier in this pairs with mm_exec_seq_write_begin() for both counts. */
+	if (!mm_exec_seq_unchanged(mm, seq) &&
+	    !(stable && peek->flags & VM_EXEC && READ_ONCE(vma->vm_lock_seq) == lock_seq))
+		return -EAGAIN;
+	/* A split changes the range of a VMA before the tree has the other half. */
+	if (!(peek->flags & VM_EXEC)) {
+		peek->start = mas.index;
+		peek->end = mas.last + 1;
+	}
+	if (addr < peek->start || addr >= peek->end)
+		return -EAGAIN;
+
+	/* A file has pinned the inode during this RCU section, and inodes are freed through RCU. */
+	peek->mode = user_inode ? READ_ONCE(user_inode->i_mode) : 0;
+	return 0;
 }
 
 /**
@@ -31,36 +99,14 @@ static bool unlocked_at(struct mm_struct *mm, unsigned int lock_seq)
  */
 int vma_peek(struct mm_struct *mm, unsigned long addr, struct vma_peek *peek)
 {
-	unsigned long seq = mm_exec_seq_read(mm);
-	const struct inode *user_inode;
-	struct vm_area_struct *vma;
-	struct ma_state mas;
-	unsigned int lock_seq;
-	bool stable;
+	unsigned int tries;
 
-	mas_init(&mas, &mm->mm_mt, addr);
-	vma = mas_walk(&mas);
-	if (!vma)
-		return -ENOENT;
+	for (tries = 0; tries < MAX_LOOKUPS; tries++) {
+		unsigned int freed = peek_freed_vmas(mm);
+		int err = copy_vma_at(mm, addr, freed, peek);
 
-	/* All reads of the VMA and its file race with writers. Either count validates them. */
-	lock_seq = READ_ONCE(vma->vm_lock_seq);
-	stable = unlocked_at(mm, lock_seq) && !READ_ONCE(vma->detached);
-	user_inode = data_race(vma_peek_fill(vma, peek));	/* see above */
-
-	/* The read barrier in this pairs with mm_exec_seq_write_begin() for both counts. */
-	if (!mm_exec_seq_unchanged(mm, seq) &&
-	    !(stable && peek->flags & VM_EXEC && READ_ONCE(vma->vm_lock_seq) == lock_seq))
-		return -EAGAIN;
-	/* A split changes the range of a VMA before the tree has the other half. */
-	if (!(peek->flags & VM_EXEC)) {
-		peek->start = mas.index;
-		peek->end = mas.last + 1;
+		if (likely(none_reused(mm, freed)))
+			return err;
 	}
-	if (addr < peek->start || addr >= peek->end)
-		return -EAGAIN;
-
-	/* The VMA pinned the inodes until now, and they are freed through RCU. */
-	peek->mode = user_inode ? READ_ONCE(user_inode->i_mode) : 0;
-	return 0;
+	return -EAGAIN;
 }

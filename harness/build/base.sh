@@ -1,26 +1,22 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Put a pristine Linux 6.12.y in build/base: a copy of KSRC, or Debian's.
+# Put a pristine kernel in build/base: a copy of KSRC, or Debian's.
 . "$(dirname "$0")/../lib/common.sh"
+. "$HARNESS/lib/debian.sh"
 
 "$HARNESS/build/deps.sh" series
 source=${KSRC:-}
-if [[ ! $source ]]; then
+if [[ ! $source && $LINUX = mainline ]]; then
+	source=$SOURCES/source/linux-source-$UPSTREAM.tar.xz
+	"$HARNESS/build/deps.sh" unpack
+	[[ -e $source ]] || step source "Fetching Linux $UPSTREAM" \
+		source_tarball trixie-backports "linux-source-$UPSTREAM" "${source%/*}"
+elif [[ ! $source ]]; then
 	"$HARNESS/build/deps.sh" source
-	source=/usr/src/linux-source-6.12.tar.xz
+	source=/usr/src/linux-source-$UPSTREAM.tar.xz
 fi
 [[ -e $source ]] || die "KSRC: $source does not exist"
 source=$(realpath -- "$source")
-
-# Reads a kernel's top Makefile.
-check_version() {
-	local version
-
-	version=$(awk '$2 == "=" && $1 ~ /^(VERSION|PATCHLEVEL|SUBLEVEL)$/ && n++ < 3 {
-		printf "%s%s", (n > 1 ? "." : ""), $3 }')
-	[[ $version ]] || die "KSRC: $source is not a Linux source tree or tarball"
-	[[ $version = 6.12.* ]] || die "KSRC: $source is Linux $version; this series needs 6.12.y"
-}
 
 copy_tree() {
 	tar -C "$source" --exclude=./.git -c . | tar -C "$BASE.new" -x --no-same-owner
@@ -37,12 +33,8 @@ fi
 stamp="$source $stamp"
 [[ ! -f $BASE.stamp || $(<"$BASE.stamp") != "$stamp" ]] || exit 0
 
-if [[ -d $source ]]; then
-	{ cat "$source/Makefile" 2>/dev/null || true; } | check_version
-else
-	{ tar -xOf "$source" --occurrence=1 --wildcards --no-wildcards-match-slash \
-		'*/Makefile' 2>/dev/null || true; } | check_version
-fi
+found=$(base_of "$source")
+[[ $found = "$LINUX" ]] || die "KSRC: $source is Linux $(version_of "$source"), but LINUX is $LINUX"
 
 edits=$("$HARNESS/build/edits.sh")
 [[ ! $edits ]] || die "the base changes, but build/linux has edits; 'make save' them first:

@@ -9,7 +9,7 @@ declare -A conda=([2]=2.45.1 [3]=2.46.1) suite=([2]=trixie [3]=forky)
 tools=(as ld objdump)
 
 from_conda() {
-	micromamba create -y -q -r "$BUILD/binutils/mamba" -p "$dir/root" --override-channels \
+	micromamba create -y -q -r "$TOOLS/binutils/mamba" -p "$dir/root" --override-channels \
 		-c conda-forge "binutils_impl_linux-64=${conda[$1]}" || return
 	for tool in "${tools[@]}"; do
 		ln -sf "$dir/root/bin/x86_64-conda-linux-gnu-$tool" "$dir/bin/$tool"
@@ -24,7 +24,7 @@ from_debian() {
 }
 
 for version in 2 3; do
-	dir=$BUILD/binutils/$version
+	dir=$TOOLS/binutils/$version
 	[[ ! -x $dir/bin/objdump ]] || continue
 	rm -rf "$dir"
 	mkdir -p "$dir/bin"

@@ -32,9 +32,5 @@ printf '%s\n' "$wanted" >"$obj/wanted.new"
 step "config-$flavour" "Configuring the $flavour kernel" configure
 # Kconfig drops an option whose dependencies are not met, and only warns.
 dropped=$(grep '^CONFIG_' "$obj/wanted.new" | grep -vxFf "$obj/.config" || true)
-if [[ $dropped && $flavour = mainline ]]; then
-	say "mainline has no: $dropped"
-elif [[ $dropped ]]; then
-	die "the $flavour kernel's configuration lost: $dropped"
-fi
+[[ ! $dropped ]] || die "the $flavour kernel's configuration lost: $dropped"
 mv "$obj/wanted.new" "$obj/wanted"

@@ -14,7 +14,7 @@ packages=(
 	libc6-dev libdw-dev libtraceevent-dev libzstd-dev libslang2-dev libpython3-dev libssl-dev
 )
 suite=$(host_suite)
-cross=$BUILD/cross
+cross=$TOOLS/cross
 
 # tool NAME COMMAND...: write the script by which the build calls a cross tool.
 tool() {

@@ -82,7 +82,7 @@ if [[ ! $debian ]]; then
 	for need in "${missing[@]}"; do
 		say "  ${need#*:} (Debian package ${need%%:*})"
 	done
-	[[ $* != *source* ]] || say "or name a Linux 6.12.y tree or tarball with KSRC=."
+	[[ $* != *source* ]] || say "or name a Linux tree or tarball with KSRC=."
 	[[ $* != *debian-config* ]] || say "or, for make deb, name a configuration with CONFIG=."
 	exit 1
 fi

@@ -8,5 +8,6 @@ find "$TREE" -type f -cnewer "$TREE.stamp" ! -name '*~' ! -name '.*.sw?' ! -name
 	-printf '%P\n' | sort | while read -r file; do
 	was=$SOURCES/applied/$file
 	[[ -e $was ]] || was=$BASE/$file
-	cmp -s "$was" "$TREE/$file" || cmp -s "$TOP/$file" "$TREE/$file" || printf '%s\n' "$file"
+	cmp -s "$was" "$TREE/$file" || cmp -s "$TOP/$(source_of "$file")" "$TREE/$file" ||
+		printf '%s\n' "$file"
 done

@@ -16,12 +16,14 @@ cloud) debians=none_cloud-$DEBIAN_ARCH ;;
 rt) debians=rt_$DEBIAN_ARCH ;;
 *) debians= ;;
 esac
-[[ ! $debians ]] || file=/usr/src/linux-config-6.12/config.${DEBIAN_ARCH}_$debians.xz
-if [[ $debians && $ROOT ]]; then
+[[ ! $debians ]] || file=/usr/src/linux-config-$UPSTREAM/config.${DEBIAN_ARCH}_$debians.xz
+if [[ $debians && ($ROOT || $LINUX = mainline) ]]; then
 	"$HARNESS/build/deps.sh" unpack
-	suite=$(host_suite)
+	package=linux-config-$UPSTREAM
+	suites=("$(host_suite)"{,-security})
+	[[ $LINUX != mainline ]] || package+=/trixie-backports suites=(trixie{,-backports})
 	EXTRACT_ARCH=$DEBIAN_ARCH step debian-config "Fetching Debian's configuration" \
-		extract "$BUILD/debian-config" linux-config-6.12 "$suite" "$suite-security"
+		extract "$BUILD/debian-config" "$package" "${suites[@]}"
 	file=$BUILD/debian-config$file
 elif [[ $debians ]]; then
 	"$HARNESS/build/deps.sh" debian-config

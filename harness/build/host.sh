@@ -25,7 +25,7 @@ build() {
 		seed eh_frame indexed32 -m32 -Wl,--eh-frame-hdr || return
 	SOURCE=kinds.S seed eh_frame without-tables -DAS_SEED || return
 	for version in 2 3; do
-		seed sframe "v$version" -B"$BUILD/binutils/$version/bin" \
+		seed sframe "v$version" -B"$TOOLS/binutils/$version/bin" \
 			-Wa,--gsframe -Wl,--no-eh-frame-hdr || return
 		objcopy --rename-section .eh_frame=.hidden "$host/seeds/sframe/v$version" || return
 	done

@@ -17,14 +17,14 @@ in_other_release() {
 
 	mkdir -p "${sources%/*}"
 	# shellcheck disable=SC2046
-	(cd "$TREE" && tar -cf "$sources" --transform 's|^|build/linux/|S' --ignore-failed-read \
+	(cd "$TREE" && tar -cf "$sources" --transform "s|^|build/${OWN}linux/|S" --ignore-failed-read \
 		COPYING $(<tools/perf/MANIFEST) tools/unwind "$SELFTESTS" \
 		tools/testing/selftests/{*.h,lib.mk}) && tar -rf "$sources" -C "$TOP" harness || return
 	mmdebstrap --variant=buildd --aptopt="$(apt_network_settings)" \
 		--customize-hook="tar-in $sources /root" \
 		--customize-hook="chroot \"\$1\" env -u RELEASE -u UNWIND_BUILD JOBS=$JOBS \
 			/root/harness/build/perf-deb.sh $version $page_size" \
-		--customize-hook="sync-out /root/build/obj $BUILD/obj" \
+		--customize-hook="sync-out /root/build/${OWN}obj $BUILD/obj" \
 		"$release" /dev/null "$(source_line "$release")"
 }
 
@@ -64,7 +64,7 @@ package() {
 		Recommends: python3, binutils
 		XB-Built-For: $release
 		Description: perf with deferred user call chains
-		 Linux 6.12's perf, with --call-graph fp,defer. The command is perf_unwind.
+		 Linux $UPSTREAM's perf, with --call-graph fp,defer. The command is perf_unwind.
 		 unwind-check tests the kernel's user stacks on this machine.
 		 unwind-why runs a profiler, and tells why its user stacks were short.
 		 unwind-stacks shows where the threads of a process are blocked.

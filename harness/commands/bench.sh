@@ -60,14 +60,15 @@ load() {
 			dpkg-deb -x nginx_*.deb . && rm nginx_*.deb)
 	fi
 	KERNEL=default ACCEL=icount "$HARNESS/commands/run.sh" \
-		"harness/guest/load.sh build/selftests/bench_load $dir/usr/sbin/nginx"
+		"harness/guest/load.sh $BUILD/selftests/bench_load $dir/usr/sbin/nginx"
 }
 
-# count KERNEL: run the microbenchmark there.
+# count KERNEL [NAME]: run the microbenchmark there.
 count() {
 	"$HARNESS/build/kernel.sh" "$1"
 	KERNEL=$1 ACCEL=icount "$HARNESS/commands/run.sh" \
-		"harness/guest/bench.sh $BUILD/selftests/bench" | sed "s/^/$1\t/" >"$out/figures-$1"
+		"harness/guest/bench.sh $BUILD/selftests/bench" |
+		sed "s/^/${2:-$1}\t/" >"$out/figures-${2:-$1}"
 }
 
 # The figures of the other kernels do not depend on the series, so earlier ones are used too.
@@ -79,7 +80,7 @@ table() {
 		$1 == "default" && !seen[$2]++ { cases[++n] = $2 }
 		{ figure[$1, $3, $2] = $4 }
 		END {
-			print "| case | 6.12 immediate | mainline deferred | ours immediate |" \
+			print "| case | stock walk | mainline deferred | ours immediate |" \
 			      " ours deferred | ours by tables | immediate by tables |"
 			print "|---|--:|--:|--:|--:|--:|--:|"
 			for (i = 1; i <= n; i++)
@@ -105,7 +106,7 @@ plot() {
 		echo 'set logscale xy; set xrange [6:1600]; set xtics (8, 32, 112, 320, 640, 1270)'
 		echo 'set xlabel "frames"; set ylabel "instructions added to a sample"'
 		echo 'plot "-" with linespoints title "mainline, deferred",' \
-			'"-" with linespoints title "6.12, immediate",' \
+			'"-" with linespoints title "stock walk",' \
 			'"-" with linespoints title "ours, deferred by tables",' \
 			'"-" with linespoints title "ours, immediate by tables",' \
 			'"-" with linespoints title "ours, deferred by frame pointers"'
@@ -125,7 +126,7 @@ stitching() {
 	for samples in 100000 1000000; do
 		KERNEL=default "$HARNESS/commands/run.sh" "perf record -q -B -N -m 128M -o \$TMPDIR/data \
 			-e syscalls:sys_enter_getppid,syscalls:sys_enter_pause --user-callchains \
-			--call-graph fp,defer build/selftests/bench mode=off depth=8 threads=2000 \
+			--call-graph fp,defer $BUILD/selftests/bench mode=off depth=8 threads=2000 \
 			entries=$((samples / 5)) >/dev/null && cp \$TMPDIR/data \$OUT/sleepers.data"
 		/usr/bin/time -o "$out/time" -f '%e | %M' "$BUILD/bin/perf" script -f -F ip \
 			-i "$out/sleepers.data" | awk -v RS= 'NF > 3 { n++ } END { print n }' >"$out/joined"
@@ -135,9 +136,9 @@ stitching() {
 }
 
 peers() {
-	"$HARNESS/build/mainline.sh" kernel
 	count base
-	count mainline
+	on_base mainline "$HARNESS/build/base.sh"
+	on_base mainline count base mainline
 }
 
 micro() {

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Apply the mails to a pristine tree one by one, and compile at each. At the stops that
 # patches/series marks, or at those that match ONLY, boot and run the tests that are there by then.
+# The selftests come late to arm64, so that boots only the last stop.
 . "$(dirname "$0")/../lib/common.sh"
 . "$HARNESS/lib/touched.sh"
 
@@ -16,12 +17,13 @@ tested=$TREE
 # From here on, every script works in build/check.
 export UNWIND_BUILD=$BUILD/check
 rm -rf "$UNWIND_BUILD"
-mkdir -p "$UNWIND_BUILD"/{log,obj/default}
-ln -s ../binutils "$UNWIND_BUILD"
+mkdir "$UNWIND_BUILD"
 cp -r "$BUILD/series" "$UNWIND_BUILD"
-BUILD=$UNWIND_BUILD
-TREE=$BUILD/linux
-mails=("$BUILD"/series/*.patch)
+mapfile -t mails < <(mails_in "$UNWIND_BUILD/series")
+SOURCES=$UNWIND_BUILD
+TREE=$SOURCES/linux
+. "$HARNESS/lib/arch.sh"
+mkdir -p "$BUILD"/{log,obj/default}
 
 tree_git() { series_git -C "$TREE" "$@"; }
 
@@ -44,7 +46,7 @@ compile_tools() {
 
 	files=$(tree_git diff --name-only HEAD^)
 	! grep -qE '^tools/(perf|lib|include)/' <<<"$files" || "$HARNESS/build/perf.sh"
-	if grep -q "^$SELFTESTS/" <<<"$files"; then
+	if grep -qE "^($SELFTESTS|tools/testing/selftests/perf_events)/" <<<"$files"; then
 		"$HARNESS/build/selftests.sh"
 	fi
 	if grep -qE "^$SELFTESTS/host/" <<<"$files"; then
@@ -53,29 +55,32 @@ compile_tools() {
 }
 
 boot_and_test() {
-	local log=$BUILD/log/tests-$1.log scripts='perf-test selftests'
+	local log=$BUILD/log/tests-$1.log command='all.sh selftests'
 
-	[[ ! -e $TREE/kernel/trace/trace_unwind.c ]] || scripts+=' ftrace'
-	step "kernel-$1" "Building the kernel of the $1 stop" kmake default bzImage modules
+	[[ $LINUX = mainline ]] || command+=' perf-test'
+	[[ -d $TREE/$SELFTESTS ]] || command='selftests.sh deferred_callchain'
+	[[ ! -e $TREE/kernel/trace/trace_unwind.c ]] || command+=' ftrace'
+	step "kernel-$1" "Building the kernel of the $1 stop" kmake default "$IMAGE" modules
 	! grep 'unwind.*warning: \|warning: .*unwind_' "$BUILD/log/kernel-$1.log" ||
 		die "the build of the $1 stop warns about the unwinder"
 	KERNEL=default NAME=$1 TIMEOUT=${TIMEOUT:-3000} \
 		step "tests-$1" "Testing the $1 stop" "$HARNESS/commands/run.sh" \
-		"harness/guest/all.sh $scripts"
+		"harness/guest/$command"
 	! grep -aE '^not ok|^ok.*# SKIP' "$log" || die "the $1 stop fails its tests: see $log"
 	echo "ok - the $1 stop boots, and passes $(grep -ac '^ok' "$log") tests"
 }
 
-step pristine "Copying Linux $(base_version)" pristine
+step pristine "Copying Linux $(version_of "$BASE")" pristine
 for n in "${!names[@]}"; do
 	name=${names[n]}
 	step "patch-$name" "Patch $((n + 1)) of ${#names[@]}: $name" apply_and_compile "${mails[n]}"
 	compile_tools
 	echo "ok - $name applies and compiles: $(tail -n 1 "$BUILD/log/patch-$name.log")"
-	stop=$(sed -n "s/^$name\s*# stop: //p" "$TOP/patches/series")
+	stop=$(sed -n "s/^$name\s*# stop: //p" "$TOP/${OWN}patches/series")
+	[[ $ARCH = x86 || $stop = last ]] || continue
 	[[ ! $stop || ! $stop =~ ${ONLY:-.} ]] || boot_and_test "$stop"
 done
 
 diff -rq --no-dereference -x .git "$TREE" "$tested" || die "git am gives another tree than make tree"
 cmp "$BUILD/obj/default/.config" "$config"
-echo "ok - on Linux $(base_version), the result is the tree that is tested"
+echo "ok - on Linux $(version_of "$BASE"), the result is the tree that is tested"

@@ -25,7 +25,7 @@ if [[ -s $started ]]; then
 else
 	date +%s >"$started"
 fi
-version=$(base_version)-$(date -u -d "@$(<"$started")" +%Y%m%d.%H%M%S)
+version=$(version_of "$BASE")-$(date -u -d "@$(<"$started")" +%Y%m%d.%H%M%S)
 
 kernel() {
 	rm -f "$BUILD"/obj/{linux-{image,headers,libc}*.deb,*.buildinfo,*.changes}

@@ -4,7 +4,8 @@
 . "$(dirname "$0")/../lib/common.sh"
 
 "$HARNESS/build/deps.sh" test
-"$HARNESS/build/mainline.sh" perf
+[[ $LINUX != mainline ]] || die "make interop is for LINUX=6.12"
+"$HARNESS/build/mainline-perf.sh"
 "$HARNESS/build/judge.sh"
 log=$BUILD/log/interop.log
 NAME=interop TIMEOUT=${TIMEOUT:-1200} "$HARNESS/commands/run.sh" harness/guest/interop.sh | tee "$log"

@@ -27,7 +27,7 @@ share out "$out"
 # Another architecture's root lacks this repository and its builds. They appear at the same paths.
 : >"$root/mounts"
 shares=0
-for directory in ${ROOT:+"$TOP" "$SOURCES"}; do
+for directory in ${ROOT:+"$TOP" "$OUTPUT"}; do
 	mkdir -p "$ROOT$directory"
 	printf '%s\n' "$directory" >>"$root/mounts"
 	share "more$((++shares))" "$directory" readonly=on,multidevs=remap
@@ -35,7 +35,7 @@ done
 {
 	printf 'export %s=%q\n' PATH "$BUILD/bin:/usr/sbin:/usr/bin:/sbin:/bin" \
 		HOME /run/home TMPDIR /run/tmp OUT /run/out TERM "${TERM:-dumb}" \
-		BUILD "$BUILD" TREE "$TREE" KBUILD_OUTPUT "$BUILD/obj/${KERNEL:-default}" \
+		BUILD "$BUILD" LINUX "$LINUX" TREE "$TREE" KBUILD_OUTPUT "$BUILD/obj/${KERNEL:-default}" \
 		PERF_EXEC_PATH "$TREE/tools/perf"
 	printf 'cd %q || exit\n' "$TOP"
 	if (($#)); then

@@ -10,9 +10,9 @@ hooks=()
 while read -r file; do
 	if ! grep -qxF -- "$file" <<<"$own"; then
 		hooks+=("$file")
-	elif cmp -s "$file" "$SOURCES/applied/$file"; then
-		cp "$TREE/$file" "$file"
-		say "saved $file"
+	elif cmp -s "$(source_of "$file")" "$SOURCES/applied/$file"; then
+		cp "$TREE/$file" "$(source_of "$file")"
+		say "saved $(source_of "$file")"
 	else
 		die "$file changed both here and in build/linux; keep one of them"
 	fi
@@ -23,12 +23,13 @@ done < <("$HARNESS/build/edits.sh")
 mapfile -t names < <(echo; patch_names)
 wanted=$(basename -- "${PATCH:-.}" .patch)
 target=$(patch_names | grep -nxF -- "$wanted" | cut -d: -f1) ||
-	die "say with PATCH=<a name in patches/series> which patch these belong to: ${hooks[*]}"
+	die "say with PATCH=<a name in ${OWN}patches/series> which patch these belong to: ${hooks[*]}"
 
 "$HARNESS/build/commits.sh"
 mapfile -t commits < <(series_git rev-list --reverse HEAD)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+mkdir -p "$work"/new/{,"$OWN"}patches
 
 # record N FILE CONTENT: this is FILE once patch N is applied.
 record() {
@@ -36,6 +37,16 @@ record() {
 
 	[[ ! -x $3 ]] || mode=100755
 	printf '%s %s\t%s\n' $mode "$(series_git hash-object -w "$3")" "$2" >>"$work/index.$1"
+}
+
+# write_patch NAME DIFF: the inverse of diff_of. The new patches go to a copy of the repository.
+write_patch() {
+	local own=${OWN}patches/$1.patch shared=patches/$1.patch tests="\\|^diff --git a/$SELFTESTS/|"
+
+	{ [[ ! -e $own ]] || sed '/^diff --git /,$d' "$own"; cat "$2"; } >"$work/new/$own"
+	[[ $OWN && -e $shared ]] || return 0
+	{ sed "$tests,\$d" "$shared"; sed -n "$tests,\$p" "$2"; } >"$work/new/$shared"
+	sed -i "$tests,\$d" "$work/new/$own"
 }
 
 # The edited file is the end of the series. Take the later patches off it, one by one.
@@ -52,7 +63,7 @@ for file in "${hooks[@]}"; do
 	for ((n = ${#commits[@]} - 1; n >= target; n--)); do
 		record $n "$file" "$work/file"
 		((n > target)) || break
-		grep -qxF "+++ b/$file" "patches/${names[n]}.patch" || continue
+		! series_git diff --quiet "${commits[n - 1]}" "${commits[n]}" -- "$file" || continue
 		series_git diff "${commits[n - 1]}" "${commits[n]}" -- "$file" |
 			patch -sfR -F3 -r- --no-backup-if-mismatch "$work/file" >&2 ||
 			die "the edit to $file changes lines of a later patch, ${names[n]}"
@@ -68,15 +79,14 @@ for n in "${!commits[@]}"; do
 	unset GIT_INDEX_FILE
 	if ((n >= target)); then
 		mapfile -t skip < <(files_of "${names[n]}" | sed 's/^/:!/')
-		{
-			sed '/^diff --git /,$d' "patches/${names[n]}.patch"
-			series_git diff-tree -p "$before" "$tree" -- . "${skip[@]}" | sed '/^index /d'
-		} >"$work/${names[n]}.patch"
+		series_git diff-tree -p "$before" "$tree" -- . "${skip[@]}" | sed '/^index /d' >"$work/diff"
+		write_patch "${names[n]}" "$work/diff"
 	fi
 	before=$tree
 done
 
-cp "$work"/*.patch patches/
+cp -r "$work"/new/. .
+find "${OWN}patches" -name '*.patch' -empty -delete
 (cd "$TREE" && cp --parents --remove-destination "${hooks[@]}" "$SOURCES/applied")
 "$HARNESS/build/assemble.sh"
-say "saved in patches/$wanted.patch: ${hooks[*]}"
+say "saved in the patch $wanted: ${hooks[*]}"

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Write the series to build/series, as mails for git am, with their cover letter.
+# Write the series to build/series, as mails for git am, with their cover letter. Mainline's is
+# posted in parts, and each of those gets a directory.
 . "$(dirname "$0")/../lib/common.sh"
 
 poster=()
@@ -20,10 +21,8 @@ esac
 "$HARNESS/build/base.sh"
 "$HARNESS/build/commits.sh"
 rm -rf "$BUILD/series"
-series_git -c format.signOff=false format-patch -q --no-signature --zero-commit --no-thread \
-	--no-base --suffix=.patch --cover-letter "${poster[@]}" -o "$BUILD/series" base
 
-# The README's sections that a line "@Title@" names, as plain text.
+# blurb LETTER: its text. A line "@Title@" stands for that section of the README.
 blurb() {
 	local line
 
@@ -36,12 +35,30 @@ blurb() {
 		else
 			printf '%s\n' "$line"
 		fi
-	done < <(tail -n +3 "$TOP/patches/cover-letter.txt")
+	done < <(tail -n +3 "$1")
 }
 
-# It is no patch, and git am would stop at it.
-letter=$BUILD/series/0000-cover-letter
-sed -e "s/\*\*\* SUBJECT HERE \*\*\*/$(head -n 1 "$TOP/patches/cover-letter.txt")/" \
-	-e '/^\*\*\* BLURB HERE/{r /dev/stdin' -e 'd}' "$letter.patch" >"$letter.eml" < <(blurb)
-rm "$letter.patch"
-say "$(patch_names | wc -l) patches and their cover letter are in build/series"
+# write_mails LETTER DIRECTORY FROM TO: the patches after the first FROM, up to the number TO.
+write_mails() {
+	local letter=$2/0000-cover-letter
+
+	series_git -c format.signOff=false format-patch -q --no-signature --zero-commit --no-thread \
+		--no-base --suffix=.patch --cover-letter "${poster[@]}" -o "$2" \
+		"HEAD~$((total - $3))..HEAD~$((total - $4))"
+	# It is no patch, and git am would stop at it.
+	sed -e "s|\*\*\* SUBJECT HERE \*\*\*|$(head -n 1 "$1")|" \
+		-e '/^\*\*\* BLURB HERE/{r /dev/stdin' -e 'd}' "$letter.patch" >"$letter.eml" < <(blurb "$1")
+	rm "$letter.patch"
+}
+
+total=$(patch_names | wc -l)
+number=0
+if [[ $LINUX = mainline ]]; then
+	while read -r part from to; do
+		write_mails "$TOP/${OWN}patches/cover-$part.txt" "$BUILD/series/$((++number))-$part" "$from" "$to"
+	done < <(awk '/^# series: / { if (part) print part, from, n; part = $3; from = n + 0 }
+		/^[a-z]/ { n++ } END { print part, from, n }' "$TOP/${OWN}patches/series")
+else
+	write_mails "$TOP/patches/cover-letter.txt" "$BUILD/series" 0 "$total"
+fi
+say "$total patches are in build${BUILD#"$OUTPUT"}/series"

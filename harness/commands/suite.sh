@@ -7,4 +7,4 @@
 [[ ${1:-} && ${command_of[$1]:-} ]] || die "there is no suite '${1:-}'; there are: ${suites[*]}"
 cd "$HARNESS/suites"
 ARCH=${arch_of[$1]} SUITE=$1 SUITE_KERNEL=${kernel_of[$1]} \
-	exec bash -c ". ../lib/common.sh; . ../lib/suite.sh; ${command_of[$1]}"
+	on_base "${linux_of[$1]}" exec bash -c ". ../lib/common.sh; . ../lib/suite.sh; ${command_of[$1]}"

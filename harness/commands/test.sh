@@ -9,20 +9,21 @@
 . "$HARNESS/lib/table.sh"
 
 tiers=${1:-quick}
-[[ $tiers = deb || ($tiers = quick && ! ${ONLY:-}) ]] || tiers='quick full'
+[[ $tiers = deb || ($tiers = quick && ! ${ONLY:-} && $LINUX != mainline) ]] || tiers='quick full'
 offered=()
 chosen=()
 for name in "${suites[@]}"; do
 	[[ $tiers = *${tier_of[$name]}* && ($ARCH = x86 || ${arch_of[$name]} = "$ARCH") ]] || continue
+	[[ $LINUX != mainline || ${linux_of[$name]} = mainline ]] || continue
 	offered+=("$name")
 	[[ ! $name =~ ${ONLY:-.} ]] || chosen+=("$name")
 done
-((${#offered[@]})) || die "make check-deb is only for x86-64"
+((${#offered[@]})) || die "make check-deb is only for 6.12 on x86-64"
 ((${#chosen[@]})) || die "ONLY=$ONLY matches none of: ${offered[*]}"
 
 inputs() {
 	cat "$COMMITS/.git/stamp" "$TOP"/{Makefile,README.md,docs/install.md}
-	find "$HARNESS" -type f -print0 | sort -z | xargs -0 cat
+	find "$HARNESS" "$TOP/mainline" -type f -print0 | sort -z | xargs -0 cat
 	[[ $tiers != deb || ! -d $BUILD/deb ]] || ls "$BUILD/deb"
 	echo "${chosen[*]} ${ACCEL:-} ${BOOT:-} ${GUEST_CPU:-} ${SUBJECTS:-}"
 }
@@ -39,17 +40,20 @@ left=()
 for name in "${chosen[@]}"; do
 	[[ ! -e $results/$name.log ]] || { say "== The $name suite has run already"; continue; }
 	left+=("$name")
-	for need in ${kernel_of[$name]#-} ${needs_of[$name]//,/ } guest; do
-		key=${arch_of[$name]}-$need
+	for need in assemble ${kernel_of[$name]#-} ${needs_of[$name]//,/ } guest; do
+		key=${linux_of[$name]}-${arch_of[$name]}-$need
 		[[ $need != - && ! ${built[$key]:-} ]] || continue
 		case $need in
-		perf | unwind-tools | selftests | host | runtimes | judge | installed) command=("$need.sh") ;;
+		assemble | perf | unwind-tools | selftests | host | runtimes | judge | installed)
+			command=("$need.sh")
+			;;
 		guest | tools) command=(deps.sh "$need") ;;
 		perf-base | selftests-64k) command=("${need%-*}.sh" "${need#*-}") ;;
 		kvm) command=(kernel.sh "${kernel_of[$name]}" kvm) key+=-${kernel_of[$name]} ;;
 		*) command=(kernel.sh "$need") ;;
 		esac
-		ARCH=${arch_of[$name]} "$HARNESS/build/${command[0]}" "${command[@]:1}"
+		ARCH=${arch_of[$name]} on_base "${linux_of[$name]}" \
+			"$HARNESS/build/${command[0]}" "${command[@]:1}"
 		built[$key]=yes
 	done
 done
@@ -83,7 +87,7 @@ logs=()
 for name in "${chosen[@]}"; do
 	logs+=("$results/$name.log")
 	if grep -aqE '^not ok|^ok.*# SKIP' "$results/$name.log"; then
-		echo "--- build/log/suite-$name.log"
+		echo "--- build${BUILD#"$OUTPUT"}/log/suite-$name.log"
 		grep -avE '^ok [^#]*$|^# +(RUN|OK) ' "$results/$name.log" | tail -n 120
 	fi
 done

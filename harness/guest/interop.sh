@@ -3,7 +3,7 @@
 # In the guest: the checks of make interop.
 . "$(dirname "$0")/../lib/tap.sh"
 
-mainline=$BUILD/mainline/perf
+mainline=$BUILD/mainline-perf/perf
 data=$TMPDIR/interop.data
 "$mainline" --version
 

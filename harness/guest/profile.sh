@@ -14,7 +14,11 @@ fi
 # The file belongs to the user on the host, who need not be root.
 perf report -f -i "$data" --stdio --no-children --sort comm --call-graph graph,3,caller |
 	grep -v '^#' | cat -s
-perf script -f -i "$data" -s "$PERF_EXEC_PATH/scripts/python/stackcollapse.py" >"$OUT/folded"
+perf script -f -i "$data" -F comm,ip,sym | awk -v RS= -F '\n' '
+	{ sub(/ +$/, "", $1); stack = $1
+	  for (i = NF; i > 1; i--) { sub(/^[ \t]*[0-9a-f]+ /, "", $i); stack = stack ";" $i }
+	  samples[stack]++ }
+	END { for (stack in samples) print stack, samples[stack] }' | sort >"$OUT/folded"
 [[ -s $OUT/folded ]] || { echo 'error: the command ended before it was sampled' >&2; exit 1; }
 [[ ! -e $OUT/why ]] || cat "$OUT/why"
 exit $status

@@ -38,7 +38,7 @@ run() {
 }
 
 shopt -s nullglob
-tests=$(printf '%s\n' kunit *_test *_test_* soak* | grep -E "${@:-.}") ||
+tests=$(printf '%s\n' kunit *_test *_test_* soak* deferred_callchai[n] | grep -E "${@:-.}") ||
 	{ echo "error: no selftest matches $*" >&2; exit 1; }
 hold_tracepoints raw_syscalls
 ! grep -qw maxcpus=1 /proc/cmdline || start_second_cpu || exit

@@ -19,13 +19,15 @@ arm64) DEBIAN_ARCH=arm64 TRIPLET=aarch64-linux-gnu IMAGE=Image ;;
 esac
 
 BUILD=$SOURCES
+TOOLS=$OUTPUT	# what is fetched for the architecture, and serves all bases
 ROOT=
 CROSS_COMPILE=
 if [[ $ARCH != "$HOST_ARCH" ]]; then
 	[[ $ARCH = arm64 ]] || die "ARCH=x86_64 needs an x86-64 machine"
 	BUILD=$SOURCES/$ARCH
-	ROOT=$BUILD/root
+	TOOLS=$OUTPUT/$ARCH
+	ROOT=$TOOLS/root
 	CROSS_COMPILE=$TRIPLET-
-	PATH=$BUILD/cross/bin:$PATH
+	PATH=$TOOLS/cross/bin:$PATH
 fi
 export ARCH CROSS_COMPILE

@@ -17,10 +17,16 @@ if [[ ! -e $TOP/build && $TOP = *[!A-Za-z0-9_./+-]* ]]; then
 	ln -sfn "$BUILD" "$TOP/build"
 fi
 mkdir -p "$TOP/build"
-# check-series.sh builds and boots a tree of its own, in a directory that is laid out alike.
-SOURCES=${UNWIND_BUILD:-$(cd "$TOP/build" && pwd -P)}
 
-BASE=$SOURCES/base	# pristine 6.12.y
+say() { printf '%s\n' "$*" >&2; }
+die() { say "error: $*"; exit 1; }
+
+. "$HARNESS/lib/bases.sh"
+OUTPUT=$(cd "$TOP/build" && pwd -P)
+# check-series.sh builds and boots a tree of its own, in a directory that is laid out alike.
+SOURCES=${UNWIND_BUILD:-$OUTPUT${OWN:+/$LINUX}}
+
+BASE=$SOURCES/base	# the pristine kernel
 COMMITS=$SOURCES/commits	# the series as git commits, over only the files that it touches
 TREE=$SOURCES/linux	# the base with the series applied
 JOBS=${JOBS:-$(nproc)}
@@ -28,9 +34,6 @@ SELFTESTS=tools/testing/selftests/unwind
 PATH=$PATH:/usr/sbin:/sbin
 # Without its depend mode, ccache runs the preprocessor twice for each file of a first build.
 export CCACHE_BASEDIR=$SOURCES CCACHE_DEPEND=1
-
-say() { printf '%s\n' "$*" >&2; }
-die() { say "error: $*"; exit 1; }
 
 . "$HARNESS/lib/arch.sh"
 mkdir -p "$BUILD/log"
@@ -61,24 +64,6 @@ step() {
 	note_time "$start" "$title"
 }
 
-# The names in patches/series, in order.
-patch_names() { sed -e 's/\s*#.*//' -e '/^\s*$/d' "$TOP/patches/series"; }
-
-# The files of this repository that patch NAME brings in.
-files_of() { sed -n -e '/^diff --git /q' -e '/^---$/,$s/^New: //p' "$TOP/patches/$1.patch"; }
-
-# Those of all patches.
-new_files() {
-	local name
-
-	for name in $(patch_names); do
-		files_of "$name"
-	done
-}
-
-# The version of the base, such as 6.12.50.
-base_version() { awk '$1 == "SUBLEVEL" { print "6.12." $3; exit }' "$BASE/Makefile"; }
-
 # git in $COMMITS. Its commits are by this repository's identity, as MAINTAINERS has it.
 series_git() {
 	git -C "$COMMITS" -c user.name='Userspace maintainers' \
@@ -95,7 +80,7 @@ fragments_of() {
 	default) echo "$stock unwind" ;;
 	off) echo guest ;;
 	btf) echo guest btf ;;
-	base | mainline) echo "$stock" ;;
+	base) echo "$stock" ;;
 	*)
 		[[ $1 =~ ^$variants(\+$variants)*$ ]] ||
 			die "KERNEL=$1 is not default, off, base, btf, or some of $variants joined with +"
@@ -110,10 +95,7 @@ kmake() {
 	local flavour=$1 source=$TREE
 	shift
 
-	case $flavour in
-	base) source=$BASE ;;
-	mainline) source=$BUILD/mainline/linux ;;
-	esac
+	[[ $flavour != base ]] || source=$BASE
 	KBUILD_BUILD_TIMESTAMP=2025-01-01 KBUILD_BUILD_VERSION=1 \
 		KBUILD_BUILD_USER=builder KBUILD_BUILD_HOST=builder PATH=$PATH:$HARNESS/build \
 		make -C "$source" O="$BUILD/obj/$flavour" -j"$JOBS" \

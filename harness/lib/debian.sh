@@ -38,7 +38,7 @@ source_line() {
 
 # suite_apt SUITE TOOL ARGS...: apt-get or apt-cache, seeing only that suite.
 suite_apt() {
-	local dir=$BUILD/apt/$1 options
+	local dir=$OUTPUT/apt/$1 options
 
 	options=(-o "Dir::Etc::SourceList=$dir/sources.list" -o Dir::Etc::SourceParts=-
 		-o "Dir::State=$dir" -o Dir::State::status=/dev/null -o "Dir::Cache=$dir"
@@ -79,10 +79,9 @@ extract() {
 
 # wrap DIR PROGRAM SCRIPT: write a script that runs a program of DIR with DIR's own libraries.
 wrap() {
-	local lib
+	local loader=("$1"/usr/lib/*-linux-gnu/ld-linux-*.so.?)
 
-	lib=$1/usr/lib/$(gcc -print-multiarch)
 	printf '#!/bin/sh\nexec %s --library-path %s %s "$@"\n' \
-		"$(echo "$lib"/ld-linux-*.so.?)" "$lib" "$1/usr/bin/$2" >"$3"
+		"${loader[0]}" "${loader[0]%/*}" "$1/usr/bin/$2" >"$3"
 	chmod +x "$3"
 }

@@ -12,7 +12,9 @@ layer_of() {
 	immediate* | ahead.* | blocked.c | linux/unwind_@(immediate*|ahead.h|blocked.h))
 		layer=immediate height=4
 		;;
-	deferred* | user.c | linux/unwind_deferred* | linux/unwind_task.h) layer=deferred height=4 ;;
+	deferred* | buffer.* | user.c | linux/unwind_@(buffer.h|deferred*|task.h))
+		layer=deferred height=4
+		;;
 	locate.c | linux/unwind_locate.h) layer=locate height=4 ;;
 	walk/*) layer=walk height=3 ;;
 	store/* | linux/unwind_tables.h) layer=store height=2 ;;

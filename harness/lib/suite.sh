@@ -6,7 +6,7 @@
 
 # The selftests of the first suite for each kernel. The suites named *-rest run the others.
 # The parsers suite checks the other ways of linking on the host.
-first_default='^(kunit|soak|.*_test|.*_test_(32|pie|static|sframe3|bti|pac))$'
+first_default='^(kunit|soak|deferred_callchain|.*_test|.*_test_(32|pie|static|sframe3|bti|pac))$'
 # The checkers make a test ten times slower, so this leaves out the longest.
 first_debug='^(kunit|.*_test_(pie|cgroup)|(.*cgroup|compiled|.*failslab|files|memory)_test|'
 first_debug+='(blocked|immediate|module|numa|perf|private|stacks|stop|versions)_test)$'

@@ -28,7 +28,7 @@ checkpatch() {
 	mkdir -p "$BUILD/checkpatch" && cd "$BUILD/checkpatch" || return
 	{
 		"$TREE/scripts/checkpatch.pl" --root "$TREE" --strict --terse --no-summary \
-			--showfile --show-types --no-signoff --ignore $ignored "$1" 2>&1 || true
+			--showfile --show-types --no-signoff --ignore $ignored "$@" 2>&1 || true
 	} | sed -E -e "/^tools.testing[^ ]* [A-Z]*:($in_tests):/d" \
 		-e "/^tools.*($with_macros):.*:($in_macros):/d" \
 		-e "/^arch.*SPACING: spaces preferred around that '%'/d" \
@@ -37,8 +37,13 @@ checkpatch() {
 		-e '/CAMELCASE: .*<(PRINT_ATTRf|_Generic|Dwarf_Addr|Dwfl.*|Elf|GElf_Word)>/d' \
 		-e '/^tools.perf.tests.shell[^ ]* WARNING:SPDX_LICENSE_TAG/d'
 }
-for patch in "$BUILD"/series/*.patch; do
+for patch in $(mails_in "$BUILD/series"); do
 	check "checkpatch ${patch##*/}" silent checkpatch "$patch"
+done
+
+# The gate does not fetch mainline, so this also has its own files.
+for file in $(cd "$TOP" && find mainline -name '*.[ch]'); do
+	check "checkpatch $file" silent checkpatch -f "$TOP/$file"
 done
 
 check kernel-doc silent scripts/kernel-doc -none -Wall "${source[@]}"

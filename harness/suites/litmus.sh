@@ -4,7 +4,7 @@
 . "$(dirname "$0")/../lib/common.sh"
 . "$HARNESS/lib/debian.sh"
 
-dir=$SOURCES/herd
+dir=$OUTPUT/herd
 if [[ ! -x $dir/bin/herd7 ]]; then
 	"$HARNESS/build/deps.sh" unpack
 	mkdir -p "$dir/bin"

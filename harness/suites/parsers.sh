@@ -23,18 +23,18 @@ done
 gcc -O2 -fPIC -S -I"$BASE/tools/include" -I"$BASE/tools/include/uapi" \
 	"$BASE/tools/lib/bpf/libbpf.c"
 for version in 2 3; do
-	gcc -B"$BUILD/binutils/$version/bin" -shared -nostartfiles -fno-use-linker-plugin \
+	gcc -B"$TOOLS/binutils/$version/bin" -shared -nostartfiles -fno-use-linker-plugin \
 		-Wa,--gsframe -Wl,--no-eh-frame-hdr libbpf.s -o "libbpf-$version.so"
 	objcopy --rename-section .eh_frame=.hidden "libbpf-$version.so"
 	for file in "seeds/sframe/v$version" "libbpf-$version.so" \
 		"$BUILD"/selftests/*_test_sframe"$version"; do
 		check "SFrame $version of ${file##*/} is as objdump has it" \
-			compare sframe "$file" "$BUILD/binutils/$version/bin/objdump" --sframe
+			compare sframe "$file" "$TOOLS/binutils/$version/bin/objdump" --sframe
 	done
 done
 
 # SFrame cannot say where rbx is saved, so the comparison fails if SFrame is preferred.
-gcc -B"$BUILD/binutils/2/bin" -shared -nostartfiles -fno-use-linker-plugin -Wa,--gsframe libbpf.s \
+gcc -B"$TOOLS/binutils/2/bin" -shared -nostartfiles -fno-use-linker-plugin -Wa,--gsframe libbpf.s \
 	-o libbpf-both.so
 check "a file with both formats gets the rows of .eh_frame" \
 	compare eh_frame libbpf-both.so readelf --debug-dump=no-follow-links,frames-interp

@@ -16,19 +16,6 @@ struct locked_vma {
 };
 
 /**
- * vma_assert_stable - check that mmap_lock or the lock of a VMA is held
- * @vma: the VMA
- */
-static inline void vma_assert_stable(struct vm_area_struct *vma)
-{
-#ifdef CONFIG_PER_VMA_LOCK
-	if (rwsem_is_locked(&vma->vm_lock->lock))
-		return;
-#endif
-	mmap_assert_locked(vma->vm_mm);
-}
-
-/**
  * vma_flags_are_memory - is a mapping readable, and no device?
  * @flags: its VM_* flags
  *

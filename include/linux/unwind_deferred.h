@@ -48,6 +48,7 @@ void unwind_deferred_pin(struct unwind_work *work);
 int unwind_deferred_request_again(struct unwind_work *work, u64 *cookie);
 int unwind_deferred_cached(struct unwind_work *work, struct unwind_stacktrace *trace);
 u64 unwind_deferred_pending(struct unwind_work *work, struct task_struct *task);
+bool unwind_deferred_regs(struct task_struct *task, struct unwind_user_regs *regs);
 int unwind_deferred_remote(struct unwind_work *work, struct task_struct *task, u64 cookie,
 			   struct unwind_stacktrace *trace, unsigned int max_entries,
 			   unsigned long deadline);

@@ -11,25 +11,16 @@
 
 /*
  * Set in unwind_task_info::state from when the task work is queued until it
- * claims the pending requests. The other bits are in kernel/unwind/deferred.h.
+ * claims the pending requests. Most other bits are in kernel/unwind/deferred.h.
  */
 #define UNWIND_QUEUED	BIT(0)
+/* Set there in exec and exit, while requests are refused. */
+#define UNWIND_BLOCKED	BIT(5)
 
 void unwind_task_init(struct task_struct *task);
 void unwind_task_leave_program(void);
 void unwind_task_enter_program(void);
 void unwind_task_self_ipi(void);
-
-/**
- * unwind_task_was_private - was the last deferred stack of the current program private?
- *
- * Context: Any.
- * Return: As &unwind_stacktrace.is_private. The next stack will then be private too.
- */
-static __always_inline bool unwind_task_was_private(void)
-{
-	return current->unwind_info.cache.is_private;
-}
 
 /**
  * unwind_task_prepare_return - handle a request that came too late for task work

@@ -29,11 +29,8 @@ struct vma_peek {
 	bool		special;
 };
 
-/*
- * Copy all but the mode, and return the inode that has that. If @vma is not locked,
- * its file may be freed or reused, but that memory stays a file under RCU.
- */
-static inline const struct inode *vma_peek_fill(struct vm_area_struct *vma, struct vma_peek *peek)
+/* Copy all but the inode and the mode, and return the file of an executable VMA. */
+static inline struct file *vma_peek_fields(struct vm_area_struct *vma, struct vma_peek *peek)
 {
 	vm_flags_t flags = READ_ONCE(vma->vm_flags);
 	struct file *file = flags & VM_EXEC ? READ_ONCE(vma->vm_file) : NULL;
@@ -42,9 +39,8 @@ static inline const struct inode *vma_peek_fill(struct vm_area_struct *vma, stru
 	peek->end = READ_ONCE(vma->vm_end);
 	peek->pgoff = READ_ONCE(vma->vm_pgoff);
 	peek->flags = flags;
-	peek->inode = file ? READ_ONCE(file->f_inode) : NULL;
 	peek->special = !file && READ_ONCE(vma->vm_ops);
-	return file ? file_user_inode(file) : NULL;
+	return file;
 }
 
 /**
@@ -54,9 +50,10 @@ static inline const struct inode *vma_peek_fill(struct vm_area_struct *vma, stru
  */
 static inline void vma_peek_locked(struct vm_area_struct *vma, struct vma_peek *peek)
 {
-	const struct inode *user_inode = vma_peek_fill(vma, peek);
+	struct file *file = vma_peek_fields(vma, peek);
 
-	peek->mode = user_inode ? user_inode->i_mode : 0;
+	peek->inode = file ? file_inode(file) : NULL;
+	peek->mode = file ? file_user_inode(file)->i_mode : 0;
 }
 
 #ifdef CONFIG_VMA_PEEK

@@ -9,6 +9,7 @@
 #include <linux/perf_event.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
+#include <linux/unwind_base.h>
 #include <linux/unwind_blocked.h>
 #include <linux/unwind_immediate.h>
 
@@ -25,7 +26,7 @@ static long copy_user_stack(struct task_struct *task, void *buf, u32 size, u32 s
 		return -EFAULT;
 	depth = min(depth, UNWIND_USER_MAX_ENTRIES);
 	trace.entries = kmalloc_array(depth, sizeof(*trace.entries), UNWIND_GFP);
-	/* An iterator over VMAs holds mmap_lock. Older releases of 6.12 let it be sleepable. */
+	/* An iterator over VMAs holds mmap_lock. Some kernels let it be sleepable. */
 	ret = trace.entries ? unwind_blocked(task, mm, &trace, depth, false) : -ENOMEM;
 	mmput_async(mm);
 
@@ -65,6 +66,6 @@ const struct bpf_func_proto bpf_get_task_stack_iter_proto = {
 	.arg1_type	= ARG_PTR_TO_BTF_ID,
 	.arg1_btf_id	= &btf_tracing_ids[BTF_TRACING_TYPE_TASK],
 	.arg2_type	= ARG_PTR_TO_UNINIT_MEM,
-	.arg3_type	= ARG_CONST_SIZE_OR_ZERO,
+	.arg3_type	= UNWIND_BPF_ARG_SIZE,
 	.arg4_type	= ARG_ANYTHING,
 };

@@ -10,9 +10,7 @@
  */
 #include <linux/perf_event.h>
 #include <linux/pid_namespace.h>
-#include <linux/sched/coredump.h>
-#include <linux/unwind_task.h>
-#include <asm/unwind_user.h>
+#include <linux/unwind_base.h>
 
 #include "internal.h"
 #include "unwind.h"
@@ -29,25 +27,6 @@ struct deferred_record {
 
 /* The frames go into the buffer in one copy. */
 static_assert(sizeof(unsigned long) == sizeof(u64));
-
-/* perf_allow_kernel() lost its argument during 6.12.y. */
-static __maybe_unused int call_with_attr(int (*allow)(struct perf_event_attr *),
-					 struct perf_event_attr *attr)
-{
-	return allow(attr);
-}
-
-static __maybe_unused int call_without_attr(int (*allow)(void), struct perf_event_attr *attr)
-{
-	return allow();
-}
-
-static int allow_kernel(struct perf_event_attr *attr)
-{
-	return _Generic(&perf_allow_kernel, typeof(int (*)(void)) : call_without_attr,
-			typeof(int (*)(struct perf_event_attr *)) : call_with_attr)
-		(perf_allow_kernel, attr);
-}
 
 /**
  * perf_unwind_event_init - set up a new event
@@ -76,7 +55,7 @@ void perf_unwind_event_init(struct perf_event *event)
 	 */
 	if (event->attr.defer_output)
 		event->unwind_allow_kernel = !event->attr.exclude_kernel ||
-					     !allow_kernel(&event->attr);
+					     !unwind_perf_allow_kernel(&event->attr);
 }
 
 /**
@@ -98,7 +77,7 @@ bool perf_unwind_same_user(const struct perf_event *event, struct task_struct *t
 	guard(rcu)();
 	/* Pairs with perf_event_exit_task(), which clears it before the owner can be freed. */
 	owner = READ_ONCE(event->owner);
-	if (!owner || !task->mm || get_dumpable(task->mm) != SUID_DUMP_USER)
+	if (!owner || !task->mm || !unwind_is_dumpable(task))
 		return false;
 	gid = __task_cred(owner)->gid;
 	cred = __task_cred(task);
@@ -163,8 +142,12 @@ static u64 request_stack(struct perf_event *event, struct pt_regs *regs,
 	u64 cookie;
 	int ret;
 
-	/* The event would get only the innermost frame, and a frame pointer walk gives more. */
-	if (unlikely(unwind_task_was_private()) && !perf_unwind_may_read(event, current))
+	/*
+	 * After a private stack, the next is private too. The event would get only its innermost
+	 * frame, and a frame pointer walk gives more.
+	 */
+	if (unlikely(current->unwind_info.buffer.trace.is_private) &&
+	    !perf_unwind_may_read(event, current))
 		return 0;
 	/* A BPF program would take the marker and the cookie for kernel frames. */
 	if (event->prog || perf_guest_state() || !unwind_deferred_can_sample(regs))

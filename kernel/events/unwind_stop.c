@@ -15,7 +15,7 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "../unwind/deferred.h"
+#include "../unwind/wait.h"
 #include "internal.h"
 #include "unwind.h"
 #include "unwind_stop.h"
@@ -341,7 +341,7 @@ void perf_unwind_stop(struct list_head *stopping)
 
 	if (list_empty(stopping))
 		return;
-	deadline = unwind_wait_begin(current->unwind_info.backoff_until);
+	deadline = unwind_wait_begin(current->unwind_info.buffer.backoff_until);
 	list_for_each_entry(s, stopping, node)
 		deliver_all(s->event, deadline);
 
@@ -356,5 +356,5 @@ void perf_unwind_stop(struct list_head *stopping)
 		put_event(s->event);
 		kfree(s);
 	}
-	unwind_wait_end(deadline, &current->unwind_info.backoff_until);
+	unwind_wait_end(deadline, &current->unwind_info.buffer.backoff_until);
 }

@@ -19,7 +19,7 @@ static __always_inline void trace_unwind_event(struct trace_array *tr, unsigned 
 }
 
 /* Prepare for a change of the option @mask. Returns 0 or an errno. */
-static inline int trace_unwind_set_flag(struct trace_array *tr, unsigned int mask, int enabled)
+static inline int trace_unwind_set_flag(struct trace_array *tr, u64 mask, int enabled)
 {
 	return mask == TRACE_ITER_USERSTACKTRACE_DELAY && enabled ? trace_unwind_enable(tr) : 0;
 }
@@ -35,7 +35,7 @@ static inline void trace_unwind_remove(struct trace_array *tr) { }
 static inline void trace_unwind_request(struct trace_array *tr, unsigned int trace_ctx) { }
 static inline void trace_unwind_event(struct trace_array *tr, unsigned int trace_ctx) { }
 
-static inline int trace_unwind_set_flag(struct trace_array *tr, unsigned int mask, int enabled)
+static inline int trace_unwind_set_flag(struct trace_array *tr, u64 mask, int enabled)
 {
 	return 0;
 }

@@ -232,7 +232,7 @@ int unwind_deferred_cached(struct unwind_work *work, struct unwind_stacktrace *t
 		return -EBUSY;
 	/* Pairs with unwind_deferred_fill_cache(), which we can only interrupt. */
 	barrier();
-	*trace = info->cache;
+	*trace = info->buffer.trace;
 	return 0;
 }
 
@@ -287,11 +287,11 @@ int unwind_user_faultable(struct unwind_stacktrace *trace)
 	}
 
 	if (!(before & UNWIND_DELIVERING)) {
-		info->deadline = unwind_wait_begin(info->backoff_until);
+		unwind_buffer_begin(&info->buffer);
 		unwind_deferred_fill_cache(info, before, UNWIND_USER_MAX_ENTRIES);
-		unwind_wait_end(info->deadline, &info->backoff_until);
+		unwind_buffer_end(&info->buffer);
 	}
-	*trace = info->cache;
+	*trace = info->buffer.trace;
 	return 0;
 }
 EXPORT_SYMBOL_GPL(unwind_user_faultable);

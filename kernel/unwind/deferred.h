@@ -20,14 +20,14 @@
 #include <linux/unwind_deferred.h>
 #include <linux/unwind_task.h>
 
-#include "wait.h"
+#include "buffer.h"
 
 /*      UNWIND_QUEUED		BIT(0) */
 #define UNWIND_OPEN		BIT(1)
 #define UNWIND_CACHED		BIT(2)	/* the cache holds this cookie's stack */
 #define UNWIND_DELIVERING	BIT(3)	/* callbacks are using the cache */
 #define UNWIND_STALE		BIT(4)	/* user code has run since the request */
-#define UNWIND_BLOCKED		BIT(5)	/* in exec or exit: refuse requests */
+/*      UNWIND_BLOCKED		BIT(5) */
 
 /* The rest of the word is a pending bit and a served bit for each work. */
 #define UNWIND_FIRST_BIT	8
@@ -37,6 +37,5 @@
 /* deferred_cache.c */
 void unwind_deferred_fill_cache(struct unwind_task_info *info, unsigned long state,
 				unsigned int depth);
-void unwind_deferred_free_cache(struct unwind_task_info *info);
 
 #endif /* _UNWIND_DEFERRED_H */

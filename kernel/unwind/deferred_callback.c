@@ -81,21 +81,6 @@ void unwind_deferred_pin(struct unwind_work *work)
 }
 
 /**
- * unwind_deferred_deadline - get the time by which a callback should stop waiting
- *
- * The walk and all of its callbacks share one timeout. A task that has hit it backs
- * off, and the deadline of its next walks has passed already when they start.
- *
- * Context: A callback.
- * Return: The deadline, in jiffies.
- */
-unsigned long unwind_deferred_deadline(void)
-{
-	return current->unwind_info.deadline;
-}
-EXPORT_SYMBOL_GPL(unwind_deferred_deadline);
-
-/**
  * unwind_deferred_limit - set the number of frames that a tracer needs
  * @work: a registered work
  * @max_entries: the number; at first it is UNWIND_USER_MAX_ENTRIES
@@ -171,7 +156,7 @@ static unsigned int wanted_depth(unsigned long pending)
 static void run_callbacks(struct unwind_task_info *info, unsigned long pending)
 {
 	for (; pending; pending &= pending - 1) {
-		struct unwind_stacktrace trace = info->cache;
+		struct unwind_stacktrace trace = info->buffer.trace;
 		struct unwind_work *work;
 
 		/* The work is pinned, or the caller is inside callback_srcu. */
@@ -188,7 +173,7 @@ static void deliver(struct unwind_task_info *info, unsigned long clear)
 	unsigned long pending, cancellable = ~READ_ONCE(pinned);
 	bool taken;
 
-	info->deadline = unwind_wait_begin(info->backoff_until);
+	unwind_buffer_begin(&info->buffer);
 	/*
 	 * A tracer of this code can add a request until the pending ones are
 	 * claimed. The exchange then fails, but at most once for each work.
@@ -216,7 +201,7 @@ static void deliver(struct unwind_task_info *info, unsigned long clear)
 		}
 	} while (!taken);
 	run_callbacks(info, pending & ~cancellable);
-	unwind_wait_end(info->deadline, &info->backoff_until);
+	unwind_buffer_end(&info->buffer);
 
 	/* Orders the callbacks before the flag. Pairs with unwind_deferred_pending(). */
 	atomic_long_fetch_andnot_release(UNWIND_DELIVERING, &info->state);
@@ -252,7 +237,7 @@ void unwind_task_leave_program(void)
 	if (atomic_long_fetch_or(UNWIND_BLOCKED, &info->state) & UNWIND_PENDING)
 		deliver(info, 0);
 	atomic_long_and(UNWIND_BLOCKED | UNWIND_QUEUED, &info->state);
-	unwind_deferred_free_cache(info);
+	unwind_buffer_free(&info->buffer);
 }
 
 /**

@@ -8,43 +8,10 @@
  * the cookie is still pending afterwards.
  */
 #include <linux/sched/mm.h>
+#include <linux/unwind_base.h>
+#include <linux/unwind_deferred.h>
 
-#include "deferred.h"
 #include "walk/report.h"
-
-/**
- * unwind_deferred_pending - get the cookie that a task has not yet delivered to a work
- * @work: a registered work
- * @task: any task
- *
- * If two calls return the same cookie, then between them the task had the
- * registers and the address space that belong to it, and no later cookie.
- *
- * Context: Any.
- * Return: The cookie for which the callback of @work has not finished, or 0.
- */
-u64 unwind_deferred_pending(struct unwind_work *work, struct task_struct *task)
-{
-	struct unwind_task_info *info = &task->unwind_info;
-	/* Pairs with unwind_deferred_cancel(). */
-	unsigned long pending = READ_ONCE(work->pending), state;
-	u64 cookie;
-
-	/*
-	 * These pair with the exchanges in open_cookie(), which close the state,
-	 * write the registers and the cookie, and open the state, in that order.
-	 */
-	smp_rmb();
-	cookie = READ_ONCE(info->cookie);
-	smp_rmb();	/* as above */
-	state = atomic_long_read_acquire(&info->state);
-	if (READ_ONCE(info->cookie) != cookie)
-		return 0;
-
-	if (state & pending)
-		return cookie;
-	return state & UNWIND_DELIVERING && state & UNWIND_SERVED(pending) ? cookie : 0;
-}
 
 /**
  * unwind_deferred_remote - walk the stack for another task's pending cookie
@@ -73,9 +40,7 @@ int unwind_deferred_remote(struct unwind_work *work, struct task_struct *task, u
 
 	if (!mm)
 		return -ESRCH;
-	/* This copy races with open_cookie(). The check after it detects that. */
-	data_race(memcpy(&regs, &task->unwind_info.regs, sizeof(regs)));
-	if (unwind_deferred_pending(work, task) != cookie) {
+	if (!unwind_deferred_regs(task, &regs) || unwind_deferred_pending(work, task) != cookie) {
 		mmput(mm);
 		return -ESRCH;
 	}
@@ -85,7 +50,7 @@ int unwind_deferred_remote(struct unwind_work *work, struct task_struct *task, u
 			  task == current ? UNWIND_SLEEPING : UNWIND_REMOTE_LOCKING);
 	w.deadline = deadline;
 	end = unwind_walk_finish(&w, unwind_walk_run(&w, trace->entries, max_entries));
-	if (atomic_long_read(&task->unwind_info.state) & UNWIND_STALE)
+	if (unwind_deferred_is_stale(task))
 		unwind_trace_ip_only(trace, UNWIND_END_MOVED);
 	else
 		unwind_walk_describe(&w, end, trace);

@@ -2,9 +2,9 @@
 /* A synchronous walk of the current task's user stack, into the caller's buffer. */
 #include <linux/export.h>
 #include <linux/mm.h>
+#include <linux/unwind_base.h>
 #include <linux/unwind_user.h>
 
-#include "deferred.h"
 #include "walk/regs.h"
 #include "walk/report.h"
 
@@ -34,7 +34,7 @@ int unwind_user(struct unwind_stacktrace *trace, unsigned int max_entries)
 	if (!max_entries || !user)
 		return -EINVAL;
 	/* The registers are those of the old program, but the address space may not be. */
-	if (current->in_execve && atomic_long_read(&current->unwind_info.state) & UNWIND_BLOCKED)
+	if (unwind_is_between_programs())
 		return -EINVAL;
 
 	unwind_regs_save(&regs, user, current);

@@ -2,7 +2,7 @@
 /*
  * Which user stack led to a kernel function?
  *
- *	insmod whocalls.ko func=do_mkdirat
+ *	insmod whocalls.ko func=vfs_mkdir
  *	mkdir /tmp/new
  *	dmesg
  *
@@ -17,7 +17,7 @@
 #include <linux/unwind_deferred.h>
 #include <linux/unwind_locate.h>
 
-static char *func = "do_mkdirat";
+static char *func = "vfs_mkdir";
 module_param(func, charp, 0444);
 MODULE_PARM_DESC(func, "the kernel function to watch");
 

@@ -11,7 +11,7 @@
 #include <linux/perf_regs.h>
 #include <linux/sched/task_stack.h>
 #include <linux/unwind_immediate.h>
-#include <asm/unwind_user.h>
+#include <asm/unwind_walk.h>
 
 /**
  * perf_callchain_adjust - give the caller in x30 the address that perf would insert

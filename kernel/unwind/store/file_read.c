@@ -156,7 +156,9 @@ static int read_page(struct fetch *fetch)
 	iov_iter_kvec(&iter, ITER_DEST, &vec, 1, PAGE_SIZE);
 	/* Unlike kernel_read(), this tells no watcher of the file that it was read. */
 	do {
-		ret = file->f_op->read_iter(&iocb, &iter);
+		/* A file that exists only to share its page cache between mounts has no method. */
+		ret = file->f_op->read_iter ? file->f_op->read_iter(&iocb, &iter) :
+					      filemap_read(&iocb, &iter, 0);
 	} while (ret > 0 && iov_iter_count(&iter));
 	return min(ret, 0);
 }
@@ -296,7 +298,8 @@ static struct folio *fetch_copy(struct file *file, pgoff_t index, unsigned long 
 
 static bool can_read(struct file *file)
 {
-	return S_ISREG(file_inode(file)->i_mode) && file->f_op->read_iter;
+	return S_ISREG(file_inode(file)->i_mode) &&
+	       (file->f_op->read_iter || file->f_mapping->a_ops->read_folio);
 }
 
 /**

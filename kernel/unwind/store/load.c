@@ -126,8 +126,12 @@ static void publish(struct unwind_loader *l, u64 time)
 	l->table = unwind_table_insert(l->table, src->read_flags & UNWIND_READ_AHEAD);
 	/* A writer may have come. Either we see it, or unwind_tables_forget() sees the table. */
 	smp_mb();
-	if (src->inode && l->table->nr_chunks && !unwind_version_is_reliable(src, &version, time))
+	if (!src->inode || !l->table->nr_chunks)
+		return;
+	if (!unwind_version_is_reliable(src, &version, time))
 		unwind_tables_forget(src->inode);
+	else if (unwind_version_is_final(src, &l->table->version))
+		WRITE_ONCE(l->table->no_writers, true);	/* pairs with unwind_table_use() */
 }
 
 static void create_table(struct unwind_loader *l)

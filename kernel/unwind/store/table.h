@@ -28,6 +28,8 @@ struct unwind_fde_range;
  * @listed: it is in the hash table, and counts against the cap
  * @prepared: it has been compiled ahead, as far as that was possible
  * @has_entries: the file has unwind entries, so its rules need not be derived
+ * @no_writers: nobody can write the file without opening it, which drops the table. So a new
+ *	ctime alone, as from rename() or unlink(), does not make the table stale.
  * @while_mapped: it has no chunks, and holds only while the file has a writable shared mapping
  * @word_size: the ABI of the file
  * @nr_compiled: the number of @chunks that are set
@@ -50,6 +52,7 @@ struct unwind_table {
 	bool				listed;
 	bool				prepared;
 	bool				has_entries;
+	bool				no_writers;
 	bool				while_mapped;
 	u8				word_size;
 	unsigned int			nr_compiled;
@@ -78,7 +81,10 @@ static __always_inline struct unwind_entry *unwind_chunk_entry(const struct unwi
  */
 static __always_inline bool unwind_table_use(struct unwind_table *table)
 {
-	if (table->inode && !unwind_version_is_current(table->inode, &table->version))
+	/* The read of the flag pairs with publish(). Either value is safe. */
+	if (table->inode && unlikely(!unwind_version_is_current(table->inode, &table->version)) &&
+	    !(READ_ONCE(table->no_writers) &&
+	      unwind_version_of(table->inode).size == table->version.size))
 		return false;
 	if (unlikely(table->while_mapped) && !mapping_writably_mapped(&table->inode->i_data))
 		return false;

@@ -102,3 +102,26 @@ bool unwind_version_is_reliable(const struct unwind_source *src,
 		return false;
 	return !may_have_writers(src->file) || !unsettled_for(src->inode, version, time);
 }
+
+/**
+ * unwind_version_is_final - must every writer since a version was taken still open the file?
+ * @src: the file
+ * @version: a reliable version
+ *
+ * truncate() needs no descriptor, but it can only change the size or put zeroes in place of code.
+ *
+ * Return: true if so, provided that the table is listed by now.
+ */
+bool unwind_version_is_final(const struct unwind_source *src, const struct unwind_version *version)
+{
+	struct inode *inode = src->inode;
+
+	/* Not every file system with a server revalidates its names. */
+	if (!(inode->i_sb->s_type->fs_flags & FS_REQUIRES_DEV) && !shmem_mapping(inode->i_mapping))
+		return false;
+	if (may_have_writers(src->file))
+		return false;
+	/* A writer that has gone has set ctime before. Pairs with the barrier in its fput(). */
+	smp_rmb();
+	return unwind_version_is_current(inode, version);
+}

@@ -52,5 +52,6 @@ bool unwind_version_take(const struct unwind_source *src, struct unwind_version 
 			 u64 *time);
 bool unwind_version_is_reliable(const struct unwind_source *src,
 				const struct unwind_version *version, u64 time);
+bool unwind_version_is_final(const struct unwind_source *src, const struct unwind_version *version);
 
 #endif /* _UNWIND_VERSION_H */

@@ -268,12 +268,9 @@ static int request(struct client *client, const struct test_unwind_call *call)
 		flush_work(&job.kthread_work);
 		destroy_work_on_stack(&job.kthread_work);
 		return 0;
-	case TEST_UNWIND_NESTED_REGS:
-		return run_nested(&job, &info->regs.sp);
-	case TEST_UNWIND_NESTED_COOKIE:
-		return run_nested(&job, &info->cookie);
-	case TEST_UNWIND_NESTED_STATE:
-		return run_nested(&job, &info->state);
+	case TEST_UNWIND_NESTED:
+		return call->offset < sizeof(*info) ? run_nested(&job, (void *)info + call->offset) :
+						      -ERANGE;
 	}
 	return -EINVAL;
 }

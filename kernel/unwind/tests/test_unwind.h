@@ -17,10 +17,8 @@ enum test_unwind_context {
 	TEST_UNWIND_IRQ,
 	TEST_UNWIND_NMI,
 	TEST_UNWIND_KTHREAD,
-	/* In the task; and by the next work at each of its writes to this part of its state: */
-	TEST_UNWIND_NESTED_REGS,
-	TEST_UNWIND_NESTED_COOKIE,
-	TEST_UNWIND_NESTED_STATE,
+	/* In the task; and by the next work at a store to the word at test_unwind_call::offset. */
+	TEST_UNWIND_NESTED,
 	/* In an NMI on the CPU test_unwind_call::cpu, for whichever task runs there. */
 	TEST_UNWIND_OTHER_CPU,
 };
@@ -32,8 +30,9 @@ enum test_unwind_context {
  * @cpu: for TEST_UNWIND_OTHER_CPU
  * @repeat: how many more times to ask in the same kernel entry
  * @hold: after the request, sleep until TEST_UNWIND_RELEASE
- * @offset: for TEST_UNWIND_WATCH, where the register is in struct pt_regs
- * @skip: likewise, how many accesses to let pass
+ * @offset: for TEST_UNWIND_NESTED, where the word is in struct unwind_task_info; for
+ *	TEST_UNWIND_WATCH, where the register is in struct pt_regs
+ * @skip: for TEST_UNWIND_WATCH, how many accesses to let pass
  * @syscall: likewise, the system call in which they count
  * @address: where TEST_UNWIND_WHERE finds the task's struct pt_regs
  * @slow_ms: make the callback take this long

@@ -2,7 +2,7 @@
 /* KUnit tests of the walker, on synthetic stacks in user memory. */
 #include <kunit/test.h>
 #include <linux/mman.h>
-#include <asm/unwind_user.h>
+#include <asm/unwind_walk.h>
 
 #include "../walk/window.h"
 

@@ -5,7 +5,7 @@
  * These checks compare a few bytes with fixed patterns. They decode no instruction, and
  * they yield no caller.
  */
-#include <asm/unwind_user.h>
+#include <asm/unwind_walk.h>
 
 #include "checks.h"
 #include "code.h"

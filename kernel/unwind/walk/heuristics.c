@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The walker's use of instructions: derived rules, and stubs in generated code. */
-#include <asm/unwind_user.h>
+#include <asm/unwind_walk.h>
 #include <asm/unwind_user_insn.h>
 
 #include "../compile/derive/effect.h"

@@ -8,7 +8,7 @@
  * If it is not, it lies outside the file's code segments, where no table has a rule.
  */
 #include <linux/mm.h>
-#include <asm/unwind_user.h>
+#include <asm/unwind_walk.h>
 
 #include "mapping.h"
 

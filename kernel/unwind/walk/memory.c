@@ -8,7 +8,7 @@
  * memory, with page faults disabled, and leaves absent pages to page_peek().
  */
 #include <linux/uaccess.h>
-#include <asm/unwind_user.h>
+#include <asm/unwind_walk.h>
 
 #include "walk.h"
 

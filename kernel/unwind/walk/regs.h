@@ -5,7 +5,8 @@
 
 #include <linux/ptrace.h>
 #include <linux/sched/task_stack.h>
-#include <asm/unwind_user.h>
+#include <linux/unwind_base.h>
+#include <asm/unwind_walk.h>
 
 /* The current task's user registers, or NULL if it has no user stack to walk. */
 static __always_inline struct pt_regs *unwind_user_pt_regs(void)
@@ -35,7 +36,8 @@ static __always_inline struct unwind_position unwind_position_of(struct task_str
 								 struct pt_regs *regs)
 {
 #ifdef CONFIG_UPROBES
-	if (unlikely(task->utask || test_tsk_thread_flag(task, TIF_UPROBE)))
+	if (unlikely(task->utask || test_tsk_thread_flag(task, TIF_UPROBE) ||
+		     unwind_may_call_uprobe(task)))
 		return unwind_uprobe_position(task, regs);
 #endif
 	return (struct unwind_position) { instruction_pointer(regs), user_stack_pointer(regs) };

@@ -6,7 +6,7 @@
  * and only the copy is checked and used.
  */
 #include <linux/nospec.h>
-#include <asm/unwind_user.h>
+#include <asm/unwind_walk.h>
 
 #include "walk.h"
 
@@ -144,7 +144,8 @@ enum unwind_user_end unwind_step(struct unwind_walk *w, const struct unwind_rule
 								  UNWIND_END_BAD_FRAME;
 	}
 	if (ra == w->trampoline)
-		ra = unwind_uretprobe_return(w->task, s.cfa - abi->call_size);
+		ra = unwind_uretprobe_return(w->task, s.cfa - abi->call_size,
+					     !record || !(rule->flags & UNWIND_RULE_NO_ENTRY));
 	caller->ip = ra;
 	if ((long)ra <= 0)
 		return UNWIND_END_BAD_FRAME;

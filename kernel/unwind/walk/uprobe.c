@@ -10,6 +10,7 @@
 
 struct probed_return {
 	unsigned long sp;
+	bool exact;
 	unsigned long address;
 };
 
@@ -38,8 +39,7 @@ static int find_return(struct task_struct *task, void *arg)
 	for (ri = probed_returns(task); ri; ri = ri->next) {
 		unsigned long sp = unwind_untag(ri->stack);
 
-		/* The frame pointer underestimates the CFA if the record is not at the top. */
-		if (sp == wanted->sp || (sp > wanted->sp && !wanted->address))
+		if (sp == wanted->sp || (sp > wanted->sp && !wanted->exact && !wanted->address))
 			wanted->address = ri->orig_ret_vaddr;
 		if (sp == wanted->sp)
 			break;
@@ -56,21 +56,26 @@ static int find_return(struct task_struct *task, void *arg)
  */
 unsigned long unwind_uretprobe_trampoline(struct task_struct *task, struct mm_struct *mm)
 {
-	if (task == current && !probed_returns(task))
+	if (task != current)
+		return uprobe_mm_trampoline_vaddr(mm);
+	if (!probed_returns(task))
 		return 0;
-	return uprobe_mm_trampoline_vaddr(mm);
+	/* A child of fork() gets its trampoline from task work that may not have run yet. */
+	return uprobe_mm_trampoline_vaddr(mm) ?: task->utask->dup_xol_addr;
 }
 
 /**
  * unwind_uretprobe_return - get the return address that a uretprobe replaced
  * @task: whose stack is walked
- * @sp: the stack pointer at the entry of the probed function, or a lower bound of it
+ * @sp: the stack pointer at the entry of the probed function
+ * @exact: false if @sp is only a lower bound of that. The frame pointer underestimates it if
+ *	the record is not at the top of the frame.
  *
  * Return: The real return address, or 0 if it cannot be known.
  */
-unsigned long unwind_uretprobe_return(struct task_struct *task, unsigned long sp)
+unsigned long unwind_uretprobe_return(struct task_struct *task, unsigned long sp, bool exact)
 {
-	struct probed_return wanted = { .sp = sp };
+	struct probed_return wanted = { .sp = sp, .exact = exact };
 
 	if (task == current)
 		find_return(task, &wanted);
@@ -142,5 +147,7 @@ struct unwind_position unwind_uprobe_position(struct task_struct *task, struct p
 		at.ip = uprobe_get_swbp_addr(regs);
 	if (trampoline && at.ip - trampoline < UPROBE_XOL_SLOT_BYTES)
 		leave_trampoline(task, &at, regs, at.ip - trampoline);
+	else if (task == current && arch_unwind_user_word_size(regs) == 8)
+		unwind_undo_uprobe_call(&at.ip, &at.sp);
 	return at;
 }

@@ -183,7 +183,7 @@ static inline bool unwind_stack_is_absent(struct unwind_walk *w, enum unwind_use
 /* uprobe.c */
 #ifdef CONFIG_UPROBES
 unsigned long unwind_uretprobe_trampoline(struct task_struct *task, struct mm_struct *mm);
-unsigned long unwind_uretprobe_return(struct task_struct *task, unsigned long sp);
+unsigned long unwind_uretprobe_return(struct task_struct *task, unsigned long sp, bool exact);
 #else
 static inline unsigned long unwind_uretprobe_trampoline(struct task_struct *task,
 							struct mm_struct *mm)
@@ -191,7 +191,8 @@ static inline unsigned long unwind_uretprobe_trampoline(struct task_struct *task
 	return 0;
 }
 
-static inline unsigned long unwind_uretprobe_return(struct task_struct *task, unsigned long sp)
+static inline unsigned long unwind_uretprobe_return(struct task_struct *task, unsigned long sp,
+						    bool exact)
 {
 	return 0;
 }

@@ -8,7 +8,7 @@
 
 #include <linux/nospec.h>
 #include <linux/uaccess.h>
-#include <asm/unwind_user.h>
+#include <asm/unwind_walk.h>
 
 #include "walk.h"
 

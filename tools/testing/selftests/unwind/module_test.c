@@ -11,6 +11,7 @@
 #include <sys/user.h>
 
 #include "../../../../kernel/unwind/tests/test_unwind.h"
+#include "base.h"
 #include "fixture.h"
 #include "ftrace.h"
 
@@ -73,23 +74,29 @@ static struct stack *stack_in(const struct test_unwind_call *call)
 	return stack;
 }
 
-static void expect_delivery(struct __test_metadata *_metadata, unsigned int work, uint64_t cookie)
+static void expect_nth_delivery(struct __test_metadata *_metadata, unsigned int work,
+				uint64_t cookie, unsigned int nth)
 {
 	struct test_unwind_call result = ASK(RESULT, WORK(work));
 
-	EXPECT_EQ(1, result.finished);
+	EXPECT_EQ(nth, result.finished);
 	EXPECT_NE(0, cookie);
 	EXPECT_EQ(cookie, result.cookie);
 	EXPECT_EQ(cookie, result.delivered);
 	EXPECT_TRUE(whole(stack_in(&result)));
 }
 
+static void expect_delivery(struct __test_metadata *_metadata, unsigned int work, uint64_t cookie)
+{
+	expect_nth_delivery(_metadata, work, cookie, 1);
+}
+
 /* Two works ask, and get one walk and one cookie. */
-#define CONTEXT_TEST(name, where, asking)				\
+#define CONTEXT_TEST(name, where)					\
 	TEST_F(api, name) {						\
 		long long walks = counter("walks");			\
 									\
-		self->call.works = asking;				\
+		self->call.works = WORK(0) | WORK(1);			\
 		self->call.context = TEST_UNWIND_##where;		\
 		ASSERT_EQ(0, AT_DEPTH(20, REQUEST, &self->call));	\
 		EXPECT_EQ(0, self->call.ret);				\
@@ -98,14 +105,38 @@ static void expect_delivery(struct __test_metadata *_metadata, unsigned int work
 		EXPECT_EQ(walks + 1, counter("walks"));			\
 	}
 
-CONTEXT_TEST(from_the_task, TASK, WORK(0) | WORK(1))
-CONTEXT_TEST(with_interrupts_off, IRQS_OFF, WORK(0) | WORK(1))
-CONTEXT_TEST(from_an_interrupt, IRQ, WORK(0) | WORK(1))
-CONTEXT_TEST(from_nmi, NMI, WORK(0) | WORK(1))
+CONTEXT_TEST(from_the_task, TASK)
+CONTEXT_TEST(with_interrupts_off, IRQS_OFF)
+CONTEXT_TEST(from_an_interrupt, IRQ)
+CONTEXT_TEST(from_nmi, NMI)
+
 #ifdef __x86_64__
-CONTEXT_TEST(nmi_while_registers_are_saved, NESTED_REGS, WORK(0))
-CONTEXT_TEST(nmi_after_the_cookie_is_made, NESTED_COOKIE, WORK(0))
-CONTEXT_TEST(nmi_before_task_work_is_queued, NESTED_STATE, WORK(0))
+/* The second work asks from an NMI, at the first one's store to each word of the task's state. */
+TEST_F(api, nmi_inside_a_request)
+{
+	unsigned int offset, stores = 0;
+
+	for (offset = 0; ; offset += sizeof(long)) {
+		long long walks = counter("walks");
+		struct test_unwind_call call = { WORK(0), TEST_UNWIND_NESTED, .offset = offset };
+		unsigned int before = ASK(RESULT, WORK(0)).finished;
+		long err = AT_DEPTH(20, REQUEST, &call);
+
+		if (err == -ERANGE)
+			break;
+		/* A request does not store to this word. */
+		if (err == -ENOENT)
+			continue;
+		ASSERT_EQ(0, err);
+		EXPECT_EQ(0, call.ret);
+		expect_nth_delivery(_metadata, 0, call.cookie, before + 1);
+		expect_nth_delivery(_metadata, 1, call.cookie, stores + 1);
+		EXPECT_EQ(walks + 1, counter("walks"));
+		stores++;
+	}
+	/* These are the cookie, the flags and the link of the task work. */
+	EXPECT_LE(3, stores);
+}
 #endif
 
 /* enum unwind_user_reason */
@@ -257,7 +288,7 @@ static void sample_entry_code(struct __test_metadata *_metadata, step_t leaf, si
 
 TEST_F(api, nmi_while_entry_code_pushes)
 {
-	sample_entry_code(_metadata, by_syscall, SAVED(r14), 0, -EAGAIN);
+	sample_entry_code(_metadata, by_syscall, SAVED(r14), 0, REQUEST_IN_ENTRY_CODE);
 }
 
 TEST_F(api, nmi_after_entry_code_has_pushed)
@@ -277,7 +308,7 @@ TEST_F(api, nmi_before_iret)
 
 TEST_F(api, nmi_on_the_entry_stack)
 {
-	sample_entry_code(_metadata, by_interrupt, SAVED(r14), 1, -EAGAIN);
+	sample_entry_code(_metadata, by_interrupt, SAVED(r14), 1, REQUEST_IN_ENTRY_CODE);
 }
 
 /* If perf deferred these samples, the task would never get back to user mode. */
@@ -434,17 +465,18 @@ static char *kernel_log(void)
 
 TEST_F(api, sample_module_prints_the_stack)
 {
-	int err = load_sample("func=do_mkdirat");
+	int err = load_sample("func=vfs_mkdir");
 	char path[PATH_MAX], *log;
 	unsigned int i;
 
 	if (err == -ENODEV)
 		SKIP(return, "needs CONFIG_SAMPLE_UNWIND");
 	ASSERT_EQ(0, err);
-	SYSCALL_AT(10, SYS_mkdirat, AT_FDCWD, (long)"/");
+	SYSCALL_AT(10, SYS_mkdirat, AT_FDCWD, (long)temporary("whocalls"));
+	rmdir(temporary("whocalls"));
 	ASSERT_EQ(0, syscall(SYS_delete_module, "whocalls", 0));
 
-	log = strstr(kernel_log(), text("[%d] reached do_mkdirat", getpid()));
+	log = strstr(kernel_log(), text("[%d] reached vfs_mkdir", getpid()));
 	for (i = 0; i < noted->nr; i++) {
 		unsigned long offset = file_offset_of(noted->ips[i], path);
 

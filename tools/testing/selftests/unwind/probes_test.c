@@ -1,13 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Timer samples while the kernel handles uprobes, and in the code that it adds for them. */
+#include <limits.h>
+
 #include "immediate.h"
 
 #define SAMPLES		500
 
-BOTH_WALKS_FIXTURE(probes, append_file(TRACEFS "/uprobe_events", "-:unwind/probe\n"));
+static void remove_probes(void)
+{
+	append_file(TRACEFS "/uprobe_events", "-:unwind/probe\n");
+	append_file(TRACEFS "/kprobe_events", "-:unwind/window\n");
+}
+
+BOTH_WALKS_FIXTURE(probes, remove_probes());
 
 long call_probed(void *rounds);
-extern char probed[], probed_sub[], after_call[], call_probed_end[];
+extern char probed[], probed_sub[], probed_nop[], after_call[], call_probed_end[];
 
 #ifdef __aarch64__
 /* The kernel emulates the adr, and steps the sub out of line. */
@@ -21,8 +29,11 @@ asm(".text;" LABEL(probed) ".cfi_startproc; adr x9, .;"
 	LABEL(call_probed_end));
 #else
 /* The kernel emulates the push, and steps the sub out of line. */
-asm(".text; probed: .cfi_startproc; push %rbx; .cfi_def_cfa_offset 16; .cfi_offset %rbx, -16;"
-	"probed_sub: sub $24, %rsp; .cfi_def_cfa_offset 40; add $24, %rsp; .cfi_def_cfa_offset 16;"
+asm(".text; .p2align 6; probed: .cfi_startproc;"
+	"push %rbx; .cfi_def_cfa_offset 16; .cfi_offset %rbx, -16;"
+	"probed_sub: sub $24, %rsp; .cfi_def_cfa_offset 40;"
+	"probed_nop: .byte 0x66, 0x2e, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0;"
+	"add $24, %rsp; .cfi_def_cfa_offset 16;"
 	"pop %rbx; .cfi_def_cfa_offset 8; ret; .cfi_endproc;"
 	"call_probed: .cfi_startproc; push %rbx; .cfi_def_cfa_offset 16; .cfi_offset %rbx, -16;"
 	"mov %rdi, %rbx; 1: call probed; after_call: dec %rbx; jnz 1b;"
@@ -104,7 +115,35 @@ TEST_F(probes, return_trampoline)
 	expect_stacks(_metadata, &self->r, variant->immediate, 'r', probed);
 }
 
+/* The kernel calls this function between replacing a return address and recording it. */
+TEST_F(probes, inside_another_uretprobe)
+{
+	char path[PATH_MAX];
+	uint64_t offset = file_offset_of((uintptr_t)call_probed, path);
+	const struct stack *stack;
+
+	add_probe('r', "probe", probed);
+	ASSERT_EQ(0, append_file(TRACEFS "/uprobe_events",
+				 text("r:unwind/probe %s:%#lx\n", path, offset)));
+	add_kprobe("window", "arch_uretprobe_is_alive");
+	RECORD(&self->r, { { "unwind/window" }, { "unwind/probe", "common_pid == 0" } }, ONE_TASK,
+	       .immediate = variant->immediate);
+	call_probed((void *)1);
+	STOP(&self->r);
+	ASSERT_LT(0, self->r.nr_samples);
+	stack = self->r.samples[0].stack;
+	EXPECT_EQ((uintptr_t)probed, stack->ips[0]);
+	if (!variant->immediate || stack->nr > 1)
+		EXPECT_EQ((uintptr_t)after_call, stack->ips[1]);
+}
+
 #ifdef __x86_64__
+/* Some kernels replace a probed nop of ten bytes with the call of a trampoline. */
+TEST_F(probes, long_nop)
+{
+	expect_stacks(_metadata, &self->r, variant->immediate, 'p', probed_nop);
+}
+
 /* The system call of the trampoline and the probe's own event are one position. */
 TEST_F(probes, one_cookie_for_the_return)
 {

@@ -213,19 +213,26 @@ TEST_F(stack, uprobe_on_the_first_instruction)
 	EXPECT_EQ((uintptr_t)just_call, self->r.samples[0].stack->ips[0]);
 }
 
+struct probed_call {
+	struct recording	*r;
+	step_t			leaf;
+	struct options		options;
+};
+
 /* Under the probe the program cannot note its own return addresses, so it does so before. */
-static opaque long twice(void *r)
+static opaque long twice(void *arg)
 {
 	FRAME();
+	struct probed_call *call = arg;
 	static struct stack before;
 	unsigned int round;
 
 	for (round = 0; round < 2; round++) {
-		descend_fat(10, just_call, NULL);
+		descend_fat(10, call->leaf, NULL);
 		if (round)
 			break;
 		before = *noted;
-		RECORD((struct recording *)r, { ON_ENTER(SYS_getppid), { "unwind/return" } });
+		start_recording(call->r, &call->options);
 		asm volatile("" : "+r"(round));
 	}
 	*noted = before;
@@ -234,10 +241,13 @@ static opaque long twice(void *r)
 
 TEST_F(stack, under_uretprobes)
 {
+	struct probed_call call = {
+		&self->r, just_call, { { ON_ENTER(SYS_getppid), { "unwind/return" } } }
+	};
 	unsigned int i;
 
 	add_probe('r', "return", descend_fat);
-	descend(5, twice, &self->r);
+	descend(5, twice, &call);
 	STOP(&self->r);
 	remove_probe(&self->r, "return");
 	ASSERT_EQ(11, self->r.nr_samples);
@@ -248,6 +258,35 @@ TEST_F(stack, under_uretprobes)
 		EXPECT_TRUE(check_frames(self->r.samples[i].stack, 0, noted));
 	}
 }
+
+#ifdef __x86_64__
+static opaque long just_fork(void *unused)
+{
+	FRAME();
+	long pid;
+
+	NOTE();
+	pid = raw_syscall(SYS_fork, 0, 0, 0);
+	if (!pid)
+		raw_syscall(SYS_exit_group, 0, 0, 0);
+	return wait_for(pid);
+}
+
+/* The child is walked before it has a trampoline. arm64 has no event that early. */
+TEST_F(stack, forked_under_uretprobes)
+{
+	struct probed_call call = {
+		&self->r, just_fork,
+		{ { ON_EXIT(SYS_fork), { "unwind/return", "common_pid == 0" } } }
+	};
+
+	add_probe('r', "return", descend_fat);
+	descend(5, twice, &call);
+	STOP(&self->r);
+	remove_probe(&self->r, "return");
+	EXPECT_TRUE(all_whole(&self->r, 2));
+}
+#endif
 
 /* The walk from @fp finds @nr frames, and ends for the reason that @end counts. */
 static void stops(struct __test_metadata *_metadata, struct recording *r, void *fp,

@@ -155,6 +155,24 @@ TEST_F(versions, inode_reused)
 	alternate(_metadata, &self->r, by_recreating);
 }
 
+/* An upgrade renames and unlinks the file of a running program. That changes only its ctime. */
+TEST_F(versions, table_outlasts_the_name)
+{
+	struct plugin small = load("small");
+	char *path = strdup(temporary("running"));
+	long long misses;
+	through_t through;
+
+	write_plugin(path, &small, small.size);
+	let_settle(path);
+	through = map_plugin(path, &small, NULL);
+	expect_whole(_metadata, &self->r, through);
+	misses = counter("table_misses");
+	ASSERT_EQ(0, unlink(path));
+	expect_whole(_metadata, &self->r, through);
+	EXPECT_EQ(misses, counter("table_misses"));
+}
+
 /* Not every file system can be the upper layer of an overlay. */
 #ifndef WITH_DISK
 /* Mount a new overlay with @old in its lower layer, have that compiled, and write to it. */

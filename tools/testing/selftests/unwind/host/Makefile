@@ -20,14 +20,14 @@ INCLUDE := $(OUTPUT)/include
 PARSERS := $(patsubst %,$(UNWIND)/compile/%.c,cfi compile eh_frame elf image plt rows sframe)
 PARSERS += memory_image.c
 PROGRAMS := compare formats fuzz_eh_frame fuzz_sframe
-ifeq ($(ARCH),x86)
+ifeq ($(ARCH),$(if $(wildcard $(UNWIND)/compile/derive),x86))
 PARSERS += $(wildcard $(UNWIND)/compile/derive/*.c) $(OUTPUT)/insn.o $(OUTPUT)/inat.o
 PROGRAMS += derived
 else
 CFLAGS += -DWITHOUT_HEURISTICS
 endif
 X86 := $(TOP)/tools/arch/x86
-LINUX_HEADERS := $(addprefix $(TOP)/include/linux/unwind_user_,abi.h insn.h types.h)
+LINUX_HEADERS := $(wildcard $(addprefix $(TOP)/include/linux/unwind_,user_*.h walk.h))
 ASM_HEADERS := $(wildcard $(TOP)/arch/$(ARCH)/include/asm/unwind_user_*.h)
 EMPTY_HEADERS := bitops build_bug compiler log2 math minmax slab string unaligned unwind_user
 DEPENDENCIES := $(PARSERS) $(wildcard *.h $(UNWIND)/*.h $(UNWIND)/compile/*.h) $(INCLUDE)/made

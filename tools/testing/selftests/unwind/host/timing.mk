@@ -4,7 +4,7 @@
 WALKER := $(addprefix $(UNWIND)/walk/,fast.c step.c walk.c)
 EMPTY := $(patsubst %,linux/%.h,file fs jiffies list nospec page_peek percpu refcount \
 		rhashtable-types sched sched/signal uaccess uidgid vma_peek) \
-	asm/unwind_user.h
+	asm/unwind_walk.h
 
 $(OUTPUT)/timing: timing.c ../chain.S $(WALKER) $(DEPENDENCIES)
 	mkdir -p $(INCLUDE)/linux/sched

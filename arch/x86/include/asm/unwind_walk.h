@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Support for the user stack walker on x86-64 and in its 32-bit compat mode. */
-#ifndef _ASM_X86_UNWIND_USER_H
-#define _ASM_X86_UNWIND_USER_H
+#ifndef _ASM_X86_UNWIND_WALK_H
+#define _ASM_X86_UNWIND_WALK_H
 
 #include <linux/mm_types.h>
 #include <linux/sched/task_stack.h>
@@ -11,7 +11,6 @@
 #include <linux/uprobes.h>
 #include <asm/asm.h>
 #include <asm/cpu_entry_area.h>
-#include <asm/ibt.h>
 #include <asm/insn.h>
 #include <asm/proto.h>
 #include <asm/ptrace.h>
@@ -111,7 +110,7 @@ static inline bool arch_unwind_user_at_entry(struct pt_regs *regs)
 		const u8 *insn = utask->auprobe->insn;
 
 		return insn[0] == 0x55 /* push %rbp */ ||
-		       (user_64bit_mode(regs) && is_endbr(*(const u32 *)insn));
+		       (user_64bit_mode(regs) && !memcmp(insn, "\xf3\x0f\x1e\xfa", 4) /* endbr64 */);
 	}
 #endif
 	return false;
@@ -419,4 +418,4 @@ static inline const void *arch_unwind_user_vdso(struct mm_struct *mm, unsigned l
 	return image->data;
 }
 
-#endif /* _ASM_X86_UNWIND_USER_H */
+#endif /* _ASM_X86_UNWIND_WALK_H */

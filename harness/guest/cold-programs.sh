@@ -6,6 +6,12 @@
 . "$(dirname "$0")/../lib/tools.sh"
 cd "$TMPDIR" || exit
 
+# On mainline, the perf on the PATH is Debian's too.
+debians=/usr/bin/perf
+[[ $LINUX != mainline ]] || debians=perf
+event=(-e cpu-clock -F 199)
+[[ $HOSTTYPE != aarch64 ]] || event=(-e cycles:u -c 10000000)
+
 # frames PERF: print a line for each sample, with its event and its frames as FILE@ADDRESS.
 frames() {
 	"$1" script -i data --no-inline -F event,ip,dso | awk -v RS= '{
@@ -31,14 +37,14 @@ function low(frame,   n, i) {
 # whole PERF CALL-GRAPH PROGRAM WALK
 whole() {
 	busy "$3" && start_cold
-	"$1" record -q -N -B -o data --call-graph "$2" -e cycles:u -c 10000000 -- \
+	"$1" record -q -N -B -o data --call-graph "$2" "${event[@]}" -- \
 		timeout $seconds "${command[@]}" >/dev/null
 	mostly whole "$4" 1000 data && frames "$1" | awk "$same_frame"'
-		{ leaves += low($3) % 4 == 3; twice += $3 != $4 && same($3, $4) }
-		END { print "# " leaves + 0 " in a leaf, " twice + 0 " with its caller twice"; exit twice > NR / 100 }'
+		{ twice += $3 != $4 && same($3, $4) }
+		END { print "# " twice + 0 " with a caller twice"; exit twice > NR / 100 }'
 }
 
 for program in "${programs[@]}"; do
-	check "Debian's perf record -g: $program" whole /usr/bin/perf fp "$program" immediate
+	check "Debian's perf record -g: $program" whole $debians fp "$program" immediate
 	check "perf record --call-graph fp,defer: $program" whole perf fp,defer "$program" deferred
 done

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Support for the user stack walker on arm64. */
-#ifndef __ASM_UNWIND_USER_H
-#define __ASM_UNWIND_USER_H
+#ifndef __ASM_UNWIND_WALK_H
+#define __ASM_UNWIND_WALK_H
 
 #include <linux/cpufeature.h>
 #include <linux/mm_types.h>
@@ -19,9 +19,6 @@
 #include <asm/unistd.h>
 #include <asm/unwind_user_abi.h>
 #include <asm/vdso.h>
-
-/* Other architectures have this in asm/ptrace.h. */
-#define regs_irqs_disabled(regs)	(!interrupts_enabled(regs))
 
 /**
  * arch_unwind_user_supported - can the stack behind these registers be walked?
@@ -296,4 +293,4 @@ static inline const void *arch_unwind_user_vdso(struct mm_struct *mm, unsigned l
 	return vdso_start;
 }
 
-#endif /* __ASM_UNWIND_USER_H */
+#endif /* __ASM_UNWIND_WALK_H */
