@@ -23,7 +23,9 @@ build() {
 	seed eh_frame indexed -Wl,--eh-frame-hdr &&
 		seed eh_frame unindexed -Wl,--no-eh-frame-hdr &&
 		seed eh_frame indexed32 -m32 -Wl,--eh-frame-hdr || return
-	SOURCE=kinds.S seed eh_frame without-tables -DAS_SEED || return
+	# "make check-series" also builds trees that end before the heuristics.
+	[[ ! -e $TREE/$SELFTESTS/host/kinds.S ]] ||
+		SOURCE=kinds.S seed eh_frame without-tables -DAS_SEED || return
 	for version in 2 3; do
 		seed sframe "v$version" -B"$TOOLS/binutils/$version/bin" \
 			-Wa,--gsframe -Wl,--no-eh-frame-hdr || return

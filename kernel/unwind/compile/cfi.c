@@ -318,11 +318,31 @@ static __always_inline s8 aux_offset(const struct cfi_row *row)
 	return offset;
 }
 
+static void make_relative_to_sp(struct cfi_value *slot, const struct cfi_value *cfa)
+{
+	if (slot->base != (UNWIND_BASE_CFA | UNWIND_LOAD))
+		return;
+	slot->base = UNWIND_BASE_SP | UNWIND_LOAD;
+	slot->offset = (u32)slot->offset + cfa->offset;
+}
+
 static bool make_rule(const struct decoder *d, struct unwind_rule *rule)
 {
 	const struct cfi_row *row = &d->row;
 	struct cfi_value ra = row->columns[CFI_RA], fp = row->columns[CFI_FP];
 	const struct cfi_value *sp = &row->columns[CFI_SP], *cfa = &row->cfa;
+	struct cfi_value saved_sp;
+
+	/* A signal frame's CFA may be the address of the sigcontext, which then has the real one. */
+	if (unlikely(d->cie->signal) && sp->base == (UNWIND_BASE_CFA | UNWIND_LOAD) &&
+	    cfa->base == UNWIND_BASE_SP && !cfa->addend && !row->shape.mask && !row->shape.flags) {
+		saved_sp = *sp;
+		make_relative_to_sp(&saved_sp, cfa);
+		make_relative_to_sp(&ra, cfa);
+		make_relative_to_sp(&fp, cfa);
+		sp = &saved_sp;
+		cfa = &saved_sp;
+	}
 
 	if (!row->shape.mask) {
 		unwind_bring_within_reach(&ra.base, &ra.offset, cfa->base, cfa->offset);
@@ -759,4 +779,7 @@ void unwind_cfi_rows(struct unwind_cie *cie, struct unwind_cursor *instructions,
 	} else {
 		finish_row(&d, d.end);
 	}
+	/* Trampolines are aligned, so an FDE that includes the byte before has an odd address. */
+	if (unlikely(cie->signal) && !(start % 2))
+		unwind_rows_extend_signal(rows, start);
 }

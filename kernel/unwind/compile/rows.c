@@ -76,3 +76,34 @@ void unwind_rows_add(struct unwind_rows *rows, u64 start, u64 end, const struct 
 	unwind_rows_begin(rows, start - rows->base, rule);
 	unwind_rows_split(rows, end - rows->base);
 }
+
+static bool starts_row(const struct unwind_rows *rows, unsigned int pos)
+{
+	return rows->starts[pos / 64] & BIT_ULL(pos % 64);
+}
+
+/**
+ * unwind_rows_extend_signal - give the byte before a signal trampoline the trampoline's rule
+ * @rows: the rows so far
+ * @address: the link-time address of what may be a trampoline
+ *
+ * A handler returns there, and the rule for a return address is that of the byte before it.
+ * Nothing changes if that byte has a rule.
+ */
+void unwind_rows_extend_signal(struct unwind_rows *rows, u64 address)
+{
+	unsigned int pos = address - rows->base, before = pos - 1;
+	const struct unwind_rule *rule;
+
+	if (address <= rows->start || address >= rows->end || !starts_row(rows, pos))
+		return;
+	rule = &rows->rules[rows->rule_at[pos]];
+	if (!(rule->flags & UNWIND_RULE_SIGNAL))
+		return;
+	for (; !starts_row(rows, before); before--) {
+		if (!unwind_spend(rows->image, 1))
+			return;
+	}
+	if (rows->rule_at[before] == UNWIND_NO_ROW)
+		unwind_rows_add(rows, address - 1, address, rule);
+}

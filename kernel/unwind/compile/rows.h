@@ -54,6 +54,7 @@ struct unwind_rows {
 void unwind_rows_init(struct unwind_rows *rows, struct unwind_image *image);
 void unwind_rows_probe(struct unwind_rows *rows, unsigned long pos, const struct unwind_rule *rule);
 void unwind_rows_add(struct unwind_rows *rows, u64 start, u64 end, const struct unwind_rule *rule);
+void unwind_rows_extend_signal(struct unwind_rows *rows, u64 address);
 
 static __always_inline u64 unwind_rule_word(const struct unwind_rule *rule, unsigned int i)
 {

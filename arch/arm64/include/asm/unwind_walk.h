@@ -99,7 +99,7 @@ static inline bool arch_unwind_user_mm_is_loaded(void)
 	/* Each access then loads TTBR0 from the task. */
 	if (system_uses_ttbr0_pan())
 		return true;
-	return (read_sysreg(ttbr0_el1) & ~(TTBR_ASID_MASK | TTBR_CNP_BIT)) ==
+	return (read_sysreg(ttbr0_el1) & TTBRx_EL1_BADDR_MASK) ==
 	       phys_to_ttbr(virt_to_phys(current->mm->pgd));
 }
 

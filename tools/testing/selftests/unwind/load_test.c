@@ -531,6 +531,20 @@ TEST_F(load, cgroup_at_its_limit)
 	EXPECT_EQ(3, self->r.nr_records);
 }
 
+/* Whatever the priority of @device, a CPU first takes the slots that it has set aside. */
+static void use_up_other_slots(const char *device)
+{
+	long used = 0;
+
+	pin_to_cpu(0);
+	while (!used) {
+		madvise(memset(map_stack(MAP_PRIVATE), 1, STACK_SIZE), STACK_SIZE, MADV_PAGEOUT);
+		if (sscanf(strstr(read_file("/proc/swaps", NULL), device), "%*s %*s %*d %ld",
+			   &used) != 1)
+			fail("cannot read /proc/swaps");
+	}
+}
+
 /* Swap on a loop device, whose file is served by @s. Returns the device's path. */
 static char *swap_on_server(struct server *s)
 {
@@ -549,10 +563,9 @@ static char *swap_on_server(struct server *s)
 	config.fd = open("plugin.so", O_RDWR);
 	leave_mount();
 	loop = open(path, O_RDWR);
-	/* swapoff() empties each CPU's cache of free slots, which are on other devices. */
-	if (ioctl(loop, LOOP_CONFIGURE, &config) || swapon(path, 0) || swapoff(path) ||
-	    swapon(path, SWAP_FLAG_PREFER | 100))
+	if (ioctl(loop, LOOP_CONFIGURE, &config) || swapon(path, SWAP_FLAG_PREFER | 100))
 		fail("cannot swap on %s: %m", path);
+	use_up_other_slots(path);
 	close(loop);
 	close(config.fd);
 	return path;

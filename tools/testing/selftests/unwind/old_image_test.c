@@ -72,7 +72,7 @@ FIXTURE_VARIANT_ADD(ftrace, exec) {
 };
 
 FIXTURE_VARIANT_ADD(ftrace, exit) {
-	&exit_group, "syscalls/sys_enter_exit_group", "sched/sched_process_exit"
+	&exit_group, "syscalls/sys_enter_exit_group", "signal/signal_generate"
 };
 
 FIXTURE_SETUP(ftrace)
