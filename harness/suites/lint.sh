@@ -11,6 +11,8 @@ cd "$TREE"
 # The sign-off is for whoever posts the series. MAINTAINERS has patterns for the new files,
 # and the stubs must return ENOSYS as those of later kernels do.
 ignored=FILE_PATH_CHANGES,ENOSYS
+# The files are shared with 6.12, which has no kmalloc_obj() and writes to a struct ctl_table.
+[[ $LINUX != mainline ]] || ignored+=,ALLOC_WITH_SIZEOF,CONST_STRUCT
 # Advice that a test in user space cannot take: it has names from the C library and from its own
 # assembly, and its macros define tests or stand in for the kernel's.
 in_tests='AVOID_EXTERNS|CAMELCASE|INCLUDE_LINUX|PREFER_DEFINED_ATTRIBUTE_MACRO'
@@ -19,7 +21,7 @@ with_macros+='(bpf|cfi|derived|ends|fallback|heuristics|module)_test.c'
 in_macros='COMPLEX_MACRO|DATA_RACE|IS_ENABLED_CONFIG|MACRO_[A-Z_]*|MULTISTATEMENT_MACRO_[A-Z_]*'
 
 # perf test takes the second line of a script for its description, so the licence is the third.
-# The names PRINT_ATTRf, _Generic and libdw's types are not ours,
+# The names PRINT_ATTRf, _Generic and TTBRx and libdw's types are not ours,
 # and an assembly operand is no remainder.
 # A script needs its execute permission, even if its name has no suffix. A list for EM() is
 # written as in every other header of tracepoints.
@@ -34,7 +36,7 @@ checkpatch() {
 		-e "/^arch.*SPACING: spaces preferred around that '%'/d" \
 		-e '/^tools.unwind.unwind-(check|why):.*EXECUTE_PERMISSIONS/d' \
 		-e '/^include.trace.events.unwind.h:.*(COMPLEX_MACRO|MACRO_ARG_UNUSED|TRAILING_SEMICOLON)/d' \
-		-e '/CAMELCASE: .*<(PRINT_ATTRf|_Generic|Dwarf_Addr|Dwfl.*|Elf|GElf_Word)>/d' \
+		-e '/CAMELCASE: .*<(PRINT_ATTRf|_Generic|TTBRx_.*|Dwarf_Addr|Dwfl.*|Elf|GElf_Word)>/d' \
 		-e '/^tools.perf.tests.shell[^ ]* WARNING:SPDX_LICENSE_TAG/d'
 }
 for patch in $(mails_in "$BUILD/series"); do
@@ -74,8 +76,9 @@ check "sparse and W=1" type_check
 
 # Only the new pages, with the kernel's own extension for kernel-doc.
 manual() {
-	local dir=$BUILD/sphinx page
+	local dir=$BUILD/sphinx page script=()
 
+	[[ $LINUX = mainline ]] || script=(-D kerneldoc_bin="$TREE/scripts/kernel-doc")
 	rm -rf "$dir" && mkdir -p "$dir/source" || return
 	for page in $(new_files | grep '^Documentation/.*\.rst$'); do
 		grep -x "   $(basename "$page" .rst)" Documentation/trace/index.rst &&
@@ -84,7 +87,6 @@ manual() {
 	printf '%s\n' Manual ====== '' '.. toctree::' '   :glob:' '' '   *' >"$dir/source/index.rst"
 	PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=Documentation/sphinx srctree=$TREE \
 		/usr/bin/sphinx-build -q -W -C -D extensions=kerneldoc -D kerneldoc_srctree="$TREE" \
-		-D kerneldoc_bin="$TREE/scripts/kernel-doc" -D primary_domain=c \
-		-D highlight_language=none "$dir/source" "$dir/html"
+		"${script[@]}" -D primary_domain=c -D highlight_language=none "$dir/source" "$dir/html"
 }
 check "the manual builds with Sphinx" manual

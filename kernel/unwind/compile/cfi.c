@@ -333,7 +333,7 @@ static bool make_rule(const struct decoder *d, struct unwind_rule *rule)
 	const struct cfi_value *sp = &row->columns[CFI_SP], *cfa = &row->cfa;
 	struct cfi_value saved_sp;
 
-	/* A signal frame's CFA may be the address of the sigcontext, which then has the real one. */
+	/* A signal frame's CFA may be the address of the sigcontext, in which sp is saved. */
 	if (unlikely(d->cie->signal) && sp->base == (UNWIND_BASE_CFA | UNWIND_LOAD) &&
 	    cfa->base == UNWIND_BASE_SP && !cfa->addend && !row->shape.mask && !row->shape.flags) {
 		saved_sp = *sp;

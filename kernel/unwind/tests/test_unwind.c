@@ -269,8 +269,9 @@ static int request(struct client *client, const struct test_unwind_call *call)
 		destroy_work_on_stack(&job.kthread_work);
 		return 0;
 	case TEST_UNWIND_NESTED:
-		return call->offset < sizeof(*info) ? run_nested(&job, (void *)info + call->offset) :
-						      -ERANGE;
+		if (call->offset >= sizeof(*info))
+			return -ERANGE;
+		return run_nested(&job, (void *)info + call->offset);
 	}
 	return -EINVAL;
 }

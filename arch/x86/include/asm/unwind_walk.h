@@ -110,7 +110,8 @@ static inline bool arch_unwind_user_at_entry(struct pt_regs *regs)
 		const u8 *insn = utask->auprobe->insn;
 
 		return insn[0] == 0x55 /* push %rbp */ ||
-		       (user_64bit_mode(regs) && !memcmp(insn, "\xf3\x0f\x1e\xfa", 4) /* endbr64 */);
+		       (user_64bit_mode(regs) &&
+			!memcmp(insn, "\xf3\x0f\x1e\xfa", 4) /* endbr64 */);
 	}
 #endif
 	return false;
