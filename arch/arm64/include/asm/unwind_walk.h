@@ -243,6 +243,16 @@ static inline bool arm64_unwind_is_new_thread(struct pt_regs *regs, struct task_
 	       !regs->regs[0] && !thread_group_leader(task);
 }
 
+/*
+ * An interrupt can come before the kernel has noted the number of a system call. Trampolines
+ * make theirs with the two instructions to which a function has just returned.
+ */
+static inline int arm64_unwind_syscall(struct pt_regs *regs)
+{
+	return !in_syscall(regs) && regs->pc == regs->regs[30] + 8 ? regs->regs[8] :
+								     regs->syscallno;
+}
+
 /**
  * arch_unwind_user_save - save what a walk needs besides ip, sp and fp
  * @to: the copy
@@ -255,9 +265,11 @@ static inline bool arm64_unwind_is_new_thread(struct pt_regs *regs, struct task_
 static inline void arch_unwind_user_save(struct unwind_user_regs *to, struct pt_regs *regs,
 					 struct task_struct *task)
 {
+	int nr = arm64_unwind_syscall(regs);
+
 	to->word_size = 8;
 	/* Only a system call that does not return can be the last instruction of a function. */
-	to->in_syscall = regs->syscallno == __NR_rt_sigreturn || regs->syscallno == __NR_exit;
+	to->in_syscall = nr == __NR_rt_sigreturn || nr == __NR_exit;
 	to->clone_rewind = 0;
 	memcpy(to->gpr, regs->regs, 30 * sizeof(*regs->regs));
 	to->gpr[30] = unlikely(arm64_unwind_is_new_thread(regs, task)) ? 0 : regs->regs[30];
