@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Deferred unwinding: looking at the pending request of another task. */
+#include <linux/unwind_base.h>
+
 #include "deferred.h"
 
 /**
