@@ -37,9 +37,9 @@ static inline int unwind_call_without_attr(int (*allow)(void), struct perf_event
 }
 
 #define unwind_perf_allow_kernel(attr)							\
-	_Generic(&perf_allow_kernel, typeof(int (*)(void)) : unwind_call_without_attr,	\
-		 typeof(int (*)(struct perf_event_attr *)) : unwind_call_with_attr)	\
-		(perf_allow_kernel, attr)
+	(_Generic(&perf_allow_kernel, typeof(int (*)(void)) : unwind_call_without_attr,	\
+		  typeof(int (*)(struct perf_event_attr *)) : unwind_call_with_attr)	\
+		 (perf_allow_kernel, attr))
 
 /* The size of the buffer that a BPF helper fills. */
 #define UNWIND_BPF_ARG_SIZE	ARG_CONST_SIZE_OR_ZERO

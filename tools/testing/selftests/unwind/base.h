@@ -6,4 +6,7 @@
 /* A request saves the user registers, so it is refused until the entry code has saved them. */
 #define REQUEST_IN_ENTRY_CODE	(-EAGAIN)
 
+/* x86 refuses a uprobe on a nop of ten bytes. */
+#define PROBES_LONG_NOP		0
+
 #endif /* BASE_H */

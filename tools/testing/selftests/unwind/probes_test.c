@@ -2,6 +2,7 @@
 /* Timer samples while the kernel handles uprobes, and in the code that it adds for them. */
 #include <limits.h>
 
+#include "base.h"
 #include "immediate.h"
 
 #define SAMPLES		500
@@ -138,11 +139,12 @@ TEST_F(probes, inside_another_uretprobe)
 }
 
 #ifdef __x86_64__
-/* Some kernels replace a probed nop of ten bytes with the call of a trampoline. */
+#if PROBES_LONG_NOP
 TEST_F(probes, long_nop)
 {
 	expect_stacks(_metadata, &self->r, variant->immediate, 'p', probed_nop);
 }
+#endif
 
 /* The system call of the trampoline and the probe's own event are one position. */
 TEST_F(probes, one_cookie_for_the_return)
