@@ -3,7 +3,7 @@
 
 SELFTESTS := ../../tools/testing/selftests/unwind
 CFLAGS := -O2 -g -Wall -Werror -fno-strict-aliasing -D_GNU_SOURCE -iquote $(SELFTESTS)
-OBJECTS := evidence file judge list main process recording report symbols truth
+OBJECTS := evidence file hotspot judge list main process recording report symbols truth
 
 all: $(addprefix $(OUTPUT)/,judge record hide_tables forge)
 

@@ -2,9 +2,12 @@
 #include <inttypes.h>
 #include <search.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "process.h"
 #include "util.h"
+
+struct file *original;
 
 static int by_pid(const void *a, const void *b)
 {
@@ -31,13 +34,30 @@ void add_mapping(struct process *process, struct mapping mapping)
 	*process->mappings = mapping;
 }
 
+static void open_file(struct mapping *m)
+{
+	uint64_t page = getpagesize();
+
+	m->file = file_named(m->path);
+	for (size_t i = 0; original && !m->file->elf && i < original->nr_segments; i++) {
+		const GElf_Phdr *text = &original->segments[i];
+		uint64_t start = text->p_offset & -page;
+
+		if (text->p_flags & PF_X &&
+		    m->end - m->start == ((text->p_offset + text->p_filesz + page - 1) & -page) - start) {
+			m->file = original;
+			m->offset = start;
+		}
+	}
+}
+
 struct place place_of(struct mapping *mappings, uint64_t address)
 {
 	for (struct mapping *m = mappings; m; m = m->older) {
 		if (address < m->start || address >= m->end)
 			continue;
 		if (!m->file)
-			m->file = file_named(m->path);
+			open_file(m);
 		return (struct place){ m->file, address - m->start + m->offset };
 	}
 	return (struct place){};

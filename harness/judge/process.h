@@ -28,6 +28,9 @@ struct place {
 	uint64_t	offset;
 };
 
+/* Generated code of the same size as the text of this file is a copy of that. */
+extern struct file *original;
+
 struct process *process_of(pid_t pid);
 void add_mapping(struct process *process, struct mapping mapping);
 struct place place_of(struct mapping *mappings, uint64_t address);

@@ -184,6 +184,7 @@ static void add_sample(struct recording *recording, struct record *r)
 		restore_leaf_caller(&s.got);
 	s.has_chain = attr->sample_type & PERF_SAMPLE_CALLCHAIN && !attr->exclude_callchain_user;
 	s.comm = process->comm;
+	s.copy.time = r->time;
 	find_mappings(&s.copy, process);
 	recording->samples = grow(recording->samples, recording->nr, sizeof(s));
 	recording->samples[recording->nr++] = s;

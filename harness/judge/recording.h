@@ -16,6 +16,7 @@ struct registers {
 /* A thread's user registers, and the bytes from its stack pointer up. */
 struct snapshot {
 	struct mapping		*mappings;
+	uint64_t		time;
 	struct registers	regs;
 	const uint8_t		*stack;
 	uint64_t		size;

@@ -6,6 +6,7 @@
 #include <dwarf.h>
 
 #include "evidence.h"
+#include "hotspot.h"
 #include "truth.h"
 #include "util.h"
 
@@ -210,6 +211,12 @@ static bool find_caller(struct truth *truth, const struct snapshot *snapshot,
 	rule = place.file ? file_rule(place.file, place.offset - *returned_to) : NULL;
 	if (!rule && !*returned_to && leave_plt(place, regs)) {
 		caller = *regs;
+	} else if (is_in_hotspot(snapshot, ip)) {
+		caller = *regs;
+		if (!hotspot_step(snapshot, &caller)) {
+			truth->ending = NO_RULE;
+			return false;
+		}
 	} else if (!rule || !step(&frame, rule, &caller)) {
 		truth->ending = frame.not_copied ? NOT_COPIED : NO_RULE;
 		return false;
@@ -226,15 +233,21 @@ static bool find_caller(struct truth *truth, const struct snapshot *snapshot,
 	return can_be_returned_to(mappings, caller.value[DWARF_IP]);
 }
 
-void unwind_by_tables(struct truth *truth, const struct snapshot *snapshot, struct registers regs,
-		      bool returned_to)
+void continue_by_tables(struct truth *truth, const struct snapshot *snapshot, struct registers regs,
+			bool returned_to)
 {
-	truth->nr = 0;
 	do {
 		truth->sp = regs.value[DWARF_SP];
 		truth->fps[truth->nr] = regs.value[DWARF_FP];
 		truth->ips[truth->nr++] = regs.value[DWARF_IP];
 	} while (find_caller(truth, snapshot, &regs, &returned_to) && truth->nr < MAX_DEPTH);
+}
+
+void unwind_by_tables(struct truth *truth, const struct snapshot *snapshot, struct registers regs,
+		      bool returned_to)
+{
+	truth->nr = 0;
+	continue_by_tables(truth, snapshot, regs, returned_to);
 }
 
 void unwind_by_frame_pointers(struct truth *stock, const struct snapshot *snapshot)

@@ -32,6 +32,10 @@ bool read_word(const struct snapshot *snapshot, uint64_t address, uint64_t *word
 void unwind_by_tables(struct truth *truth, const struct snapshot *snapshot, struct registers regs,
 		      bool returned_to);
 
+/* The same, after the frames that @truth has. */
+void continue_by_tables(struct truth *truth, const struct snapshot *snapshot, struct registers regs,
+			bool returned_to);
+
 /* The stock walk. If it ends as NOT_COPIED, its last frame pointer is outside the copy. */
 void unwind_by_frame_pointers(struct truth *stock, const struct snapshot *snapshot);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <err.h>
 #include <stdio.h>
+#include <time.h>
 
 #include "arch.h"
 #include "writer.h"
@@ -19,6 +20,8 @@ struct perf_event_attr sampling_attr(bool deferred, unsigned int limit)
 			       PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER |
 			       PERF_SAMPLE_STACK_USER,
 		.sample_id_all = 1,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
 		.exclude_callchain_kernel = 1,
 		.sample_regs_user = PERF_REGS,
 		.sample_stack_user = LARGEST_COPY,

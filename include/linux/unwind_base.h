@@ -5,17 +5,11 @@
 
 #include <linux/sched/coredump.h>
 #include <linux/sched.h>
-#include <linux/unwind_task.h>
 
 struct perf_event_attr;
 
-/* Has exec begun to replace the current task's address space, but not yet its registers? */
-static inline bool unwind_is_between_programs(void)
-{
-	return current->in_execve &&
-	       atomic_long_read(&current->unwind_info.state) & UNWIND_BLOCKED;
-}
-
+/* The deferred core provides these two. */
+bool unwind_is_between_programs(void);
 bool unwind_deferred_is_stale(struct task_struct *task);
 
 /* May the user of @task, whose address space the caller keeps alive, trace it? */

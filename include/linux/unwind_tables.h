@@ -6,6 +6,7 @@
 #include <linux/types.h>
 
 struct inode;
+struct mm_struct;
 struct vm_area_struct;
 
 #ifdef CONFIG_UNWIND_USER
@@ -22,6 +23,12 @@ void unwind_tables_mmap(struct vm_area_struct *vma);
 #else
 static inline void unwind_tables_forget(struct inode *inode) { }
 static inline void unwind_tables_mmap(struct vm_area_struct *vma) { }
+#endif
+
+#ifdef CONFIG_UNWIND_USER_HEURISTICS
+void unwind_tables_exit_mm(struct mm_struct *mm);
+#else
+static inline void unwind_tables_exit_mm(struct mm_struct *mm) { }
 #endif
 
 #endif /* _LINUX_UNWIND_TABLES_H */

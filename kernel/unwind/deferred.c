@@ -295,3 +295,13 @@ int unwind_user_faultable(struct unwind_stacktrace *trace)
 	return 0;
 }
 EXPORT_SYMBOL_GPL(unwind_user_faultable);
+
+/**
+ * unwind_is_between_programs - is the current task in the middle of an exec?
+ *
+ * Return: true if exec has begun to replace its address space, but not yet its registers.
+ */
+bool unwind_is_between_programs(void)
+{
+	return current->in_execve && atomic_long_read(&current->unwind_info.state) & UNWIND_BLOCKED;
+}

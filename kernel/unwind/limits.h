@@ -69,10 +69,6 @@
 /* The depth from which walks are timed, for perf's throttling. Shallower ones are too short. */
 #define UNWIND_TIMED_DEPTH		64
 
-/* The bytes and the instructions within which a stub in generated code must return. */
-#define UNWIND_STUB_SIZE		16UL
-#define UNWIND_STUB_INSNS		5
-
 /* The walks of a blocked task, before one that keeps waking up counts as running. */
 #define UNWIND_BLOCKED_TRIES		3
 
@@ -252,6 +248,36 @@
 
 /* The nodes of an entry point or a scheduler's stack switch. Go's rt0_go has about 40. */
 #define UNWIND_OUTERMOST_NODES		96
+
+/* Generated code. A unit of work is one instruction decoded, or 16 bytes read. */
+
+/* The work for one address, for one walk that may not sleep, and for one that may. */
+#define UNWIND_DEMAND_WORK		4096
+#define UNWIND_DEMAND_ATOMIC_WORK	1024
+#define UNWIND_DEMAND_SLEEPING_WORK	(8 * UNWIND_DEMAND_WORK)
+
+/* The ranges of code that one rule may come from, and the blocks that one may skip. */
+#define UNWIND_DEMAND_SPANS		4
+#define UNWIND_DEMAND_GAP		8
+
+/* The branches and the operations on the stack that a search keeps, on the kernel stack. */
+#define UNWIND_DEMAND_BRANCHES		16
+#define UNWIND_DEMAND_OPS		48
+
+/* The instructions after which a quick search skips to an epilogue. */
+#define UNWIND_DEMAND_SKIP_AFTER	32
+
+/* How far from an address an epilogue or the start of its function is searched for. */
+#define UNWIND_DEMAND_REACH		(48 * 1024)
+
+/* The instructions within which a stub without a frame returns, or a prologue begins. */
+#define UNWIND_STUB_INSNS		5
+
+/* The frames in a row, each with a rule that is kept, that vouch for the guesses before them. */
+#define UNWIND_VOUCHING_FRAMES		3
+
+/* The memory for the rules of one address space. It holds 1,800. */
+#define UNWIND_GENERATED_SIZE		(128 * 1024)
 
 /* perf, when it delivers the pending stacks of an event that is being disabled */
 

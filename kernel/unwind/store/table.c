@@ -259,6 +259,26 @@ bool unwind_table_add_chunk(struct unwind_entry *entry)
 }
 
 /**
+ * unwind_table_remove - remove the table with a key, if there is one
+ * @key: the key
+ *
+ * Context: Process context. It does not sleep.
+ */
+void unwind_table_remove(const void *key)
+{
+	struct unwind_table *table;
+
+	guard(rcu)();
+	if (!lookup(key))
+		return;
+	spin_lock(&tables_lock);
+	table = lookup(key);
+	if (table)
+		remove_table(table);
+	spin_unlock(&tables_lock);
+}
+
+/**
  * unwind_tables_forget - remove the table of an inode, if it has one
  * @inode: an inode that is being destroyed, or whose data may change unnoticed. The caller
  *	has a full barrier after the cause of that, which pairs with the one in publish().
@@ -267,19 +287,8 @@ bool unwind_table_add_chunk(struct unwind_entry *entry)
  */
 void unwind_tables_forget(struct inode *inode)
 {
-	struct unwind_table *table;
-
-	if (!S_ISREG(inode->i_mode))
-		return;
-
-	guard(rcu)();
-	if (!lookup(inode))
-		return;
-	spin_lock(&tables_lock);
-	table = lookup(inode);
-	if (table)
-		remove_table(table);
-	spin_unlock(&tables_lock);
+	if (S_ISREG(inode->i_mode))
+		unwind_table_remove(inode);
 }
 
 /**

@@ -19,8 +19,8 @@ struct unwind_fde_range;
 /**
  * struct unwind_table - the compiled table of one version of a file
  * @node: in the hash table
- * @key: the inode, or the image of the vDSO
- * @inode: the inode, or NULL for the vDSO. No reference is held. The table is
+ * @key: the inode, the image of the vDSO, or the mm whose generated code it describes
+ * @inode: the inode, or NULL for the other two. No reference is held. The table is
  *	removed before the inode is destroyed, so RCU protects both.
  * @version: the version of the file
  * @entry: its own memory, which can be evicted while @nr_compiled is 0
@@ -98,5 +98,6 @@ void unwind_table_put(struct unwind_table *table);
 bool unwind_table_has_room(bool ahead);
 struct unwind_table *unwind_table_insert(struct unwind_table *table, bool ahead);
 bool unwind_table_add_chunk(struct unwind_entry *entry);
+void unwind_table_remove(const void *key);
 
 #endif /* _UNWIND_TABLE_H */

@@ -64,6 +64,7 @@ struct unwind_cached_rule {
  * @has_private: a walk with this cache has looked up a private file. It is never cleared.
  * @rules_valid: no mapping has left @codes since @rules was emptied
  * @rules: a hash table of UNWIND_CACHED_RULES recent rules, or NULL
+ * @generated: the table for the generated code of the mm, or NULL. It is valid as @codes are.
  * @codes: executable mappings. At first this is @first_codes.
  * @first_codes: see @codes
  *
@@ -86,6 +87,7 @@ struct unwind_cache {
 	bool				has_private;
 	bool				rules_valid;
 	struct unwind_cached_rule	*rules;
+	struct unwind_table		*generated;
 	struct unwind_code		*codes;
 	struct unwind_code		first_codes[UNWIND_MIN_CACHED_CODE];
 };
@@ -102,6 +104,7 @@ static __always_inline void unwind_cache_drop_code(struct unwind_cache *cache)
 {
 	cache->nr_codes = 0;
 	cache->rules_valid = false;
+	cache->generated = NULL;
 }
 
 /**

@@ -18,6 +18,7 @@
  *	call of the frame's function, a second frame record, or the outermost frame.
  */
 #include "../stats.h"
+#include "caller.h"
 #include "checks.h"
 #include "code.h"
 #include "heuristics.h"
@@ -46,7 +47,8 @@ static void look_up_current(struct unwind_walk *w)
 	}
 }
 
-static enum unwind_user_end step_to(struct unwind_walk *w, const struct unwind_rule *rule,
+/* As unwind_step(), and look the caller up. */
+enum unwind_user_end unwind_step_to(struct unwind_walk *w, const struct unwind_rule *rule,
 				    struct unwind_frame *caller)
 {
 	enum unwind_user_end end = unwind_step(w, rule, caller);
@@ -71,8 +73,12 @@ static bool follows_record(struct unwind_walk *w, const struct unwind_frame *cal
 	return true;
 }
 
-/* The step to @caller is a guess. Generated code is meant to be walked by its frame pointer. */
-static enum unwind_user_end take_guess(struct unwind_walk *w, struct unwind_frame *caller)
+/*
+ * The step to @caller is a guess, which is in doubt unless it is @certain. A frame pointer in
+ * generated code is nothing to report.
+ */
+enum unwind_user_end unwind_take_guess(struct unwind_walk *w, struct unwind_frame *caller,
+				       bool certain)
 {
 	const struct unwind_frame *frame = &w->frame;
 
@@ -84,7 +90,8 @@ static enum unwind_user_end take_guess(struct unwind_walk *w, struct unwind_fram
 		unwind_count(UNWIND_STAT_HEURISTIC_WALKS);
 	}
 
-	if (!follows_record(w, caller) && !w->doubt_nr && !unwind_call_vouches(w, caller)) {
+	if (!follows_record(w, caller) && !w->doubt_nr && !certain &&
+	    !unwind_call_vouches(w, caller)) {
 		w->doubt_nr = w->nr;
 		w->doubt_answer = frame->answer;
 	}
@@ -106,7 +113,8 @@ static bool keeps_fp(const struct unwind_walk *w, const struct unwind_frame *fra
  * addresses that follow no call, and the last record links to nothing, so one of the two
  * is enough. If @refuted, the frame's own rule has failed, which takes more evidence.
  */
-static enum unwind_user_end by_fp(struct unwind_walk *w, struct unwind_frame *caller, bool refuted)
+enum unwind_user_end unwind_guess_by_fp(struct unwind_walk *w, struct unwind_frame *caller,
+					bool refuted)
 {
 	const struct unwind_rule rule = unwind_rule_fp(unwind_walk_abi(w));
 	const struct unwind_frame *frame = &w->frame;
@@ -115,7 +123,7 @@ static enum unwind_user_end by_fp(struct unwind_walk *w, struct unwind_frame *ca
 
 	if (unwind_at_signal_record(w))
 		return UNWIND_END_BAD_FRAME;
-	end = step_to(w, &rule, caller);
+	end = unwind_step_to(w, &rule, caller);
 	if (end == UNWIND_END_OUTERMOST && (refuted || !keeps_fp(w, frame) || has_missed(w)))
 		return UNWIND_END_BAD_FRAME;
 	if (end != UNWIND_CONTINUE)
@@ -133,30 +141,30 @@ static enum unwind_user_end by_fp(struct unwind_walk *w, struct unwind_frame *ca
 			    unwind_is_return_address(w, caller);
 	else
 		plausible = links || unwind_is_return_address(w, caller);
-	return plausible ? take_guess(w, caller) : UNWIND_END_BAD_FRAME;
+	return plausible ? unwind_take_guess(w, caller, false) : UNWIND_END_BAD_FRAME;
 }
 
 /* Guess by a rule that no table vouches for, or else by the frame pointer. */
 static enum unwind_user_end by_guessed_rule(struct unwind_walk *w, const struct unwind_rule *rule,
 					    struct unwind_frame *caller)
 {
-	enum unwind_user_end end = step_to(w, rule, caller);
+	enum unwind_user_end end = unwind_step_to(w, rule, caller);
 
 	if (rule->ra_base == UNWIND_BASE_NONE)
 		return end;
 	if (end == UNWIND_CONTINUE && caller->answer != UNWIND_NOT_CODE &&
 	    (rule->flags & UNWIND_RULE_SIGNAL || unwind_is_return_address(w, caller) > 0))
-		return take_guess(w, caller);
+		return unwind_take_guess(w, caller, false);
 	/* A runtime may have pushed an interrupted address. The frame pointer would skip that. */
 	if (end == UNWIND_CONTINUE && caller->answer == UNWIND_NO_ENTRY &&
 	    rule->flags & UNWIND_RULE_START)
 		return UNWIND_END_BAD_FRAME;
-	return by_fp(w, caller, w->frame.rule.flags & UNWIND_RULE_DERIVED);
+	return unwind_guess_by_fp(w, caller, w->frame.rule.flags & UNWIND_RULE_DERIVED);
 }
 
 static enum unwind_user_end by_table(struct unwind_walk *w, struct unwind_frame *caller)
 {
-	enum unwind_user_end end = step_to(w, &w->frame.rule, caller);
+	enum unwind_user_end end = unwind_step_to(w, &w->frame.rule, caller);
 
 	if (end == UNWIND_CONTINUE) {
 		/* A signal can interrupt a task at any address. */
@@ -181,7 +189,7 @@ static enum unwind_user_end by_table(struct unwind_walk *w, struct unwind_frame 
 	    (!caller->ip && !(w->frame.rule.flags & UNWIND_RULE_SIGNAL) &&
 	     !unwind_table_omits_fp(w)))
 		return end;
-	return by_fp(w, caller, true) == UNWIND_CONTINUE ? UNWIND_CONTINUE : end;
+	return unwind_guess_by_fp(w, caller, true) == UNWIND_CONTINUE ? UNWIND_CONTINUE : end;
 }
 
 /* Is @base known in @frame? Otherwise the step assumes that the callees have left it alone. */
@@ -193,10 +201,8 @@ static bool base_is_known(const struct unwind_frame *frame, u8 base)
 	return base >= ARCH_UNWIND_USER_NR_REGS || frame->flags & UNWIND_FRAME_INTERRUPTED;
 }
 
-static bool registers_are_known(const struct unwind_frame *frame)
+bool unwind_registers_are_known(const struct unwind_frame *frame, const struct unwind_rule *rule)
 {
-	const struct unwind_rule *rule = &frame->rule;
-
 	return base_is_known(frame, rule->cfa_base) && base_is_known(frame, rule->ra_base) &&
 	       (!(rule->flags & UNWIND_RULE_INDEXED) || base_is_known(frame, rule->cfa_operand));
 }
@@ -234,9 +240,9 @@ static enum unwind_user_end with_rule(struct unwind_walk *w, struct unwind_frame
 {
 	const struct unwind_rule *rule = &w->frame.rule;
 
-	if (!registers_are_known(&w->frame))
+	if (!unwind_registers_are_known(&w->frame, rule))
 		return unwind_heuristics_enabled() ? by_guessed_rule(w, rule, caller) :
-						     by_fp(w, caller, false);
+						     unwind_guess_by_fp(w, caller, false);
 	if (recover_sp(w))
 		return by_table(w, caller);
 	/* Most JITs put the record at the top of the frame, which makes the bound exact. */
@@ -252,16 +258,16 @@ static unsigned long initial_sp(const struct unwind_walk *w)
 
 static enum unwind_user_end without_rule(struct unwind_walk *w, struct unwind_frame *caller)
 {
-	struct unwind_rule rule;
-
 	if (unwind_starts_coroutine(w))
 		return UNWIND_END_OUTERMOST;
-	if (unwind_heuristic_rule(w, &rule))
-		return by_guessed_rule(w, &rule, caller);
+	if (w->frame.rule.flags & UNWIND_RULE_DERIVED && !unwind_has_derived_record(w))
+		return by_guessed_rule(w, &w->frame.rule, caller);
 	/* The program's entry point has cleared fp, and pushed arguments. */
 	if (!w->frame.fp && initial_sp(w) - w->frame.sp <= UNWIND_ENTRY_FRAME_SIZE)
 		return UNWIND_END_OUTERMOST;
-	return by_fp(w, caller, false);
+	if (w->frame.answer == UNWIND_NO_TABLE && unwind_derives_on_demand(w))
+		return unwind_generated_caller(w, caller);
+	return unwind_guess_by_fp(w, caller, false);
 }
 
 /**
@@ -279,7 +285,7 @@ enum unwind_user_end unwind_find_caller(struct unwind_walk *w, struct unwind_fra
 	if (frame->answer == UNWIND_NOT_ASKED)
 		look_up_current(w);
 	if (has_missed(w))
-		return by_fp(w, caller, false);
+		return unwind_guess_by_fp(w, caller, false);
 	if (frame->answer == UNWIND_HAS_RULE)
 		return frame->rule.ra_base == UNWIND_BASE_NONE ? UNWIND_END_OUTERMOST :
 								 with_rule(w, caller);
@@ -292,5 +298,7 @@ enum unwind_user_end unwind_find_caller(struct unwind_walk *w, struct unwind_fra
 
 	w->reason = UNWIND_REASON_NOT_COMPILED;
 	w->reason_nr = w->nr;
-	return unwind_fp_is_on_chain(w) ? by_fp(w, caller, false) : UNWIND_END_BAD_FRAME;
+	if (!unwind_fp_is_on_chain(w))
+		return UNWIND_END_BAD_FRAME;
+	return unwind_guess_by_fp(w, caller, false);
 }

@@ -11,15 +11,19 @@ static __always_inline bool unwind_has_derived_record(const struct unwind_walk *
 	       unwind_rule_uses_record(&w->frame.rule, unwind_walk_abi(w));
 }
 
-#ifdef CONFIG_UNWIND_USER_HEURISTICS
-bool unwind_heuristic_rule(struct unwind_walk *w, struct unwind_rule *rule);
-bool unwind_call_vouches(struct unwind_walk *w, const struct unwind_frame *caller);
-#else
-static inline bool unwind_heuristic_rule(struct unwind_walk *w, struct unwind_rule *rule)
+/* Does the walk derive rules for code that has no table? It does for the native ABI. */
+static __always_inline bool unwind_derives_on_demand(const struct unwind_walk *w)
 {
-	return false;
+	return unwind_heuristics_enabled() && w->regs->word_size == 8;
 }
 
+/* The callers check unwind_derives_on_demand() or CONFIG_UNWIND_USER_HEURISTICS first. */
+enum unwind_user_end unwind_generated_caller(struct unwind_walk *w, struct unwind_frame *caller);
+void unwind_generated_fast_path(struct unwind_walk *w);
+
+#ifdef CONFIG_UNWIND_USER_HEURISTICS
+bool unwind_call_vouches(struct unwind_walk *w, const struct unwind_frame *caller);
+#else
 static inline bool unwind_call_vouches(struct unwind_walk *w, const struct unwind_frame *caller)
 {
 	return false;

@@ -22,6 +22,7 @@ struct unwind_loader;
 #define UNWIND_FRAME_EXACT	0x2	/* its rule is that of ip, and not of the byte before */
 #define UNWIND_FRAME_RECORD	0x4	/* its ip and fp are from a frame record */
 #define UNWIND_FRAME_GUESSED	0x8	/* no table led to it */
+#define UNWIND_FRAME_SP_BOUND	0x10	/* its callee may have moved its return address down */
 
 /**
  * struct unwind_frame - a frame, and what is known about its code
@@ -70,6 +71,7 @@ enum unwind_context {
  * @doubt_nr: the value of @nr at the first guess that nothing has vouched for, or 0.
  *	The stack is cut there if the walk fails.
  * @sp_drops: the number of callers whose sp was not above their callee's
+ * @derive_work: the work that has gone into rules for generated code
  * @reason: UNWIND_REASON_NOT_COMPILED from the first miss on; or else
  *	UNWIND_REASON_HEURISTIC from the first guess that a user may care about
  * @reason_nr: the value of @nr when @reason was set
@@ -100,6 +102,7 @@ struct unwind_walk {
 	unsigned int			guess_nr;
 	unsigned int			doubt_nr;
 	unsigned int			sp_drops;
+	int				derive_work;
 	enum unwind_user_reason		reason;
 	unsigned int			reason_nr;
 	enum unwind_answer		doubt_answer;
@@ -237,6 +240,7 @@ static __always_inline void unwind_walk_start(struct unwind_walk *w, struct task
 	w->guess_nr = 0;
 	w->doubt_nr = 0;
 	w->sp_drops = 0;
+	w->derive_work = 0;
 	w->reason = UNWIND_REASON_NONE;
 	w->loader = NULL;
 	w->missed = 0;

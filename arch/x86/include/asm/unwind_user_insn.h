@@ -3,6 +3,7 @@
 #ifndef _ASM_X86_UNWIND_USER_INSN_H
 #define _ASM_X86_UNWIND_USER_INSN_H
 
+#include <linux/errno.h>
 #include <linux/minmax.h>
 #include <linux/string.h>
 #include <linux/unwind_user_insn.h>
@@ -179,6 +180,39 @@ static inline unsigned int x86_unwind_vex_size(const u8 *code, unsigned int size
 	copy[2] = (copy[2] & ~3) | 1;
 	copy[3] = X86_VEX3_M(code[1]) == 2 ? 0x00 : 0x0f;
 	return insn_decode(&insn, copy, size, INSN_MODE_64) ? 0 : insn.length;
+}
+
+/* Do these 16 bytes end as a nop, a trap, a return, or a call or a jump with 32 bits does? */
+static inline bool arch_unwind_user_may_precede_function(const void *block)
+{
+	return memchr("\x00\x90\xcc\xc3\xff", ((const u8 *)block)[15], 5);
+}
+
+/**
+ * arch_unwind_user_find_epilogue - scan 16 bytes for the removal of a frame, without decoding
+ * @code: the bytes, and those after them
+ * @from: the first that an instruction may start at
+ * @size: how many there are in all
+ *
+ * Return: The position of an addition to sp that a pop or a return follows; -ENOENT if there
+ * is none; or -EEXIST if another constant is added or subtracted first.
+ */
+static inline int arch_unwind_user_find_epilogue(const u8 *code, unsigned int from,
+						 unsigned int size)
+{
+	for (unsigned int i = from; i < 16 && i + 8 <= size; i++) {
+		u8 next;
+
+		if (code[i] != 0x48 || (code[i + 1] | 2) != 0x83 ||
+		    (code[i + 2] != 0xc4 && code[i + 2] != 0xec))
+			continue;
+		/* One word is often made room for in the middle of a function. */
+		if (code[i + 1] == 0x83 && code[i + 3] == 8)
+			continue;
+		next = code[i + (code[i + 1] == 0x83 ? 4 : 7)];
+		return code[i + 2] == 0xc4 && ((next & 0xf8) == 0x58 || next == 0xc3) ? i : -EEXIST;
+	}
+	return -ENOENT;
 }
 
 /**

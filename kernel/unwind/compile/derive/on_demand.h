@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Deriving the rule for one address in code that can change at any time. */
+#ifndef _UNWIND_ON_DEMAND_H
+#define _UNWIND_ON_DEMAND_H
+
+#include "effect.h"
+
+/* Code is read and hashed in aligned blocks of this size. */
+#define UNWIND_BLOCK	16UL
+
+enum { UNWIND_DERIVED_OTHER, UNWIND_DERIVED_RECORD, UNWIND_DERIVED_SIMPLE };
+
+/**
+ * struct unwind_derived - a rule for one address, and the code that it was derived from
+ * @rule: the rule. Its flags are 0 if none was found.
+ * @hash: the sum of unwind_block_hash() over the blocks of all spans
+ * @first: the first block of each span, as a distance in blocks from that of the address
+ * @blocks: the number of blocks in each span. The spans that are in use come first.
+ * @certain: the code leads to a return by this rule
+ * @kind: for the fast path, whether the rule is that of a frame record, or else simple
+ */
+struct unwind_derived {
+	struct unwind_rule	rule;
+	u64			hash;
+	s32			first[UNWIND_DEMAND_SPANS];
+	u16			blocks[UNWIND_DEMAND_SPANS];
+	bool			certain;
+	u8			kind;
+};
+
+/**
+ * struct unwind_demand - a request for a rule
+ * @read: copies the block at an address, or returns false
+ * @table: gets the rule that an unwind table has for an address, or returns false
+ * @address: the address of the next instruction of the frame
+ * @returned_to: that is a return address
+ * @quick: the code between the address and the next epilogue may be skipped
+ * @trust_fp: code that addresses memory below the frame pointer has a frame record
+ * @left: the instructions and blocks that may still be decoded and read
+ */
+struct unwind_demand {
+	bool	(*read)(struct unwind_demand *d, u64 address, u64 *block);
+	bool	(*table)(struct unwind_demand *d, u64 address, struct unwind_rule *rule);
+	u64	address;
+	bool	returned_to;
+	bool	quick;
+	bool	trust_fp;
+	int	left;
+};
+
+/* This detects changes, but is no defence: a program that finds a collision gets a wrong stack. */
+static __always_inline u64 unwind_block_hash(u64 address, u64 low, u64 high)
+{
+	unsigned __int128 product = low + address + 0x61c8864680b583ebULL;
+
+	product *= high ^ 0xb5026f5aa96619e9ULL;
+	return product ^ product >> 64;
+}
+
+void unwind_derive_on_demand(struct unwind_demand *d, struct unwind_derived *result);
+
+#endif /* _UNWIND_ON_DEMAND_H */

@@ -1,0 +1,282 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Finding the caller of a frame in generated code, by a rule that is derived on demand.
+ *
+ * Nearly every sample of a JIT is at a new address. So a walk that may not sleep derives rules
+ * too, within a smaller budget. It leaves the rest, and all allocations, to the task.
+ */
+#include <asm/unwind_walk.h>
+
+#include "caller.h"
+#include "checks.h"
+#include "generated.h"
+#include "heuristics.h"
+
+/**
+ * struct request - a rule that is being derived for a walk
+ * @demand: what on_demand.c sees of it
+ * @w: the walk
+ * @absent: a page of code or a table was not there
+ */
+struct request {
+	struct unwind_demand	demand;
+	struct unwind_walk	*w;
+	bool			absent;
+};
+
+static bool is_readable_code(struct unwind_walk *w, unsigned long addr)
+{
+	struct unwind_mapping map __uninitialized;
+	const struct unwind_code *code;
+
+	guard(rcu)();
+	code = unwind_code_get(w, addr, &map);
+	return IS_ERR(code) ? code == ERR_PTR(-ENODATA) && map.readable : code->readable;
+}
+
+/* This reads no swap. A walk that may sleep gets the pages that NUMA balancing has hidden. */
+static bool read_block(struct unwind_demand *d, u64 addr, u64 *block)
+{
+	struct request *r = container_of(d, struct request, demand);
+	bool remote = unwind_walk_is_remote(r->w);
+	struct page *page = NULL;
+
+	if (!is_readable_code(r->w, addr))
+		return false;
+	if (!remote && !copy_from_user_nofault(block, u64_to_user_ptr(addr), UNWIND_BLOCK))
+		return true;
+	if (r->w->context != UNWIND_ATOMIC)
+		page = page_peek(r->w->mm, addr, remote ? 0 : PAGE_PEEK_MAP);
+	r->absent |= !page;
+	if (!page)
+		return false;
+	/* Other threads may be writing it. */
+	data_race(memcpy(block, page_address(page) + offset_in_page(addr), UNWIND_BLOCK));
+	put_page(page);
+	return true;
+}
+
+static bool table_rule(struct unwind_demand *d, u64 addr, struct unwind_rule *rule)
+{
+	struct request *r = container_of(d, struct request, demand);
+	enum unwind_answer answer = unwind_code_rule(r->w, addr, rule);
+
+	r->absent |= answer == UNWIND_NOT_KNOWN_YET;
+	return answer == UNWIND_HAS_RULE;
+}
+
+/* The table of the address space, which is valid under RCU; or NULL. */
+static struct unwind_table *table_of(struct unwind_walk *w)
+{
+	struct unwind_cache *cache = w->cache;
+
+	unwind_code_check(cache);
+	if (cache->generated)
+		unwind_entry_use(&cache->generated->entry);
+	else
+		cache->generated = unwind_table_find(w->mm);
+	return cache->generated;
+}
+
+/* Get the rule that is kept for @key, if its code is unchanged. */
+static bool recall(struct unwind_walk *w, unsigned long key, struct unwind_derived *derived)
+{
+	unsigned long ip = key >> UNWIND_KEY_SHIFT, seq;
+	const struct unwind_slot *slot;
+	struct unwind_table *table;
+	bool unchanged = false;
+
+	guard(rcu)();
+	table = unwind_walk_is_remote(w) ? NULL : table_of(w);
+	slot = table ? unwind_slot_find(table, key, &seq) : NULL;
+	if (!slot)
+		return false;
+	/* The count is checked next. */
+	*derived = data_race(slot->derived);
+	if (!unwind_slot_is_intact(slot, seq))
+		return false;
+	/* This puts the mappings in the cache. The walk has looked up that of the first span. */
+	for (unsigned int i = 1; i < UNWIND_DEMAND_SPANS && derived->blocks[i]; i++)
+		is_readable_code(w, unwind_span_start(ip, derived->first[i]));
+
+	pagefault_disable();
+	if (w->cache->nr_codes && user_read_access_begin((void __user *)ip, 1)) {
+		unchanged = unwind_code_is_unchanged(w->cache, w->cache->codes, derived, ip);
+		user_read_access_end();
+	}
+	pagefault_enable();
+	return unchanged;
+}
+
+static bool keep(struct unwind_walk *w, unsigned long key, const struct unwind_derived *derived)
+{
+	struct unwind_table *table;
+
+	guard(rcu)();
+	table = table_of(w);
+	if (table)
+		unwind_slot_store(table, key, derived);
+	return table;
+}
+
+/* Returns false if the walk has used up its budget, or if the code is absent. */
+static noinline bool derive(struct unwind_walk *w, unsigned long key, struct unwind_derived *derived)
+{
+	bool atomic = w->context == UNWIND_ATOMIC, first = !w->derive_work, final;
+	int left = (atomic ? UNWIND_DEMAND_ATOMIC_WORK : UNWIND_DEMAND_SLEEPING_WORK) - w->derive_work;
+	struct request r = {
+		.demand.read = read_block,
+		.demand.table = table_rule,
+		.demand.address = key >> UNWIND_KEY_SHIFT,
+		.demand.returned_to = key & UNWIND_KEY_RETURNED_TO,
+		.demand.quick = key & UNWIND_KEY_QUICK,
+		.demand.trust_fp = key & UNWIND_KEY_TRUST_FP,
+		.demand.left = min(left, UNWIND_DEMAND_WORK),
+		.w = w,
+	};
+
+	unwind_derive_on_demand(&r.demand, derived);
+	w->derive_work += min(left, UNWIND_DEMAND_WORK) - r.demand.left;
+	if (r.demand.left <= 0 && left < UNWIND_DEMAND_WORK)
+		return false;
+	if (!derived->blocks[0])
+		return !r.absent;
+
+	/* A walk that may sleep may find a better rule. */
+	final = !atomic || !r.absent || derived->certain || unwind_rule_is_record(&derived->rule);
+	if (final && (keep(w, key, derived) || !first || !unwind_generated_may_fit()))
+		return true;
+	if (atomic) {
+		w->missed = w->missed ?: r.demand.address;
+	} else if (!unwind_walk_is_remote(w)) {
+		unwind_generated_create(w->mm);
+		keep(w, key, derived);
+	}
+	return true;
+}
+
+static bool get_rule(struct unwind_walk *w, unsigned long key, struct unwind_derived *derived)
+{
+	return recall(w, key, derived) || derive(w, key, derived);
+}
+
+/* An interpreter may push a return address that follows no call. It has a frame record. */
+static bool is_interpreted(struct unwind_walk *w, const struct unwind_frame *frame)
+{
+	struct unwind_derived derived;
+
+	return frame->answer == UNWIND_NO_TABLE && unwind_is_near(frame->fp, frame->sp) &&
+	       get_rule(w, unwind_key_of(frame, frame->flags), &derived) &&
+	       unwind_rule_is_record(&derived.rule);
+}
+
+static enum unwind_user_end try_rule(struct unwind_walk *w, const struct unwind_rule *rule,
+				     struct unwind_frame *caller)
+{
+	enum unwind_user_end end = unwind_step_to(w, rule, caller);
+
+	if (end != UNWIND_CONTINUE)
+		return end == UNWIND_END_UNREADABLE ? end : UNWIND_END_BAD_FRAME;
+	if (caller->answer != UNWIND_NOT_CODE ?
+	    unwind_is_return_address(w, caller) > 0 || is_interpreted(w, caller) :
+	    unwind_in_writable_code(w, caller))
+		return UNWIND_CONTINUE;
+	return UNWIND_END_BAD_FRAME;
+}
+
+/*
+ * A callee may move its return address down, to align its frame or to make room for arguments.
+ * It then keeps the caller's sp, which is the first thing that it pushes after its record.
+ */
+static bool try_saved_sp(struct unwind_walk *w, const struct unwind_rule *rule,
+			 struct unwind_frame *caller)
+{
+	const struct unwind_user_abi *abi = unwind_derive_abi();
+	unsigned long bound = w->frame.sp, saved;
+
+	if (!(w->frame.flags & UNWIND_FRAME_SP_BOUND) || rule->cfa_base != UNWIND_BASE_SP ||
+	    unwind_stack_read(w, bound - abi->record_cfa - abi->word_size, &saved) !=
+	    UNWIND_CONTINUE || !unwind_is_near(saved, bound))
+		return false;
+	w->frame.sp = saved;
+	if (try_rule(w, rule, caller) == UNWIND_CONTINUE)
+		return true;
+	w->frame.sp = bound;
+	return false;
+}
+
+static enum unwind_user_end by_record(struct unwind_walk *w, struct unwind_frame *caller,
+				      bool certain, bool refuted)
+{
+	enum unwind_user_end end = unwind_guess_by_fp(w, caller, refuted);
+
+	if (end == UNWIND_CONTINUE && !certain)
+		caller->flags |= UNWIND_FRAME_SP_BOUND;
+	return end;
+}
+
+static enum unwind_user_end by_derived(struct unwind_walk *w, const struct unwind_derived *derived,
+				       struct unwind_frame *caller)
+{
+	const struct unwind_rule *rule = &derived->rule;
+	enum unwind_user_end end = UNWIND_CONTINUE;
+
+	if (unwind_rule_is_record(rule))
+		return by_record(w, caller, derived->certain, false);
+	if (!unwind_registers_are_known(&w->frame, rule))
+		return UNWIND_END_BAD_FRAME;
+	if (!try_saved_sp(w, rule, caller))
+		end = try_rule(w, rule, caller);
+	return end == UNWIND_CONTINUE ? unwind_take_guess(w, caller, derived->certain) : end;
+}
+
+/* The frame pointer is no way on: it would skip the callers that have no frame record. */
+static enum unwind_user_end give_up(struct unwind_walk *w)
+{
+	w->reason = UNWIND_REASON_NOT_COMPILED;
+	w->reason_nr = w->nr;
+	if (w->context == UNWIND_ATOMIC)
+		w->missed = w->missed ?: w->frame.ip;
+	return UNWIND_END_BAD_FRAME;
+}
+
+/**
+ * unwind_generated_caller - find and check the caller of a frame in generated code
+ * @w: a walk for which unwind_derives_on_demand() holds, and whose current frame has no table
+ * @caller: where to put the caller, with its rule
+ *
+ * If the rule of a quick search leads to no caller, a thorough search is next. The frame
+ * pointer is last, and only on the same stack. Otherwise a runtime with a stack of its own
+ * would seem to be called by the C code that it has left.
+ *
+ * Context: That of @w.
+ * Return: UNWIND_CONTINUE, or why there is no caller.
+ */
+enum unwind_user_end unwind_generated_caller(struct unwind_walk *w, struct unwind_frame *caller)
+{
+	unsigned long key = unwind_key_of(&w->frame, w->frame.flags);
+	struct unwind_derived derived;
+	enum unwind_user_end end;
+	bool refuted = false;
+
+	for (;; key &= ~(UNWIND_KEY_QUICK | UNWIND_KEY_TRUST_FP)) {
+		if (!get_rule(w, key, &derived))
+			return give_up(w);
+		if (!derived.rule.flags)
+			break;
+		end = by_derived(w, &derived, caller);
+		if (end == UNWIND_CONTINUE || end == UNWIND_END_OUTERMOST)
+			return end;
+		if (derived.certain && unwind_stack_is_absent(w, end)) {
+			if (w->context == UNWIND_ATOMIC)
+				w->missed = w->missed ?: w->frame.ip;
+			return end;
+		}
+		refuted = derived.certain;
+		if (!(key & UNWIND_KEY_QUICK))
+			break;
+	}
+	if (w->frame.fp && !unwind_is_near(w->frame.fp, w->frame.sp))
+		return UNWIND_END_BAD_FRAME;
+	return by_record(w, caller, false, refuted);
+}
