@@ -27,7 +27,7 @@ declare -A needs=(
 		libunwind8:/usr/lib/x86_64-linux-gnu/libunwind.so.8'
 	[runtimes]='golang-go:go nodejs:node default-jdk-headless:/usr/lib/jvm/default-java rustc g++
 		musl-tools:musl-gcc python3-gmpy2:/usr/lib/python3/dist-packages/gmpy2 openssl zstd
-		libjpeg-turbo-progs:cjpeg luajit'
+		libjpeg-turbo-progs:cjpeg luajit sqlite3'
 	[wholeness]='git ruby php-cli:php lua5.4 x264 gnutls-bin:gnutls-cli sqlite3 xz-utils:xz
 		libpq5:/usr/lib/x86_64-linux-gnu/libpq.so.5 libxml2:/usr/lib/x86_64-linux-gnu/libxml2.so.2'
 	[cross]='binutils-aarch64-linux-gnu:aarch64-linux-gnu-ld python3 pkgconf:pkg-config'

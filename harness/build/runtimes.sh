@@ -22,7 +22,11 @@ compile() {
 
 	compile_go go ''
 	compile_go "$dir/new-go" -newest
-	$jdk/bin/javac -d . "$source"/{Jni,Collections}.java
+	$jdk/bin/javac -d . "$source"/{Jni,Collections,Service}.java
+	gcc -O2 -Wall -D_GNU_SOURCE -shared -fPIC -I$jdk/include{,/linux} -o hotspot_agent.so \
+		"$HARNESS/judge/hotspot_agent.c"
+	gcc -O2 -Wall -D_GNU_SOURCE -o generated "$source/generated.c"
+	gcc -O2 -Wall -D_GNU_SOURCE -shared -fPIC -o copy_text.so "$source/copy_text.c"
 	gcc -O2 -Wall -shared -fPIC -I$jdk/include{,/linux} -o libjni.so "$source/jni.c"
 	rustc -O -o rust "$source/threads.rs"
 	g++ -O2 -Wall -o throw "$source/throw.cc"
@@ -34,6 +38,13 @@ compile() {
 
 # The picture's pixels are the bytes of a program.
 inputs() {
+	local n
+
+	mkdir -p sources
+	for n in {1..2000}; do
+		sed "s/Service/Service$n/g" "$source/Service.java" >"sources/Service$n.java"
+	done
+	cat "$BASE"/kernel/*.c >sources.txt
 	{ echo 'P6 1024 1024 255' && head -c $((3 << 20)) /usr/bin/python3; } >picture.ppm
 	zstd -qf -o archive.zst /usr/bin/python3
 }
@@ -63,6 +74,30 @@ new_go() {
 		extract "$dir/go" golang-go forky
 		ln -sf go/usr/lib/go/bin/go new-go
 	fi
+}
+
+new_java() {
+	if command -v micromamba; then
+		micromamba create -y -q -r "$dir/mamba" -p "$dir/jdk" --override-channels \
+			-c conda-forge openjdk
+	else
+		"$HARNESS/build/deps.sh" unpack
+		extract "$dir/java" default-jdk-headless trixie
+		mkdir -p jdk/lib && ln -sfn "$dir"/java/usr/lib/jvm/java-[0-9][0-9]-* jdk/lib/jvm
+	fi
+}
+
+# Debian 12 has no UPX.
+pack() {
+	local program
+
+	"$HARNESS/build/deps.sh" unpack
+	extract "$dir/upx" upx-ucl trixie
+	wrap "$dir/upx" upx-ucl new-upx
+	for program in sqlite3 perl; do
+		rm -f "packed-$program"
+		./new-upx -q -1 -o "packed-$program" "/usr/bin/$program"
+	done
 }
 
 # PostgreSQL is unpacked and not installed, because its package starts a server.
@@ -106,12 +141,14 @@ fi
 
 "$HARNESS/build/deps.sh" runtimes
 [[ -x new-go ]] || step go "Fetching the newest Go" strictly new_go
-if [[ ! -e stamp || $(find "$source" "$HARNESS/build/runtimes.sh" -newer stamp) ]]; then
+if [[ ! -e stamp || $(find "$source" "$HARNESS"/{build/runtimes.sh,judge} -newer stamp) ]]; then
 	step runtimes "Building programs in several languages" strictly compile
 	inputs
 	touch stamp
 fi
 [[ -x new-python ]] || step python "Fetching a Python with perf trampolines" strictly new_python
+[[ -x jdk/lib/jvm/bin/java ]] || step java "Fetching the newest OpenJDK" strictly new_java
+[[ -x packed-perl ]] || step upx "Packing two programs with UPX" strictly pack
 [[ ${1:-} = bench ]] || exit 0
 
 "$HARNESS/build/deps.sh" wholeness

@@ -18,16 +18,6 @@ is_whole() {
 	expect "$2" "$OUT/$1" 'stacks >= 1000' "${conditions[@]}"
 }
 
-has_callers() {
-	local chain status=0
-
-	for chain in "${chains[@]}"; do
-		awk -v walk="$2" -v chain="$chain" -f "$(dirname "$0")/../lib/chains.awk" \
-			"$OUT/$1.stacks" || status=1
-	done
-	return $status
-}
-
 for name; do
 	subject "$name"
 	named=yes check "$name is recorded" measure "$OUT/$name" "$name" warm 1024 1200 immediate deferred

@@ -23,6 +23,10 @@ until_compiled() {
 
 # warm_up STATE: hiding the tables takes a shell, which then execs the subject.
 warm_up() {
+	if [[ $1 = first ]]; then
+		until [[ -s group ]]; do alive || return; done
+		return
+	fi
 	until [[ -s group && (! $ready || -e ready) && ($1 != hidden || -e hidden) ]]; do
 		alive && sleep 0.2 || return
 	done
@@ -74,7 +78,7 @@ record() {
 	"$BUILD/judge/record" recording "$(IFS=, && echo "${*:4}")" "${period:-$usual_period}" \
 		"$2" "$3" "${command[@]}" >group 2>messages &
 	recorder=$!
-	if warm_up "$1" && fill_stack "$(<group)" &&
+	if warm_up "$1" && { [[ $1 = first ]] || fill_stack "$(<group)"; } &&
 		{ [[ $1 != hidden ]] || all_hidden "$(<group)"; }; then
 		kill -USR1 $recorder
 	else
@@ -98,6 +102,7 @@ record() {
 # STATE is that of the tables:
 #
 #   warm    The tables are compiled.
+#   first   They are empty, and the recording begins with the subject.
 #   cold    They are dropped three times a second.
 #   capped  Only a few chunks fit.
 #   hidden  The kernel finds no unwind tables in the files, and has derived its rules.
@@ -112,11 +117,23 @@ measure() (
 	# The deferred walk goes as far as this allows, whatever the limit of the event is.
 	echo "$3" >$max_stack || exit
 	[[ $2 != capped ]] || { empty_tables && echo $small_cap_kb >"$tables_kb"; } || exit
+	[[ $2 != first ]] || { files_of_command | xargs cat >/dev/null; empty_tables; } || exit
 	[[ $2 != hidden ]] || hide_tables || exit
 	[[ $2 != cold ]] || meanwhile=drop_tables
 	record "${@:2}" || exit
 	[[ ! ${only:-} ]] || options+=(-c "$only")
 	[[ ! ${named:-} ]] || options+=(-n "$to.stacks")
 	[[ ! -e /tmp/perf-$(<group).map ]] || options+=(-m "/tmp/perf-$(<group).map")
-	"$judge" "${options[@]}" recording >"$to"
+	"$judge" "${options[@]}" "${judging[@]}" recording >"$to"
 )
+
+# has_callers SUBJECT WALK: the named stacks in the output directory have each of the chains.
+has_callers() {
+	local chain status=0
+
+	for chain in "${chains[@]}"; do
+		awk -v walk="$2" -v chain="$chain" -f "$(dirname "${BASH_SOURCE[0]}")/chains.awk" \
+			"$OUT/$1.stacks" || status=1
+	done
+	return $status
+}

@@ -7,6 +7,9 @@ programs=(python3 perl sqlite3 xz bash)
 suite_subjects=(go-leaf go-leaf-newest cgo cgo-newest node-builtins java-jni python-trampolines rust
 	c++-throw swapcontext vfork posix_spawn musl-static musl-dynamic openssl-aes-gcm openssl-p384
 	gmp-powmod gmp-factorial cjpeg zstd-d busybox-{awk,sort,gzip,sed,sha256sum} luajit-interpreter)
+generated_subjects=(javac-{17,newest} java-service-{17,newest} java-sweeping grep-pcre luajit-traces
+	kernel-{leaf,data,late}-{private,shared} kernel-registered-private copied-{perl,xz}
+	packed-{perl,sqlite3})
 bench_subjects=(openssl-aes-gcm openssl-rsa openssl-p384 openssl-chacha20 gnutls zstd-d xz
 	gmp-powmod gmp-factorial cjpeg x264 git sqlite3 postgresql python3 perl ruby php lua bash
 	node javac gofmt musl-static)
@@ -85,6 +88,19 @@ again() { command=(bash -c 'while "$@"; do :; done' again "$@"); }
 speed() { command=(openssl speed -seconds 3000 "$@"); }
 gmp() { command=(/usr/bin/python3 -c "from gmpy2 import *"$'\n'"while True: $1"); }
 
+# jvm NAME PROGRAM ARGUMENT...: the subject is that program of OpenJDK 17, or of the newest if NAME
+# ends so. An agent only tells the judge the sizes of the frames.
+jvm() {
+	local jdk=/usr/lib/jvm/default-java agent=-agentpath:$BUILD/runtimes/hotspot_agent.so=account
+
+	[[ $1 != *-newest ]] || jdk=$BUILD/runtimes/jdk/lib/jvm
+	[[ $2 = java ]] || agent=-J$agent
+	command=("$jdk/bin/$2" "$agent" "${@:3}")
+	judging=(-g -j account)
+	period=10000000
+	samples=5000
+}
+
 # subject NAME: set these variables. For the name "given", the caller has done that.
 #
 #   command  runs until it is killed.
@@ -93,6 +109,8 @@ gmp() { command=(/usr/bin/python3 -c "from gmpy2 import *"$'\n'"while True: $1")
 #            process starts a period, so short ones need a short period.
 #   chains   lists the callers that must be seen, in the syntax of lib/chains.awk. The names
 #            of C++ and Rust are mangled.
+#   judging  has options for the judge.
+#   samples  is the number of samples to take, if it needs more than others.
 #   plugins  lists the libraries that it loads with dlopen(), if its tables are to be hidden.
 subject() {
 	local dir=$BUILD/runtimes source=$TREE/kernel ours=$PWD/harness/runtimes
@@ -101,7 +119,9 @@ subject() {
 	[[ $1 != given ]] || return 0
 	ready=
 	period=
+	samples=
 	chains=()
+	judging=()
 	plugins=()
 	case $1 in
 	go-leaf | go-leaf-newest)
@@ -211,6 +231,37 @@ subject() {
 	busybox-gzip) again busybox gzip -c /usr/bin/python3 ;;
 	busybox-sed) again busybox sed -E 's/([a-z]+)_([a-z]+)/\2_\1/g' "$source"/*.c ;;
 	busybox-sha256sum) command=(busybox sha256sum /dev/zero) ;;
+	javac-*) jvm "$1" javac -d . "$dir"/sources/*.java ;;
+	java-service-*) jvm "$1" java -cp "$dir" Service ;;
+	# With a small code cache and early deoptimization, compiled code is freed and replaced.
+	java-sweeping)
+		jvm "$1" java -XX:ReservedCodeCacheSize=3m -XX:CompileThresholdScaling=0.1 -cp "$dir" Service
+		;;
+	grep-pcre)
+		again grep -cP '(\w+)_(?:[a-z]+\d*|\1)\s*\(.*?[,)]' "$dir"/sources.txt{,,,,,,,,,}{,,,,,,,,,}
+		judging=(-g)
+		chains=(".unknown.@anon ... pcre2_jit_match_8 ... .*@grep $start")
+		;;
+	luajit-traces)
+		command=(luajit "$ours/traces.lua")
+		judging=(-g)
+		chains=(".unknown.@anon lua_pcall ... lua_cpcall .*@luajit $start")
+		;;
+	kernel-*)
+		IFS=- read -ra command <<<"$1"
+		command[0]=$dir/generated
+		judging=(-g)
+		chains=('.unknown.@(anon|memfd.*) inner outer main')
+		;;
+	copied-*)
+		busy "${1#*-}"
+		command=(env "LD_PRELOAD=$dir/copy_text.so" "${command[@]}")
+		;;
+	packed-*)
+		busy "${1#*-}"
+		judging=(-o "${command[0]}")
+		command[0]=$dir/$1
+		;;
 	luajit-interpreter) command=(luajit -joff "$ours/words.lua") ;;
 	ruby)
 		command=(ruby --disable-gems -e 'loop { (1..2000).map { |n| "x#{n * 7919}".sub(/\d/, "y") }

@@ -10,6 +10,7 @@
 #include <linux/export.h>
 #include <linux/irq_work.h>
 #include <linux/task_work.h>
+#include <linux/unwind_base.h>
 
 #include "deferred.h"
 #include "walk/regs.h"

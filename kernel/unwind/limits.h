@@ -261,8 +261,8 @@
 #define UNWIND_DEMAND_GAP		8
 
 /* The branches and the operations on the stack that a search keeps, on the kernel stack. */
-#define UNWIND_DEMAND_BRANCHES		16
-#define UNWIND_DEMAND_OPS		48
+#define UNWIND_DEMAND_BRANCHES		12
+#define UNWIND_DEMAND_OPS		40
 
 /* The instructions after which a quick search skips to an epilogue. */
 #define UNWIND_DEMAND_SKIP_AFTER	32

@@ -9,6 +9,7 @@
  * Every block of code is hashed before or as it is decoded. So the result is valid for as
  * long as the hash of its spans is unchanged, even if the code was being written meanwhile.
  */
+#include <linux/bitops.h>
 #include <linux/errno.h>
 #include <linux/math.h>
 #include <linux/string.h>
@@ -80,7 +81,7 @@ struct search {
 		struct unwind_op	op;
 		u32			changed;
 	} log[UNWIND_DEMAND_OPS];
-	u16			seen[128];
+	u16			seen[64];
 };
 
 #define abi	unwind_derive_abi()
@@ -350,7 +351,7 @@ static bool ends_in_epilogue(const struct search *s, const struct path *p)
 /* Returns false if @p ends at the jump or branch at @from. */
 static bool jump(struct search *s, struct path *p, u64 from, const struct unwind_insn *insn)
 {
-	u16 *seen = &s->seen[(u32)from * 0x61c88647U >> 25];
+	u16 *seen = &s->seen[(u32)from * 0x61c88647U >> 26];
 	struct unwind_rule rule;
 
 	if (*seen == (u16)(from | BIT(15)))

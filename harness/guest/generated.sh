@@ -1,0 +1,32 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck disable=SC2154
+# In the guest: generated.sh SUBJECT... From empty tables, both walks give whole stacks through
+# generated code. The figures are also written to generated.md, as the rows of a table.
+. "$(dirname "$0")/../lib/tap.sh"
+. "$(dirname "$0")/../lib/record.sh"
+
+is_whole() {
+	local conditions
+
+	case $1 in
+	# The JVM has an account of nearly all of its frames.
+	java*) conditions=('100 * whole >= 97 * stacks' '100 * exact >= 95 * stacks') ;;
+	luajit-*) conditions=('100 * whole >= 90 * stacks') ;;
+	*) conditions=('100 * whole >= 99 * stacks') ;;
+	esac
+	expect "$2" "$OUT/$1" 'stacks >= 500' '1000 * false <= stacks' "${conditions[@]}"
+}
+
+for name; do
+	subject "$name"
+	named=${chains:+yes} check "$name is recorded" \
+		measure "$OUT/$name" "$name" first 127 "${samples:-1200}" immediate deferred
+	for walk in deferred immediate; do
+		check "$name, $walk: the stacks are whole" is_whole "$name" $walk
+		((!${#chains[@]})) || check "$name, $walk: the callers are right" has_callers "$name" $walk
+	done
+	echo "| $name |$(for walk in deferred immediate; do
+		figures $walk "$OUT/$name" exact plausible short false
+	done)" >>"$OUT/generated.md"
+done
