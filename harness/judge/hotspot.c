@@ -20,7 +20,7 @@
 struct code {
 	uint64_t	time, start;
 	int		size, frame_size;
-	bool		interpreter;
+	bool		interpreter, unwinds;
 	struct code	*older;
 };
 
@@ -33,14 +33,15 @@ void read_hotspot_account(const char *path)
 {
 	FILE *file = fopen(path, "r");
 	struct code code;
-	char name[64];
+	char name[256];
 
 	if (!file)
 		err(2, "%s", path);
 	buckets = zalloc(NR_BUCKETS * sizeof(*buckets));
-	while (fscanf(file, "%" SCNu64 " %" SCNx64 " %d %d %63s%*[^\n]", &code.time, &code.start,
+	while (fscanf(file, "%" SCNu64 " %" SCNx64 " %d %d %255[^\n]", &code.time, &code.start,
 		      &code.size, &code.frame_size, name) == 5) {
 		code.interpreter = !strcmp(name, "Interpreter");
+		code.unwinds = strstr(name, "unwind_exception");
 		for (uint64_t n = code.start / BUCKET; n <= (code.start + code.size) / BUCKET; n++) {
 			code.older = buckets[n % NR_BUCKETS];
 			buckets[n % NR_BUCKETS] = memcpy(zalloc(sizeof(code)), &code, sizeof(code));
@@ -86,6 +87,11 @@ bool hotspot_step(const struct snapshot *snapshot, struct registers *regs)
 
 	if (code->frame_size > 0)
 		record = sp + code->frame_size - 16;
+	/* The stub that passes an exception to the caller has only aligned the stack. */
+	if (code->unwinds && CALL_PUSHES && read_word(snapshot, sp + 8, &ip)) {
+		*regs = frame_of(ip, sp + 16, record);
+		return true;
+	}
 	end = record + 16;
 	if (!read_word(snapshot, record, &fp) || !read_word(snapshot, record + 8, &ip) ||
 	    (code->interpreter && !read_word(snapshot, record - 8, &end)))

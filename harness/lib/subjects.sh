@@ -238,8 +238,9 @@ subject() {
 		jvm "$1" java -XX:ReservedCodeCacheSize=3m -XX:CompileThresholdScaling=0.1 -cp "$dir" Service
 		;;
 	grep-pcre)
-		again grep -cP '(\w+)_(?:[a-z]+\d*|\1)\s*\(.*?[,)]' "$dir"/sources.txt{,,,,,,,,,}{,,,,,,,,,}
+		again grep -cP '(\w+)\W+(?:\w+\W+)*?\1_[a-z]+\s*\(' "$dir"/sources.txt{,,,,,,,,,}
 		judging=(-g)
+		samples=3000
 		chains=(".unknown.@anon ... pcre2_jit_match_8 ... .*@grep $start")
 		;;
 	luajit-traces)
@@ -256,10 +257,12 @@ subject() {
 	copied-*)
 		busy "${1#*-}"
 		command=(env "LD_PRELOAD=$dir/copy_text.so" "${command[@]}")
+		samples=5000
 		;;
 	packed-*)
 		busy "${1#*-}"
 		judging=(-o "${command[0]}")
+		samples=5000
 		command[0]=$dir/$1
 		;;
 	luajit-interpreter) command=(luajit -joff "$ours/words.lua") ;;

@@ -14,4 +14,6 @@ while true do
 	for n = 1, 1000 do
 		sum = sum + #tostring(sum + n)
 	end
+	-- This is not compiled, so the traces return to the interpreter.
+	os.clock()
 end

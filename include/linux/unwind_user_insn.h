@@ -40,6 +40,14 @@ struct unwind_op {
 	s32	offset;
 };
 
+/* What a scan of bytes can find without decoding them. */
+enum unwind_mark {
+	UNWIND_MARK_NONE,
+	UNWIND_MARK_GROWS,	/* a constant is subtracted from the stack pointer */
+	UNWIND_MARK_SHRINKS,	/* one is added */
+	UNWIND_MARK_EPILOGUE,	/* the frame is removed from there on */
+};
+
 #define UNWIND_INSN_OPS		2
 
 /**

@@ -249,11 +249,14 @@
 /* The nodes of an entry point or a scheduler's stack switch. Go's rt0_go has about 40. */
 #define UNWIND_OUTERMOST_NODES		96
 
-/* Generated code. A unit of work is one instruction decoded, or 16 bytes read. */
+/* Generated code */
+
+/* A unit of work is to hash and scan 16 bytes. This is the work to decode an instruction. */
+#define UNWIND_DEMAND_INSN		3
 
 /* The work for one address, for one walk that may not sleep, and for one that may. */
-#define UNWIND_DEMAND_WORK		4096
-#define UNWIND_DEMAND_ATOMIC_WORK	1024
+#define UNWIND_DEMAND_WORK		8192
+#define UNWIND_DEMAND_ATOMIC_WORK	4096
 #define UNWIND_DEMAND_SLEEPING_WORK	(8 * UNWIND_DEMAND_WORK)
 
 /* The ranges of code that one rule may come from, and the blocks that one may skip. */
@@ -264,11 +267,16 @@
 #define UNWIND_DEMAND_BRANCHES		12
 #define UNWIND_DEMAND_OPS		40
 
-/* The instructions after which a quick search skips to an epilogue. */
-#define UNWIND_DEMAND_SKIP_AFTER	32
+/* The work after which a quick and a thorough search give up, and scan bytes. */
+#define UNWIND_DEMAND_QUICK		192
+#define UNWIND_DEMAND_THOROUGH		2048
 
-/* How far from an address an epilogue or the start of its function is searched for. */
-#define UNWIND_DEMAND_REACH		(48 * 1024)
+/* The instructions of a prologue or an epilogue, and the bytes that push registers in one. */
+#define UNWIND_DEMAND_PROLOGUE		32
+#define UNWIND_DEMAND_PUSHES		48
+
+/* How far before an address the start of a function that never returns is searched for. */
+#define UNWIND_DEMAND_START_REACH	(8 * 1024)
 
 /* The instructions within which a stub without a frame returns, or a prologue begins. */
 #define UNWIND_STUB_INSNS		5

@@ -30,7 +30,7 @@ static __always_inline unsigned int next_rule(const struct fast_walk *f, struct 
 	certain = READ_ONCE(derived->certain);
 	if (READ_ONCE(derived->kind) == UNWIND_DERIVED_RECORD) {
 		*rule = unwind_simple_record(abi);
-		flags = key & UNWIND_KEY_TRUST_FP ? BY_RECORD | (certain ? 0 : UNWIND_FRAME_SP_BOUND) : 0;
+		flags = key & UNWIND_KEY_NEAR_FP ? BY_RECORD | (certain ? 0 : UNWIND_FRAME_SP_BOUND) : 0;
 	} else if (READ_ONCE(derived->kind) == UNWIND_DERIVED_SIMPLE && certain &&
 		   !(flags & UNWIND_FRAME_SP_BOUND)) {
 		*rule = data_race(unwind_simple_of(&derived->rule));

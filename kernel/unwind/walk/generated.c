@@ -17,11 +17,15 @@
  * @demand: what on_demand.c sees of it
  * @w: the walk
  * @absent: a page of code or a table was not there
+ * @copied: the address of @copy, or 1
+ * @copy: the code that was read last
  */
 struct request {
 	struct unwind_demand	demand;
 	struct unwind_walk	*w;
 	bool			absent;
+	unsigned long		copied;
+	u8			copy[128];
 };
 
 static bool is_readable_code(struct unwind_walk *w, unsigned long addr)
@@ -35,15 +39,14 @@ static bool is_readable_code(struct unwind_walk *w, unsigned long addr)
 }
 
 /* This reads no swap. A walk that may sleep gets the pages that NUMA balancing has hidden. */
-static bool read_block(struct unwind_demand *d, u64 addr, u64 *block)
+static noinline bool copy_code(struct request *r, unsigned long addr)
 {
-	struct request *r = container_of(d, struct request, demand);
 	bool remote = unwind_walk_is_remote(r->w);
 	struct page *page = NULL;
 
 	if (!is_readable_code(r->w, addr))
 		return false;
-	if (!remote && !copy_from_user_nofault(block, u64_to_user_ptr(addr), UNWIND_BLOCK))
+	if (!remote && !copy_from_user_nofault(r->copy, (void __user *)addr, sizeof(r->copy)))
 		return true;
 	if (r->w->context != UNWIND_ATOMIC)
 		page = page_peek(r->w->mm, addr, remote ? 0 : PAGE_PEEK_MAP);
@@ -51,8 +54,22 @@ static bool read_block(struct unwind_demand *d, u64 addr, u64 *block)
 	if (!page)
 		return false;
 	/* Other threads may be writing it. */
-	data_race(memcpy(block, page_address(page) + offset_in_page(addr), UNWIND_BLOCK));
+	data_race(memcpy(r->copy, page_address(page) + offset_in_page(addr), sizeof(r->copy)));
 	put_page(page);
+	return true;
+}
+
+static bool read_block(struct unwind_demand *d, u64 addr, u64 *block)
+{
+	struct request *r = container_of(d, struct request, demand);
+	unsigned long start = round_down(addr, sizeof(r->copy));
+
+	if (r->copied != start) {
+		r->copied = copy_code(r, start) ? start : 1;
+		if (r->copied != start)
+			return false;
+	}
+	memcpy(block, r->copy + (addr - start), UNWIND_BLOCK);
 	return true;
 }
 
@@ -130,9 +147,10 @@ static noinline bool derive(struct unwind_walk *w, unsigned long key, struct unw
 		.demand.address = key >> UNWIND_KEY_SHIFT,
 		.demand.returned_to = key & UNWIND_KEY_RETURNED_TO,
 		.demand.quick = key & UNWIND_KEY_QUICK,
-		.demand.trust_fp = key & UNWIND_KEY_TRUST_FP,
+		.demand.near_fp = key & UNWIND_KEY_NEAR_FP,
 		.demand.left = min(left, UNWIND_DEMAND_WORK),
 		.w = w,
+		.copied = 1,
 	};
 
 	unwind_derive_on_demand(&r.demand, derived);
@@ -259,12 +277,10 @@ enum unwind_user_end unwind_generated_caller(struct unwind_walk *w, struct unwin
 	enum unwind_user_end end;
 	bool refuted = false;
 
-	for (;; key &= ~(UNWIND_KEY_QUICK | UNWIND_KEY_TRUST_FP)) {
+	for (;; key &= ~UNWIND_KEY_QUICK) {
 		if (!get_rule(w, key, &derived))
 			return give_up(w);
-		if (!derived.rule.flags)
-			break;
-		end = by_derived(w, &derived, caller);
+		end = derived.rule.flags ? by_derived(w, &derived, caller) : UNWIND_END_BAD_FRAME;
 		if (end == UNWIND_CONTINUE || end == UNWIND_END_OUTERMOST)
 			return end;
 		if (derived.certain && unwind_stack_is_absent(w, end)) {

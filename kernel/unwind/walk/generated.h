@@ -9,7 +9,7 @@
 #include "code.h"
 
 /* A key is a user address, followed by these fields of &struct unwind_demand. */
-#define UNWIND_KEY_TRUST_FP	0x1
+#define UNWIND_KEY_NEAR_FP	0x1
 #define UNWIND_KEY_QUICK	0x2
 #define UNWIND_KEY_RETURNED_TO	0x4
 #define UNWIND_KEY_SHIFT	3
@@ -20,7 +20,7 @@ static __always_inline unsigned long unwind_key_of(const struct unwind_frame *fr
 {
 	return frame->ip << UNWIND_KEY_SHIFT | UNWIND_KEY_QUICK |
 	       (flags & UNWIND_FRAME_EXACT ? 0 : UNWIND_KEY_RETURNED_TO) |
-	       (unwind_is_near(frame->fp, frame->sp) ? UNWIND_KEY_TRUST_FP : 0);
+	       (unwind_is_near(frame->fp, frame->sp) ? UNWIND_KEY_NEAR_FP : 0);
 }
 
 static __always_inline unsigned long unwind_span_start(unsigned long ip, s32 first)

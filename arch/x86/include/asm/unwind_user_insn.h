@@ -3,9 +3,9 @@
 #ifndef _ASM_X86_UNWIND_USER_INSN_H
 #define _ASM_X86_UNWIND_USER_INSN_H
 
-#include <linux/errno.h>
 #include <linux/minmax.h>
 #include <linux/string.h>
+#include <linux/unaligned.h>
 #include <linux/unwind_user_insn.h>
 #include <asm/insn.h>
 
@@ -189,30 +189,35 @@ static inline bool arch_unwind_user_may_precede_function(const void *block)
 }
 
 /**
- * arch_unwind_user_find_epilogue - scan 16 bytes for the removal of a frame, without decoding
+ * arch_unwind_user_find_mark - scan 16 bytes for a change of the stack pointer
  * @code: the bytes, and those after them
- * @from: the first that an instruction may start at
  * @size: how many there are in all
+ * @at: the position to start at, and where to put that of the instruction
  *
- * Return: The position of an addition to sp that a pop or a return follows; -ENOENT if there
- * is none; or -EEXIST if another constant is added or subtracted first.
+ * A change by one word does not count, because it is common in the middle of a function.
+ *
+ * Return: What the first such instruction does.
  */
-static inline int arch_unwind_user_find_epilogue(const u8 *code, unsigned int from,
-						 unsigned int size)
+static inline enum unwind_mark arch_unwind_user_find_mark(const u8 *code, unsigned int size,
+							  unsigned int *at)
 {
-	for (unsigned int i = from; i < 16 && i + 8 <= size; i++) {
+	const u8 *insn = code + *at, *end = code + min_t(unsigned int, size - 7, 16);
+
+	for (; insn < end; insn++) {
 		u8 next;
 
-		if (code[i] != 0x48 || (code[i + 1] | 2) != 0x83 ||
-		    (code[i + 2] != 0xc4 && code[i + 2] != 0xec))
+		/* "add" or "sub", with 8 or 32 bits */
+		if ((get_unaligned_le32(insn) & 0xd7fdff) != 0xc48148 ||
+		    (insn[2] != 0xc4 && insn[2] != 0xec) || (insn[1] == 0x83 && insn[3] == 8))
 			continue;
-		/* One word is often made room for in the middle of a function. */
-		if (code[i + 1] == 0x83 && code[i + 3] == 8)
-			continue;
-		next = code[i + (code[i + 1] == 0x83 ? 4 : 7)];
-		return code[i + 2] == 0xc4 && ((next & 0xf8) == 0x58 || next == 0xc3) ? i : -EEXIST;
+		*at = insn - code;
+		if (insn[2] == 0xec)
+			return UNWIND_MARK_GROWS;
+		/* "pop" or "ret" */
+		next = insn[insn[1] == 0x83 ? 4 : 7];
+		return (next & 0xf8) == 0x58 || next == 0xc3 ? UNWIND_MARK_EPILOGUE : UNWIND_MARK_SHRINKS;
 	}
-	return -ENOENT;
+	return UNWIND_MARK_NONE;
 }
 
 /**

@@ -10,8 +10,7 @@
  * long as the hash of its spans is unchanged, even if the code was being written meanwhile.
  */
 #include <linux/bitops.h>
-#include <linux/errno.h>
-#include <linux/math.h>
+#include <linux/minmax.h>
 #include <linux/string.h>
 #include <asm/unwind_user_insn.h>
 
@@ -20,8 +19,9 @@
 /* What a rule rests on, from the weakest to the strongest. */
 enum evidence {
 	NO_EVIDENCE,
+	BY_START,		/* a function seems to start before it */
 	BY_INDIRECT_JUMP,	/* it may be a tail call */
-	BY_EPILOGUE,		/* fp is restored before a jump */
+	BY_EPILOGUE,		/* fp is restored before a jump, or a scan has found the frame */
 	BY_FRAME,		/* a frame record is set up or used, or a table takes over */
 	BY_RETURN,
 };
@@ -55,7 +55,8 @@ struct path {
  * @result: the best rule so far
  * @evidence: what that rests on
  * @in_stub: the instructions for which the code may still be a stub that calls without a frame
- * @in_body: the instructions since sp has last changed
+ * @has_locals: the code addresses memory above sp
+ * @dispatches: it has an indirect jump
  * @window_at: the address of @window
  * @window_size: how many of its bytes are valid
  * @window: the block that is being decoded, and the next
@@ -71,7 +72,8 @@ struct search {
 	struct unwind_derived	*result;
 	enum evidence		evidence;
 	int			in_stub;
-	unsigned int		in_body;
+	bool			has_locals;
+	bool			dispatches;
 	u64			window_at;
 	unsigned int		window_size;
 	u64			window[2 * UNWIND_BLOCK / sizeof(u64)];
@@ -98,7 +100,6 @@ static bool load(struct search *s, u64 address)
 		memcpy(s->window, s->window + 2, UNWIND_BLOCK);
 		s->window_size = UNWIND_BLOCK;
 	} else {
-		s->d->left--;
 		s->window_size = s->d->read(s->d, address, s->window) ? UNWIND_BLOCK : 0;
 	}
 	s->window_at = address;
@@ -127,6 +128,8 @@ static bool cover(struct search *s, u64 address)
 	/* Filling a gap would replace the window, from which an instruction was just decoded. */
 	if (i == UNWIND_DEMAND_SPANS || !r->blocks[i])
 		i = find_span(r, block, UNWIND_DEMAND_GAP);
+	if (i == UNWIND_DEMAND_SPANS)
+		i = find_span(r, block, min_t(int, s->d->left, UNWIND_DEMAND_THOROUGH) / 8);
 	if (i == UNWIND_DEMAND_SPANS || block != (s32)block)
 		return false;
 	if (!r->blocks[i])
@@ -139,6 +142,7 @@ static bool cover(struct search *s, u64 address)
 		r->hash += unwind_block_hash(s->window_at, s->window[0], s->window[1]);
 		r->first[i] -= next < r->first[i];
 		r->blocks[i]++;
+		s->d->left--;
 	}
 	return load(s, address & -UNWIND_BLOCK);
 }
@@ -146,7 +150,7 @@ static bool cover(struct search *s, u64 address)
 /* As cover(), with room for an instruction after @address in the window if it can be read. */
 static bool fetch(struct search *s, u64 address)
 {
-	if (s->d->left-- <= 0 || !cover(s, address))
+	if (s->d->left <= 0 || !cover(s, address))
 		return false;
 	if (s->window_size == UNWIND_BLOCK &&
 	    s->d->read(s->d, s->window_at + UNWIND_BLOCK, s->window + 2))
@@ -160,6 +164,7 @@ static bool decode(struct search *s, u64 address, struct unwind_insn *insn)
 
 	if (!fetch(s, address))
 		return false;
+	s->d->left -= UNWIND_DEMAND_INSN;
 	arch_unwind_user_decode((u8 *)s->window + at, s->window_size - at, insn);
 	/* What looks like a trap may be a longer instruction that is invalid or unreadable. */
 	return cover(s, address + (insn->flow == UNWIND_FLOW_TRAP ? ARCH_UNWIND_USER_MAX_INSN :
@@ -303,14 +308,14 @@ static bool note(struct search *s, struct path *p, const struct unwind_op *op)
 	bool store = op->kind == UNWIND_OP_STORE, sets_record, matters;
 	u8 base = store ? op->dst : op->src, data = store ? op->src : op->dst;
 
-	if (op->kind <= UNWIND_OP_MOVE && base == abi->fp && op->offset < 0 && s->d->trust_fp &&
-	    !p->fp_changed)
+	if (op->kind <= UNWIND_OP_MOVE && base == abi->fp && op->offset < 0 && s->d->quick &&
+	    s->d->near_fp && !p->fp_changed)
 		conclude_record(s, p);
 	sets_record = op->kind == UNWIND_OP_MOVE && data == abi->fp && base == abi->sp &&
 		      has_saved_fp(s, p, op->offset);
 	p->fp_changed |= !store && data == abi->fp;
-	if (!store && data == abi->sp)
-		s->in_body = 0;
+	s->has_locals |= op->kind <= UNWIND_OP_MOVE && base == abi->sp && data != abi->sp &&
+			 op->offset > 0;
 
 	/* Of the other registers, only those at the top of the stack may hold a return address. */
 	if (data == abi->sp)
@@ -353,6 +358,7 @@ static bool jump(struct search *s, struct path *p, u64 from, const struct unwind
 {
 	u16 *seen = &s->seen[(u32)from * 0x61c88647U >> 26];
 	struct unwind_rule rule;
+	bool popped;
 
 	if (*seen == (u16)(from | BIT(15)))
 		return false;
@@ -377,9 +383,12 @@ static bool jump(struct search *s, struct path *p, u64 from, const struct unwind
 		conclude_frame(s, p, abi->sp, rule.cfa_offset, rule.ra_offset, rule.fp_offset,
 			       BY_FRAME);
 	/* After a pop, the first guess is that this is a return, and the second a tail call. */
-	if (s->d->quick && abi->call_size && p->nr_ops && s->log[p->nr_ops - 1].op.offset < 0)
+	popped = abi->call_size && p->nr_ops && s->log[p->nr_ops - 1].op.offset < 0;
+	if (popped && s->d->quick)
 		conclude_frame(s, p, abi->sp, 0, -abi->call_size, 0, BY_INDIRECT_JUMP);
-	conclude_empty(s, p, BY_INDIRECT_JUMP);
+	if (popped || s->d->quick)
+		conclude_empty(s, p, BY_INDIRECT_JUMP);
+	s->dispatches = true;
 	return false;
 }
 
@@ -413,65 +422,123 @@ static bool step(struct search *s, struct path *p)
 	return false;
 }
 
-/*
- * A large function has thousands of instructions before its return. Scan its bytes for the next
- * epilogue, and follow the code from there. Nothing is found if a frame is made before that.
- */
-static void skip_to_epilogue(struct search *s, struct path p)
+/* Search depth first from @p, until there is @enough evidence or only @reserve work is left. */
+static void follow(struct search *s, struct path p, enum evidence enough, int reserve)
 {
-	u64 last = p.address + UNWIND_DEMAND_REACH;
-	int at = -ENOENT;
-
-	while (at == -ENOENT && p.address < last && fetch(s, p.address)) {
-		at = arch_unwind_user_find_epilogue((u8 *)s->window, p.address % UNWIND_BLOCK,
-						    s->window_size);
-		p.address = s->window_at + (at < 0 ? UNWIND_BLOCK : at);
+	memset(s->seen, 0, sizeof(s->seen));
+	s->nr_pending = 0;
+	while (s->evidence < enough && s->d->left > reserve) {
+		if (step(s, &p))
+			continue;
+		if (!s->nr_pending)
+			break;
+		p = s->pending[--s->nr_pending];
 	}
-	s->in_stub = 0;
-	for (unsigned int i = 0; at >= 0 && i < UNWIND_DEMAND_SKIP_AFTER; i++) {
-		if (!step(s, &p) || s->evidence >= BY_EPILOGUE)
+}
+
+/* Advance @p to its next branch, jump or return. Compilers have no arguments pushed there. */
+static void leave_call(struct search *s, struct path *p)
+{
+	struct unwind_insn insn;
+
+	for (unsigned int i = 0; i < UNWIND_DEMAND_PROLOGUE; i++) {
+		if (!decode(s, p->address, &insn) || insn.flow > UNWIND_FLOW_NEXT + !i || !step(s, p))
 			break;
 	}
 }
 
-/* Is there a prologue at @address? If so, its rule is taken for that of the whole function. */
-static bool take_prologue(struct search *s, u64 address)
+/*
+ * If there is a prologue at @start, take its frame for that at @p. It must have an instruction at
+ * @through, unless that is 0.
+ */
+static bool take_prologue(struct search *s, const struct path *p, u64 start, u64 through)
 {
 	struct unwind_rule rule = unwind_derived_entry(), next;
+	bool passed = !through;
 	struct unwind_insn insn;
-	unsigned int words = 0;
+	u64 at = start;
 
-	for (unsigned int i = 0; address < s->d->address; i++, address += insn.size) {
-		if (!decode(s, address, &insn))
-			return false;
+	for (unsigned int i = 0; at < p->address && i < UNWIND_DEMAND_PROLOGUE; i++, at += insn.size) {
 		next = rule;
-		if (insn.flow != UNWIND_FLOW_NEXT || !unwind_rule_after(&next, insn.ops) ||
-		    (unwind_rule_is_entry(&next) && i == UNWIND_STUB_INSNS))
+		if (!decode(s, at, &insn) || !unwind_rule_after(&next, insn.ops) ||
+		    (insn.flow != UNWIND_FLOW_NEXT && (passed || insn.flow != UNWIND_FLOW_BRANCH)))
 			break;
-		words += abs(next.cfa_offset - rule.cfa_offset) / abi->word_size +
-			 (next.cfa_base != rule.cfa_base);
+		passed |= at == through;
 		rule = next;
 	}
 	/* Many a byte decodes as one push. The arguments of a call do not align the stack. */
-	if (words < (s->d->address - address < U8_MAX ? 1 : 2) || rule.cfa_offset % ARCH_UNWIND_USER_STACK_ALIGN ||
-	    rule.fp_base == UNWIND_BASE_NONE)
+	if (!passed || rule.cfa_offset % ARCH_UNWIND_USER_STACK_ALIGN ||
+	    rule.fp_base == UNWIND_BASE_NONE || unwind_rule_is_entry(&rule) ||
+	    (rule.cfa_base == UNWIND_BASE_SP && rule.cfa_offset <= abi->record_cfa &&
+	     p->address - start > U8_MAX))
 		return false;
-	s->result->rule = rule;
+	conclude_frame(s, p, rule.cfa_base == UNWIND_BASE_SP ? abi->sp : abi->fp, rule.cfa_offset,
+		       abi->call_size ? -abi->call_size : rule.fp_offset + abi->record_ra,
+		       rule.fp_offset, through ? BY_EPILOGUE : BY_START);
 	return true;
 }
 
-/* The function never returns. Search backwards for its start. */
-static void search_prologue(struct search *s)
+/* Scan the block of @address. Returns false if that direction has nothing more to offer. */
+static bool scan_block(struct search *s, struct path p, u64 address, bool backwards)
 {
-	u64 start = s->d->address & -UNWIND_BLOCK, last = start - UNWIND_DEMAND_REACH;
+	enum unwind_mark mark;
+	unsigned int at;
+	u64 start;
 
-	for (; start != last && s->d->left > 0 && cover(s, start - 1); start -= UNWIND_BLOCK) {
-		if (arch_unwind_user_may_precede_function(s->window) && take_prologue(s, start))
-			return;
+	if (!fetch(s, address))
+		return false;
+	at = address % UNWIND_BLOCK;
+	mark = arch_unwind_user_find_mark((u8 *)s->window, s->window_size, &at);
+	address = s->window_at + at;
+	if (mark == UNWIND_MARK_EPILOGUE) {
+		p.address = address;
+		follow(s, p, BY_EPILOGUE, max_t(int, s->d->left - UNWIND_DEMAND_QUICK / 2, 0));
+	} else if (mark == UNWIND_MARK_GROWS && backwards) {
+		/* A function starts at an aligned address. Otherwise it may have pushed just fp. */
+		start = (address - UNWIND_DEMAND_PUSHES) & -UNWIND_BLOCK;
+		while (start <= address && !take_prologue(s, &p, start, address))
+			start += UNWIND_BLOCK;
+		if (start > address)
+			take_prologue(s, &p, address - !!abi->call_size, address);
 	}
-	/* The function may be the first in its mapping. */
-	if (start != last)
-		take_prologue(s, start);
+	return mark == UNWIND_MARK_NONE || mark == UNWIND_MARK_SHRINKS;
+}
+
+/*
+ * A large function has thousands of instructions on the way to its return. So scan its bytes for
+ * the nearest place where its frame is made or removed. A function without local variables has no
+ * such place, and what is before it belongs to another.
+ */
+static void scan(struct search *s, const struct path *p)
+{
+	u64 up = p->address, down = s->d->address & -UNWIND_BLOCK;
+	bool forwards = true, backwards = s->has_locals;
+
+	for (unsigned int i = 0; (forwards || backwards) && s->evidence < BY_EPILOGUE; i++) {
+		if (backwards && (i & 32 || !forwards)) {
+			down -= UNWIND_BLOCK;
+			backwards = scan_block(s, *p, down, true);
+		} else {
+			forwards = scan_block(s, *p, up, false);
+			up = (up | (UNWIND_BLOCK - 1)) + 1;
+		}
+	}
+}
+
+/* The function never returns. Search backwards for its start. */
+static void search_start(struct search *s, const struct path *p)
+{
+	u64 start = s->d->address & -UNWIND_BLOCK;
+
+	for (unsigned int i = 0; i < UNWIND_DEMAND_START_REACH / UNWIND_BLOCK; i++) {
+		/* The function may be the first in its mapping. */
+		bool first = !fetch(s, start - UNWIND_BLOCK);
+
+		if (((first || arch_unwind_user_may_precede_function(s->window)) &&
+		     take_prologue(s, p, start, 0)) || first)
+			return;
+		start -= UNWIND_BLOCK;
+	}
 }
 
 /**
@@ -483,34 +550,27 @@ static void search_prologue(struct search *s)
  */
 void unwind_derive_on_demand(struct unwind_demand *d, struct unwind_derived *result)
 {
-	struct path first = { d->address, d->returned_to ? CHANGED_BY_CALL : 0 }, p = first;
-	enum evidence enough = d->quick ? BY_EPILOGUE : BY_FRAME;
+	struct path p = { d->address, d->returned_to ? CHANGED_BY_CALL : 0 };
+	int reserve = max_t(int, d->left - (d->quick ? UNWIND_DEMAND_QUICK : UNWIND_DEMAND_THOROUGH), 0);
 	struct search s __uninitialized;
-	bool may_skip = d->quick;
 	struct unwind_rule plain;
 
 	memset(result, 0, sizeof(*result));
 	memset(&s, 0, offsetof(struct search, pending));
-	memset(s.seen, 0, sizeof(s.seen));
 	s.d = d;
 	s.result = result;
 	s.in_stub = UNWIND_STUB_INSNS + 1;
 
-	while (s.evidence < enough && d->left > 0) {
-		if (may_skip && ++s.in_body > UNWIND_DEMAND_SKIP_AFTER) {
-			may_skip = false;
-			skip_to_epilogue(&s, p);
-		} else if (!step(&s, &p)) {
-			if (!s.nr_pending)
-				break;
-			p = s.pending[--s.nr_pending];
-		}
+	follow(&s, p, d->quick ? BY_EPILOGUE : BY_FRAME, reserve);
+	/* A short way to an indirect jump is that of a stub, or of an interpreter. */
+	if (s.evidence < BY_EPILOGUE &&
+	    (!s.dispatches || s.has_locals || d->left <= reserve || !(d->quick || d->near_fp))) {
+		s.in_stub = 0;
+		leave_call(&s, &p);
+		scan(&s, &p);
+		if (!s.evidence && !d->quick)
+			search_start(&s, &p);
 	}
-	/* The loop may be endless, or be left only by an exception. */
-	if (!s.evidence && (may_skip || !d->quick))
-		skip_to_epilogue(&s, first);
-	if (!s.evidence)
-		search_prologue(&s);
 
 	plain = result->rule;
 	plain.flags = 0;

@@ -34,8 +34,9 @@ struct unwind_derived {
  * @table: gets the rule that an unwind table has for an address, or returns false
  * @address: the address of the next instruction of the frame
  * @returned_to: that is a return address
- * @quick: the code between the address and the next epilogue may be skipped
- * @trust_fp: code that addresses memory below the frame pointer has a frame record
+ * @quick: this is the first attempt. It decodes little, and takes code that addresses memory
+ *	below the frame pointer to have a frame record.
+ * @near_fp: the frame pointer is a little above the stack pointer
  * @left: the instructions and blocks that may still be decoded and read
  */
 struct unwind_demand {
@@ -44,7 +45,7 @@ struct unwind_demand {
 	u64	address;
 	bool	returned_to;
 	bool	quick;
-	bool	trust_fp;
+	bool	near_fp;
 	int	left;
 };
 
