@@ -23,7 +23,7 @@ make test-full               the linters and all suites; it resumes if it was in
 make selftest TEST=regex     rebuild, and boot only the selftests that match
 make lint                    the linters alone
 make soak [SAMPLES=n SEED=n] the long self-checking soaks of both walks
-make fuzz [MINUTES=n]        fuzz both table parsers
+make fuzz [MINUTES=n]        fuzz the table parsers, and the rules for generated code
 make interop                 mainline's perf on our kernel
 make bench [ONLY=regex]      the figures of docs/performance.md
 make series [SIGNOFF=1]      write build/series/*.patch, for git am, and the cover letter

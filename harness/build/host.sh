@@ -15,6 +15,10 @@ seed() {
 
 build() {
 	make -C "$TREE/$SELFTESTS/host" -j"$JOBS" OUTPUT="$host" || return
+	# Generated code is like any other, such as these pieces of the C library.
+	mkdir -p "$host/seeds/generated" &&
+		dd if="$ROOT/usr/lib/$TRIPLET/libc.so.6" bs=1k skip=300 count=200 status=none |
+		split -b 1027 - "$host/seeds/generated/" || return
 	if [[ $ARCH = arm64 ]]; then
 		mkdir -p "$host"/seeds/{eh_frame,sframe} &&
 			cp "$ROOT/usr/lib/$TRIPLET"/lib{dl.so.2,rt.so.1} "$host/seeds/eh_frame"

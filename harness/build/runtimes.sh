@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # runtimes.sh [bench]: build the programs of harness/runtimes in build/runtimes, with the inputs that
 # lib/subjects.sh names. With "bench", also prepare what only the benchmark runs.
+# For another architecture, it prepares only the JVMs and node.
 . "$(dirname "$0")/../lib/common.sh"
 . "$HARNESS/lib/debian.sh"
 
@@ -20,11 +21,12 @@ compile_go() {
 compile() {
 	local jdk=/usr/lib/jvm/default-java
 
+	$jdk/bin/javac -d . "$source"/{Jni,Collections,Service}.java
+	"${CROSS_COMPILE}gcc" -O2 -Wall -D_GNU_SOURCE -shared -fPIC -I$jdk/include{,/linux} \
+		-o hotspot_agent.so "$HARNESS/judge/hotspot_agent.c"
+	[[ ! $ROOT ]] || return 0
 	compile_go go ''
 	compile_go "$dir/new-go" -newest
-	$jdk/bin/javac -d . "$source"/{Jni,Collections,Service}.java
-	gcc -O2 -Wall -D_GNU_SOURCE -shared -fPIC -I$jdk/include{,/linux} -o hotspot_agent.so \
-		"$HARNESS/judge/hotspot_agent.c"
 	gcc -O2 -Wall -D_GNU_SOURCE -o generated "$source/generated.c"
 	gcc -O2 -Wall -D_GNU_SOURCE -shared -fPIC -o copy_text.so "$source/copy_text.c"
 	gcc -O2 -Wall -shared -fPIC -I$jdk/include{,/linux} -o libjni.so "$source/jni.c"
@@ -76,13 +78,21 @@ new_go() {
 	fi
 }
 
+# They would make the root of every other suite twice as large.
+add_to_root() {
+	EXTRACT_ARCH=$DEBIAN_ARCH extract "$dir/root" 'default-jdk-headless nodejs' "$(host_suite)"
+	cp -aln root/{etc,usr} "$ROOT"
+	cp -aln root/lib/. "$ROOT/usr/lib"
+	rm -r root
+}
+
 new_java() {
 	if command -v micromamba; then
-		micromamba create -y -q -r "$dir/mamba" -p "$dir/jdk" --override-channels \
-			-c conda-forge openjdk
+		CONDA_OVERRIDE_GLIBC=2.36 micromamba create -y -q -r "$dir/mamba" -p "$dir/jdk" \
+			--platform "linux-$CONDA_ARCH" --override-channels -c conda-forge openjdk
 	else
 		"$HARNESS/build/deps.sh" unpack
-		extract "$dir/java" default-jdk-headless trixie
+		EXTRACT_ARCH=$DEBIAN_ARCH extract "$dir/java" default-jdk-headless trixie
 		mkdir -p jdk/lib && ln -sfn "$dir"/java/usr/lib/jvm/java-[0-9][0-9]-* jdk/lib/jvm
 	fi
 }
@@ -140,14 +150,19 @@ if [[ ${1:-} = only ]]; then
 fi
 
 "$HARNESS/build/deps.sh" runtimes
-[[ -x new-go ]] || step go "Fetching the newest Go" strictly new_go
+"$HARNESS/build/cross.sh"
+[[ $ROOT || -x new-go ]] || step go "Fetching the newest Go" strictly new_go
 if [[ ! -e stamp || $(find "$source" "$HARNESS"/{build/runtimes.sh,judge} -newer stamp) ]]; then
 	step runtimes "Building programs in several languages" strictly compile
 	inputs
 	touch stamp
 fi
-[[ -x new-python ]] || step python "Fetching a Python with perf trampolines" strictly new_python
 [[ -x jdk/lib/jvm/bin/java ]] || step java "Fetching the newest OpenJDK" strictly new_java
+if [[ $ROOT ]]; then
+	[[ -e $ROOT/usr/bin/node ]] || step jits "Unpacking OpenJDK and node" strictly add_to_root
+	exit
+fi
+[[ -x new-python ]] || step python "Fetching a Python with perf trampolines" strictly new_python
 [[ -x packed-perl ]] || step upx "Packing two programs with UPX" strictly pack
 [[ ${1:-} = bench ]] || exit 0
 

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Fuzz both table parsers for MINUTES each, side by side. The corpus stays in build/host.
+# Fuzz both table parsers and the rules for generated code for MINUTES, side by side. The corpus
+# stays in build/host.
 . "$(dirname "$0")/../lib/common.sh"
 
 minutes=${MINUTES:-20}
@@ -9,7 +10,7 @@ minutes=${MINUTES:-20}
 cd "$BUILD/host"
 
 declare -A fuzzers
-for parser in eh_frame sframe; do
+for parser in eh_frame sframe generated; do
 	mkdir -p "corpus/$parser"
 	step "fuzz-$parser" "Fuzzing $parser for $minutes minutes" "./fuzz_$parser" \
 		-max_total_time=$((minutes * 60)) -max_len=4096 -timeout=10 \

@@ -92,6 +92,7 @@ fuzz() {
 }
 check "fuzzing .eh_frame" fuzz eh_frame
 check "fuzzing SFrame" fuzz sframe
+check "fuzzing generated code" fuzz generated
 
 check "the walker builds on the host, for its benchmark" \
 	make -s -C "$TREE/$SELFTESTS/host" OUTPUT="$BUILD/host" "$BUILD/host/timing"

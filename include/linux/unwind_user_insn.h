@@ -4,6 +4,7 @@
 #define _LINUX_UNWIND_USER_INSN_H
 
 #include <linux/types.h>
+#include <asm/unwind_user_abi.h>
 
 /* The first three continue with the next instruction. */
 enum unwind_flow {
@@ -48,7 +49,10 @@ enum unwind_mark {
 	UNWIND_MARK_EPILOGUE,	/* the frame is removed from there on */
 };
 
-#define UNWIND_INSN_OPS		2
+#define UNWIND_INSN_OPS		ARCH_UNWIND_USER_INSN_OPS
+
+/* As the source of a store, this is the word that the same instruction has popped. */
+#define UNWIND_POPPED		0xff
 
 /**
  * struct unwind_insn - a decoded instruction
@@ -56,6 +60,8 @@ enum unwind_mark {
  * @flow: an &enum unwind_flow
  * @direct: it is a call, a branch or a jump with a @target
  * @by_got: it is a call or a jump through a pointer at a fixed address, as in the GOT
+ * @by_reg: it is a jump to the address in a register
+ * @reg: the DWARF number of that
  * @nop: it does nothing
  * @zero: its first byte is zero, so it may be padding
  * @target: the distance from its first byte to its target
@@ -67,6 +73,8 @@ struct unwind_insn {
 	u8			flow;
 	bool			direct;
 	bool			by_got;
+	bool			by_reg;
+	u8			reg;
 	bool			nop;
 	bool			zero;
 	s64			target;

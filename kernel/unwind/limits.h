@@ -275,6 +275,9 @@
 #define UNWIND_DEMAND_PROLOGUE		32
 #define UNWIND_DEMAND_PUSHES		48
 
+/* The bytes of a program's entry point, up to the end of its call. */
+#define UNWIND_DEMAND_ENTRY		48
+
 /* How far before an address the start of a function that never returns is searched for. */
 #define UNWIND_DEMAND_START_REACH	(8 * 1024)
 

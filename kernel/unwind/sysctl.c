@@ -27,10 +27,10 @@ static int cap_handler(const struct ctl_table *ctl, int write, void *buffer, siz
 static int __maybe_unused heuristics_handler(const struct ctl_table *ctl, int write, void *buffer,
 					     size_t *size, loff_t *pos)
 {
-	bool before = unwind_heuristics_enabled();
+	bool before = unwind_derives_tables();
 	int err = proc_dointvec_minmax(ctl, write, buffer, size, pos);
 
-	if (write && !before && unwind_heuristics_enabled())
+	if (write && !before && unwind_derives_tables())
 		unwind_tables_drop_all();
 	return err;
 }

@@ -22,6 +22,12 @@ static __always_inline bool unwind_heuristics_enabled(void)
 	       READ_ONCE(sysctl_unwind_user_heuristics);
 }
 
+/* Do the heuristics also apply to the code of files? */
+static __always_inline bool unwind_derives_tables(void)
+{
+	return IS_ENABLED(CONFIG_UNWIND_USER_DERIVED_TABLES) && unwind_heuristics_enabled();
+}
+
 /* The store provides these, to bring the tables in line with a new setting. */
 void unwind_tables_apply_cap(void);
 void unwind_tables_drop_all(void);

@@ -210,7 +210,7 @@ size_t unwind_compile_chunk(struct unwind_compiler *comp, struct unwind_image *i
 	struct unwind_rows *rows = &comp->rows;
 
 	unwind_rows_init(rows, image);
-	rows->derive = IS_ENABLED(CONFIG_UNWIND_USER_HEURISTICS) && derive;
+	rows->derive = IS_ENABLED(CONFIG_UNWIND_USER_DERIVED_TABLES) && derive;
 	collect(rows, (u64)nr * UNWIND_CHUNK_SIZE, range);
 	if (rows->failed)
 		return 0;

@@ -50,7 +50,7 @@ static inline void unwind_eh_frame_rows(struct unwind_image *image,
 static inline void unwind_eh_frame_span(struct unwind_image *image, struct unwind_span *span) { }
 #endif
 
-#ifdef CONFIG_UNWIND_USER_HEURISTICS
+#ifdef CONFIG_UNWIND_USER_DERIVED_TABLES
 bool unwind_derive_rows(struct unwind_cursor code, u64 start, u64 end, struct unwind_rows *rows);
 #else
 static inline bool unwind_derive_rows(struct unwind_cursor code, u64 start, u64 end,

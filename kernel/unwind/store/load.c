@@ -65,7 +65,7 @@ static unsigned int open_image(struct unwind_loader *l, u64 size, bool is_stable
 
 	unwind_reader_open(&l->reader, &l->src, size);
 	if (!unwind_elf_open(image)) {
-		if (!IS_ENABLED(CONFIG_UNWIND_USER_HEURISTICS) || !is_stable)
+		if (!IS_ENABLED(CONFIG_UNWIND_USER_DERIVED_TABLES) || !is_stable)
 			return 0;
 		unwind_open_as_code(image, size);
 	}
@@ -211,7 +211,7 @@ static struct unwind_entry *compile(struct unwind_loader *l, unsigned int nr)
 	/* Each parse starts with the same budget, so a chunk does not depend on who compiled it. */
 	l->reader.image.budget = UNWIND_MAX_PARSE_WORK;
 	size = unwind_compile_chunk(&l->compiler, &l->reader.image, nr, ranges ? &ranges[nr] : NULL,
-				    unwind_heuristics_enabled());
+				    unwind_derives_tables());
 	if (!size || l->reader.failed)
 		return NULL;
 	size = kmalloc_size_roundup(sizeof(*entry) + size);
@@ -320,7 +320,7 @@ bool unwind_load_ahead(const struct unwind_source *src, u64 start, u64 end, bool
 	if (!l)
 		return false;
 	if (!l->table->has_entries)
-		left = unwind_heuristics_enabled() ? UNWIND_AHEAD_DERIVED_CHUNKS : 0;
+		left = unwind_derives_tables() ? UNWIND_AHEAD_DERIVED_CHUNKS : 0;
 
 	/* Pairs with is_wanted(). */
 	WRITE_ONCE(l->table->prepared, true);

@@ -241,8 +241,8 @@ static enum unwind_user_end with_rule(struct unwind_walk *w, struct unwind_frame
 	const struct unwind_rule *rule = &w->frame.rule;
 
 	if (!unwind_registers_are_known(&w->frame, rule))
-		return unwind_heuristics_enabled() ? by_guessed_rule(w, rule, caller) :
-						     unwind_guess_by_fp(w, caller, false);
+		return unwind_derives_tables() ? by_guessed_rule(w, rule, caller) :
+						 unwind_guess_by_fp(w, caller, false);
 	if (recover_sp(w))
 		return by_table(w, caller);
 	/* Most JITs put the record at the top of the frame, which makes the bound exact. */

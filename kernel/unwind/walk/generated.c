@@ -223,6 +223,23 @@ static bool try_saved_sp(struct unwind_walk *w, const struct unwind_rule *rule,
 	return false;
 }
 
+/*
+ * Code that ends in an indirect jump may be an interpreter's. Its link register then holds its own
+ * return address, or that of its last call.
+ */
+static bool link_may_be_stale(struct unwind_walk *w, const struct unwind_derived *derived,
+			      const struct unwind_frame *caller)
+{
+	const struct unwind_user_abi *abi = unwind_derive_abi();
+	unsigned long recorded;
+
+	if (abi->call_size || derived->kind != UNWIND_DERIVED_AT_JUMP ||
+	    !unwind_is_near(w->frame.fp, w->frame.sp))
+		return false;
+	return (unwind_stack_read(w, w->frame.fp + abi->record_ra, &recorded) == UNWIND_CONTINUE &&
+		arch_unwind_user_strip(recorded) == caller->ip) || is_interpreted(w, caller);
+}
+
 static enum unwind_user_end by_record(struct unwind_walk *w, struct unwind_frame *caller,
 				      bool certain, bool refuted)
 {
@@ -239,13 +256,19 @@ static enum unwind_user_end by_derived(struct unwind_walk *w, const struct unwin
 	const struct unwind_rule *rule = &derived->rule;
 	enum unwind_user_end end = UNWIND_CONTINUE;
 
+	if (rule->ra_base == UNWIND_BASE_NONE)
+		return w->frame.fp ? UNWIND_END_BAD_FRAME : UNWIND_END_OUTERMOST;
 	if (unwind_rule_is_record(rule))
 		return by_record(w, caller, derived->certain, false);
 	if (!unwind_registers_are_known(&w->frame, rule))
 		return UNWIND_END_BAD_FRAME;
 	if (!try_saved_sp(w, rule, caller))
 		end = try_rule(w, rule, caller);
-	return end == UNWIND_CONTINUE ? unwind_take_guess(w, caller, derived->certain) : end;
+	if (end != UNWIND_CONTINUE)
+		return end;
+	if (link_may_be_stale(w, derived, caller))
+		return by_record(w, caller, false, false);
+	return unwind_take_guess(w, caller, derived->certain);
 }
 
 /* The frame pointer is no way on: it would skip the callers that have no frame record. */

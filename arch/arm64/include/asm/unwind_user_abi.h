@@ -9,6 +9,9 @@
 /* The bits of a data address that a load ignores. Sanitizers keep a tag there. */
 #define ARCH_UNWIND_USER_TAG_MASK	(0xffUL << 56)
 
+/* One instruction can transfer two registers, and change their base. */
+#define ARCH_UNWIND_USER_INSN_OPS	3
+
 /**
  * arch_unwind_user_abi - describe the ABI with this word size
  * @word_size: ignored, because AArch32 is left to arch_stack_walk_user()

@@ -9,6 +9,9 @@
 /* The bits of a stack address that a load ignores. */
 #define ARCH_UNWIND_USER_TAG_MASK	0UL
 
+/* One instruction can transfer a register, and change the stack pointer. */
+#define ARCH_UNWIND_USER_INSN_OPS	2
+
 /**
  * arch_unwind_user_abi - describe the ABI with this word size
  * @word_size: 4 or 8

@@ -103,8 +103,15 @@ static inline void x86_unwind_ops(const struct insn *insn, struct unwind_op *ops
 	case 0x58 ... 0x5f:	/* pop */
 		ops[1] = x86_unwind_op(UNWIND_OP_LOAD, reg, sp, -8);
 		fallthrough;
-	case 0x8f: case 0x9d:
+	case 0x9d:
 		ops[0] = x86_unwind_op(UNWIND_OP_MOVE, sp, sp, 8);
+		break;
+	case 0x8f:		/* pop to memory */
+		ops[0] = x86_unwind_op(UNWIND_OP_MOVE, sp, sp, 8);
+		if (X86_MODRM_MOD(insn->modrm.bytes[0]) != 3 && x86_unwind_base(insn, rex) == sp) {
+			ops[1] = x86_unwind_op(UNWIND_OP_STORE, sp, sp, insn->displacement.value);
+			ops[1].src = UNWIND_POPPED;
+		}
 		break;
 	case 0xb8 ... 0xbf:	/* mov $n */
 		ops[0] = x86_unwind_clobber(reg);
@@ -260,7 +267,12 @@ static inline void arch_unwind_user_decode(const u8 *code, unsigned int size,
 		to->direct = true;
 		to->target = (s64)insn.length + insn.immediate.value;
 	} else if (to->flow <= UNWIND_FLOW_JUMP) {
-		to->by_got = (insn.modrm.bytes[0] & 0xc7) == 0x05;
+		u8 modrm = insn.modrm.bytes[0];
+
+		to->by_got = (modrm & 0xc7) == 0x05;
+		to->by_reg = to->flow == UNWIND_FLOW_JUMP && X86_MODRM_MOD(modrm) == 3;
+		to->reg = x86_unwind_clobber(X86_MODRM_RM(modrm) +
+					     8 * X86_REX_B(insn.rex_prefix.bytes[0])).dst;
 	}
 }
 

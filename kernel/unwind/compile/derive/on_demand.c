@@ -19,8 +19,9 @@
 /* What a rule rests on, from the weakest to the strongest. */
 enum evidence {
 	NO_EVIDENCE,
+	BY_DISPATCH,		/* any indirect jump may be a tail call */
 	BY_START,		/* a function seems to start before it */
-	BY_INDIRECT_JUMP,	/* it may be a tail call */
+	BY_INDIRECT_JUMP,	/* it is likely to be a return or a tail call */
 	BY_EPILOGUE,		/* fp is restored before a jump, or a scan has found the frame */
 	BY_FRAME,		/* a frame record is set up or used, or a table takes over */
 	BY_RETURN,
@@ -203,6 +204,8 @@ static void undo(struct value *v, const struct unwind_op *op)
 			*v = (struct value) { op->src | UNWIND_LOAD, op->offset, v->offset };
 		else if (op->kind == UNWIND_OP_LOAD)
 			v->base = UNWIND_BASE_NONE;
+		else if (load && v->offset == op->offset && op->src == UNWIND_POPPED)
+			v->offset = -abi->word_size;
 		else if (load && v->offset == op->offset)
 			*v = (struct value) { op->src, v->addend };
 	}
@@ -235,6 +238,7 @@ static bool is_expressible(const struct value *v)
 /* The values @v hold where @p is now. Keep the rule that follows, if it is the best so far. */
 static void conclude(struct search *s, const struct path *p, struct value *v, enum evidence by)
 {
+	bool returns = by == BY_RETURN || !(v[RA].base & UNWIND_LOAD);
 	bool possible = by > s->evidence && forget(s, v, p->changed), moved = false;
 	struct unwind_rule rule = unwind_derived_entry();
 
@@ -245,7 +249,8 @@ static void conclude(struct search *s, const struct path *p, struct value *v, en
 	}
 	if (!possible || !is_expressible(v + RA) || !is_expressible(v + FP))
 		return;
-	/* The caller's sp is then only a guess. */
+	/* The caller's sp is then only a guess, unless a return restores it. */
+	moved &= !returns || v[CFA].base == UNWIND_BASE_NONE;
 	if (moved)
 		v[CFA] = v[RA].base & UNWIND_LOAD ?
 			 (struct value) { reg_of(v + RA), v[RA].offset + abi->call_size } :
@@ -265,6 +270,8 @@ static void conclude(struct search *s, const struct path *p, struct value *v, en
 	rule.fp_offset = v[FP].offset;
 	s->result->rule = rule;
 	s->result->certain = (by == BY_RETURN || by == BY_EPILOGUE) && !moved;
+	s->result->kind = by == BY_DISPATCH || by == BY_INDIRECT_JUMP ? UNWIND_DERIVED_AT_JUMP :
+									UNWIND_DERIVED_OTHER;
 	s->evidence = by;
 }
 
@@ -302,6 +309,15 @@ static bool has_saved_fp(const struct search *s, const struct path *p, s32 offse
 	return false;
 }
 
+static bool has_moved_sp(const struct search *s, const struct path *p)
+{
+	for (unsigned int i = 0; i < p->nr_ops; i++) {
+		if (s->log[i].op.kind != UNWIND_OP_STORE && s->log[i].op.dst == abi->sp)
+			return true;
+	}
+	return false;
+}
+
 /* Returns false if the log is full. */
 static bool note(struct search *s, struct path *p, const struct unwind_op *op)
 {
@@ -315,15 +331,18 @@ static bool note(struct search *s, struct path *p, const struct unwind_op *op)
 		      has_saved_fp(s, p, op->offset);
 	p->fp_changed |= !store && data == abi->fp;
 	s->has_locals |= op->kind <= UNWIND_OP_MOVE && base == abi->sp && data != abi->sp &&
-			 op->offset > 0;
+			 op->offset > 0 && !has_moved_sp(s, p);
 
 	/* Of the other registers, only those at the top of the stack may hold a return address. */
 	if (data == abi->sp)
 		matters = op->kind == UNWIND_OP_MOVE || base == abi->sp || base == abi->fp;
 	else if (data == abi->fp || (!abi->call_size && data == abi->link))
 		matters = base == abi->sp || base == abi->fp;
+	else if (data == UNWIND_POPPED)
+		matters = true;
 	else
-		matters = base == abi->sp && op->offset <= (op->kind == UNWIND_OP_MOVE ? 16 : 0);
+		matters = abi->call_size && base == abi->sp &&
+			  op->offset <= (op->kind == UNWIND_OP_MOVE ? 16 : 0);
 	if (!matters || op->kind > UNWIND_OP_MOVE) {
 		p->changed |= store ? 0 : BIT(data);
 		return true;
@@ -382,12 +401,13 @@ static bool jump(struct search *s, struct path *p, u64 from, const struct unwind
 	    rule.cfa_base == UNWIND_BASE_SP)
 		conclude_frame(s, p, abi->sp, rule.cfa_offset, rule.ra_offset, rule.fp_offset,
 			       BY_FRAME);
-	/* After a pop, the first guess is that this is a return, and the second a tail call. */
+	/* The first guess is that this is a return, and the second that it is a tail call. */
 	popped = abi->call_size && p->nr_ops && s->log[p->nr_ops - 1].op.offset < 0;
-	if (popped && s->d->quick)
-		conclude_frame(s, p, abi->sp, 0, -abi->call_size, 0, BY_INDIRECT_JUMP);
-	if (popped || s->d->quick)
-		conclude_empty(s, p, BY_INDIRECT_JUMP);
+	if (insn->by_reg && s->d->quick && abi->call_size && has_moved_sp(s, p))
+		conclude(s, p, (struct value [NR_VALUES]) { { abi->sp }, { insn->reg }, { abi->fp } },
+			 BY_INDIRECT_JUMP);
+	conclude_empty(s, p, popped || s->d->quick || ends_in_epilogue(s, p) ? BY_INDIRECT_JUMP :
+									      BY_DISPATCH);
 	s->dispatches = true;
 	return false;
 }
@@ -469,6 +489,7 @@ static bool take_prologue(struct search *s, const struct path *p, u64 start, u64
 	/* Many a byte decodes as one push. The arguments of a call do not align the stack. */
 	if (!passed || rule.cfa_offset % ARCH_UNWIND_USER_STACK_ALIGN ||
 	    rule.fp_base == UNWIND_BASE_NONE || unwind_rule_is_entry(&rule) ||
+	    (!abi->call_size && rule.fp_base == UNWIND_BASE_FP) ||
 	    (rule.cfa_base == UNWIND_BASE_SP && rule.cfa_offset <= abi->record_cfa &&
 	     p->address - start > U8_MAX))
 		return false;
@@ -541,6 +562,35 @@ static void search_start(struct search *s, const struct path *p)
 	}
 }
 
+/* Do the instructions from @at clear fp, and then end with the call that returns to the address? */
+static bool is_entry_point(struct search *s, u64 at)
+{
+	struct unwind_insn insn;
+	bool cleared = false;
+
+	for (unsigned int i = 0; at < s->d->address && decode(s, at, &insn); i++) {
+		at += insn.size;
+		if (insn.flow != UNWIND_FLOW_NEXT || (i > 1 && !cleared))
+			return cleared && insn.flow == UNWIND_FLOW_CALL && at == s->d->address;
+		cleared |= insn.ops[0].kind == UNWIND_OP_ZERO && insn.ops[0].dst == abi->fp;
+	}
+	return false;
+}
+
+/* A program that another has unpacked starts on a stack that the kernel does not know. */
+static bool is_outermost(struct search *s)
+{
+	u64 start = (s->d->address - UNWIND_DEMAND_ENTRY) & -UNWIND_BLOCK;
+	struct unwind_insn insn;
+
+	if (!s->d->returned_to || s->d->near_fp || !decode(s, s->d->address, &insn) ||
+	    (insn.flow != UNWIND_FLOW_TRAP && insn.flow != UNWIND_FLOW_CALL))
+		return false;
+	while (start < s->d->address && !is_entry_point(s, start))
+		start += UNWIND_BLOCK;
+	return start < s->d->address;
+}
+
 /**
  * unwind_derive_on_demand - derive the rule for one address
  * @d: the request
@@ -561,6 +611,11 @@ void unwind_derive_on_demand(struct unwind_demand *d, struct unwind_derived *res
 	s.result = result;
 	s.in_stub = UNWIND_STUB_INSNS + 1;
 
+	if (is_outermost(&s)) {
+		result->rule.ra_base = UNWIND_BASE_NONE;
+		result->rule.flags = UNWIND_RULE_DERIVED;
+		return;
+	}
 	follow(&s, p, d->quick ? BY_EPILOGUE : BY_FRAME, reserve);
 	/* A short way to an indirect jump is that of a stub, or of an interpreter. */
 	if (s.evidence < BY_EPILOGUE &&
@@ -568,7 +623,7 @@ void unwind_derive_on_demand(struct unwind_demand *d, struct unwind_derived *res
 		s.in_stub = 0;
 		leave_call(&s, &p);
 		scan(&s, &p);
-		if (!s.evidence && !d->quick)
+		if (s.evidence < BY_START && !d->quick)
 			search_start(&s, &p);
 	}
 

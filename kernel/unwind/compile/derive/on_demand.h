@@ -8,7 +8,12 @@
 /* Code is read and hashed in aligned blocks of this size. */
 #define UNWIND_BLOCK	16UL
 
-enum { UNWIND_DERIVED_OTHER, UNWIND_DERIVED_RECORD, UNWIND_DERIVED_SIMPLE };
+enum unwind_derived_kind {
+	UNWIND_DERIVED_OTHER,
+	UNWIND_DERIVED_RECORD,	/* the rule of a frame record */
+	UNWIND_DERIVED_SIMPLE,	/* another that unwind_rule_is_simple() */
+	UNWIND_DERIVED_AT_JUMP,	/* another, which takes an indirect jump to leave the frame */
+};
 
 /**
  * struct unwind_derived - a rule for one address, and the code that it was derived from
@@ -17,7 +22,7 @@ enum { UNWIND_DERIVED_OTHER, UNWIND_DERIVED_RECORD, UNWIND_DERIVED_SIMPLE };
  * @first: the first block of each span, as a distance in blocks from that of the address
  * @blocks: the number of blocks in each span. The spans that are in use come first.
  * @certain: the code leads to a return by this rule
- * @kind: for the fast path, whether the rule is that of a frame record, or else simple
+ * @kind: an &enum unwind_derived_kind
  */
 struct unwind_derived {
 	struct unwind_rule	rule;

@@ -24,11 +24,13 @@ ifeq ($(ARCH),$(if $(wildcard $(UNWIND)/compile/derive),x86))
 PARSERS += $(wildcard $(UNWIND)/compile/derive/*.c) $(OUTPUT)/insn.o $(OUTPUT)/inat.o
 PROGRAMS += derived
 else
-CFLAGS += -DWITHOUT_HEURISTICS
+CFLAGS += -DWITHOUT_DERIVED_TABLES
 endif
 X86 := $(TOP)/tools/arch/x86
 LINUX_HEADERS := $(wildcard $(addprefix $(TOP)/include/linux/unwind_,user_*.h walk.h))
 ASM_HEADERS := $(wildcard $(TOP)/arch/$(ARCH)/include/asm/unwind_user_*.h)
+DECODER_HEADERS_x86 := $(addprefix $(X86)/include/asm/,inat.h inat_types.h insn.h)
+DECODER_HEADERS_arm64 := $(addprefix $(TOP)/arch/arm64/include/asm/,brk-imm.h insn.h insn-def.h)
 EMPTY_HEADERS := bitops build_bug compiler log2 math minmax slab string unaligned unwind_user
 DEPENDENCIES := $(PARSERS) $(wildcard *.h $(UNWIND)/*.h $(UNWIND)/compile/*.h) $(INCLUDE)/made
 DEPENDENCIES += $(wildcard $(UNWIND)/compile/derive/*.h)
@@ -41,7 +43,7 @@ all: $(addprefix $(OUTPUT)/,$(PROGRAMS))
 $(INCLUDE)/made: $(LINUX_HEADERS) $(ASM_HEADERS) Makefile
 	mkdir -p $(INCLUDE)/linux $(INCLUDE)/asm
 	cp $(LINUX_HEADERS) $(INCLUDE)/linux
-	cp $(ASM_HEADERS) $(addprefix $(X86)/include/asm/,inat.h inat_types.h insn.h) $(INCLUDE)/asm
+	cp $(ASM_HEADERS) $(DECODER_HEADERS_$(ARCH)) $(INCLUDE)/asm
 	touch $(patsubst %,$(INCLUDE)/linux/%.h,$(EMPTY_HEADERS)) $@
 
 $(OUTPUT)/inat-tables.c: $(X86)/tools/gen-insn-attr-x86.awk $(X86)/lib/x86-opcode-map.txt
@@ -64,6 +66,6 @@ $(OUTPUT)/compile_bench: compile_bench.c $(DEPENDENCIES)
 		$(filter-out memory_image.c,$(PARSERS))
 	$(CC) $(CFLAGS) $(BENCH_CFLAGS) $< $@.o -ldw -lelf -o $@
 
--include timing.mk
+-include generated.mk timing.mk
 
 .PHONY: all

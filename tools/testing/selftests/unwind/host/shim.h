@@ -15,10 +15,11 @@
 #define CONFIG_UNWIND_USER		1
 #define CONFIG_UNWIND_USER_SFRAME	1
 #define CONFIG_UNWIND_USER_EH_FRAME	1
-#ifndef WITHOUT_HEURISTICS
 #define CONFIG_UNWIND_USER_HEURISTICS	1
+#ifndef WITHOUT_DERIVED_TABLES
+#define CONFIG_UNWIND_USER_DERIVED_TABLES 1
 #else
-enum { CONFIG_UNWIND_USER_HEURISTICS };
+enum { CONFIG_UNWIND_USER_DERIVED_TABLES };
 #endif
 #define IS_ENABLED(option)		(option)
 
@@ -46,6 +47,7 @@ enum { CONFIG_UNWIND_USER_HEURISTICS };
 #define fallthrough		__attribute__((__fallthrough__))
 #undef static_assert
 #define static_assert(x)	_Static_assert(x, #x)
+#define BUILD_BUG_ON(x)		static_assert(!(x))
 #define kvfree			free
 #define kvmalloc(size, gfp)	malloc(size)
 #define kvzalloc(size, gfp)	calloc(1, size)

@@ -1,0 +1,321 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Generated code without a frame record, which is replaced, moved and freed while it is traced. */
+#include <pthread.h>
+#include <setjmp.h>
+
+#include "reasons.h"
+
+#define RWX		(PROT_READ | PROT_WRITE | PROT_EXEC)
+#define TABLE_BYTES	(128 * 1024)
+#define SMALL		16
+#define LARGE		80
+
+/*
+ * A frame of each size has a copy of its return address where the other has the real one, if it
+ * is large enough. So a stale rule would find a caller that passes every check.
+ */
+#ifdef __aarch64__
+#define ENTER(size)	"sub sp, sp, " NUMBER(size) " + 16; stp x29, x30, [sp, " NUMBER(size) "];" \
+			"stp x29, x30, [sp, " NUMBER(SMALL) "]; mov x29, 3;"
+#define CALL		"blr x9;"
+#define JUMP		"b "
+#define LEAVE(size)	"ldp x29, x30, [sp, " NUMBER(size) "]; add sp, sp, " NUMBER(size) " + 16; ret;"
+#define ON_OWN_STACK	"stp x29, x30, [sp, -16]!; mov x29, sp; mov x10, sp; str x10, [x1, -16];" \
+			"sub sp, x1, 16; blr x0; ldr x10, [sp]; mov sp, x10; br x11;"
+#else
+#define ENTER(size)	"mov (%rsp), %rcx; push %rbp; sub $" NUMBER(size) ", %rsp;" \
+			"mov %rbp, " NUMBER(SMALL) "(%rsp); mov %rcx, " NUMBER(SMALL) " + 8(%rsp);" \
+			"mov $3, %ebp;"
+#define CALL		"call *%rax;"
+#define JUMP		"jmp "
+#define LEAVE(size)	"add $" NUMBER(size) ", %rsp; pop %rbp; ret;"
+#define ON_OWN_STACK	"push %rbp; mov %rsp, %rbp; mov %rsp, -16(%rsi); lea -16(%rsi), %rsp;" \
+			"call *%rdi; mov (%rsp), %rsp; jmp *%r11;"
+#endif
+
+#define CODE_SIZE	1024
+#define TEMPLATE(name, code)							\
+	extern const char name[];						\
+	asm(".pushsection .rodata; .p2align 6;" LABEL(name) code		\
+	    ".org " #name " + " NUMBER(CODE_SIZE) "; .popsection")
+
+TEMPLATE(small, NOTE_RETURN ENTER(SMALL) CALL LEAVE(SMALL));
+TEMPLATE(large, NOTE_RETURN ENTER(LARGE) CALL LEAVE(LARGE));
+
+/* These have the same bytes around their return address. */
+#define FAR(size)	NOTE_RETURN ENTER(size) JUMP "1f; .p2align 8; 1:" CALL JUMP "2f;" \
+			".p2align 9; 2:" LEAVE(size)
+TEMPLATE(far_small, FAR(SMALL));
+TEMPLATE(far_large, FAR(LARGE));
+#define FAR_EPILOGUE	512
+
+TEMPLATE(never_left, NOTE_RETURN ENTER(LARGE) CALL "never_left_end:");
+extern const char never_left_end[];
+TEMPLATE(own_stack, ON_OWN_STACK);
+
+WALKS_FIXTURE(generated, rmdir(REASONS))
+WITH_HEURISTICS(generated);
+
+#define START()		RECORD(&self->r, { ON_ENTER(SYS_getppid) }, THIS_FAMILY, \
+			       .immediate = variant->immediate, .pages = 256)
+
+static char *map_code(void *where, size_t size, int fd)
+{
+	char *code = mmap(where, size, RWX, (where ? MAP_FIXED : 0) |
+			  (fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED), fd, 0);
+
+	if (code == MAP_FAILED)
+		fail("cannot map code");
+	return code;
+}
+
+static char *map_shared_code(size_t size)
+{
+	int fd = memfd_create("code", 0);
+
+	if (ftruncate(fd, size))
+		fail("cannot make a memfd");
+	return map_code(NULL, size, fd);
+}
+
+/* Three walks: one derives the rule, one keeps it, and one takes the fast path. */
+#define WALKS		3
+
+static opaque void run(void *code)
+{
+	FRAME();
+
+	for (int round = 0; round < WALKS; round++) {
+		descend(5, call_plugin, code);
+		asm volatile("" : "+r"(round));
+	}
+}
+
+#define ROUNDS		8
+
+/* Have @replace put the code of each round at one address. */
+static opaque void alternate(char *code, void (*replace)(char *code, bool odd))
+{
+	for (int round = 0; round < ROUNDS; round++) {
+		replace(code, round & 1);
+		run(code);
+		asm volatile("" : "+r"(round));
+	}
+}
+
+static void overwrite(char *code, bool odd)
+{
+	copy_code(code, odd ? large : small, CODE_SIZE);
+}
+
+static void overwrite_far_away(char *code, bool odd)
+{
+	copy_code(code, odd ? far_large : far_small, CODE_SIZE);
+}
+
+static void move_over(char *code, bool odd)
+{
+	char *other = map_code(NULL, PAGE, -1);
+
+	overwrite(other, odd);
+	if (mremap(other, PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, code) != code)
+		fail("cannot move code");
+	__builtin___clear_cache(code, code + CODE_SIZE);
+}
+
+static void free_and_map(char *code, bool odd)
+{
+	overwrite(map_code(code, PAGE, -1), odd);
+}
+
+static bool are_whole(const struct recording *r, unsigned int nr)
+{
+	for (unsigned int i = 0; i < r->nr_samples; i++) {
+		if (!whole(r->samples[i].stack))
+			return false;
+	}
+	return r->nr_samples == nr;
+}
+
+#define STAYS_WHOLE(name, code, replace)					\
+	TEST_F(generated, name)							\
+	{									\
+		char *where = code;						\
+										\
+		START();							\
+		alternate(where, replace);					\
+		STOP(&self->r);							\
+		EXPECT_TRUE(are_whole(&self->r, ROUNDS * WALKS));		\
+	}
+
+STAYS_WHOLE(overwritten, map_code(NULL, PAGE, -1), overwrite)
+STAYS_WHOLE(overwritten_in_a_memfd, map_shared_code(PAGE), overwrite)
+STAYS_WHOLE(only_the_epilogue_overwritten, map_code(NULL, PAGE, -1), overwrite_far_away)
+STAYS_WHOLE(moved, map_code(NULL, PAGE, -1), move_over)
+STAYS_WHOLE(freed, map_code(NULL, PAGE, -1), free_and_map)
+
+#define THREADS		4
+#define PLACES		16
+
+static void *alternate_everywhere(void *unused)
+{
+	char *code = map_code(NULL, PLACES * CODE_SIZE, -1);
+
+	for (int place = 0; place < PLACES; place++) {
+		alternate(code + place * CODE_SIZE, overwrite);
+		asm volatile("" : "+r"(place));
+	}
+	return NULL;
+}
+
+TEST_F(generated, overwritten_by_several_threads)
+{
+	pthread_t threads[THREADS];
+
+	START();
+	for (int i = 0; i < THREADS; i++)
+		ASSERT_EQ(0, pthread_create(&threads[i], NULL, alternate_everywhere, NULL));
+	for (int i = 0; i < THREADS; i++)
+		pthread_join(threads[i], NULL);
+	STOP(&self->r);
+	EXPECT_TRUE(are_whole(&self->r, THREADS * PLACES * ROUNDS * WALKS));
+}
+
+static jmp_buf back;
+
+static opaque long getppid_and_leave(void *unused)
+{
+	FRAME();
+
+	SYSCALL_AT(3, SYS_getppid);
+	longjmp(back, 1);
+}
+
+/* As call_plugin(), for code that cannot return. */
+static opaque long call_for_good(void *through)
+{
+	FRAME();
+	unsigned int slot = enter_frame(NULL);
+
+	if (!setjmp(back))
+		((through_t)through)(getppid_and_leave, NULL, (void **)&callers.ips[slot]);
+	return 0;
+}
+
+TEST_F(generated, absent_page_stays_absent)
+{
+	char *pages = map_shared_code(2 * PAGE);
+	char *code = copy_code(pages + PAGE - FAR_EPILOGUE, far_large, CODE_SIZE);
+
+	ASSERT_EQ(0, madvise(pages + PAGE, PAGE, MADV_DONTNEED));
+	EXPECT_NE(FALSE_FRAME, verdict_on(WALK(call_for_good, code).stack, noted, MAX_FRAMES));
+	EXPECT_FALSE(page_is_present(pages + PAGE));
+}
+
+static opaque long call_on_own_stack(void *code)
+{
+	static char stack[4 * PAGE] __aligned(16);
+
+	FRAME();
+
+	asm volatile("" : : "r"(__builtin_frame_address(0)));
+	if (!setjmp(back))
+		((void (*)(step_t, void *))code)(getppid_and_leave, stack + sizeof(stack));
+	return 0;
+}
+
+/* The frame pointer still leads to the callers in C. */
+TEST_F(generated, stack_of_its_own_ends_there)
+{
+	struct walk walk = WALK(call_on_own_stack, as_jit_code(own_stack, CODE_SIZE));
+
+	EXPECT_TRUE(ends_after(walk.stack, UP_TO_PLUGIN));
+	EXPECT_STREQ("no_table", walk.reason);
+}
+
+/* The call returns to random bytes. The frames before those must not suffer. */
+TEST_F(generated, random_code)
+{
+	char *code = map_code(NULL, 4 * PAGE, -1);
+	const unsigned int rounds = 300;
+
+	START();
+	for (unsigned int round = 0; round < rounds; round++) {
+		for (unsigned int i = 0; i < 4 * PAGE; i += sizeof(int))
+			*(int *)(code + i) = mrand48();
+		copy_code(code + PAGE, never_left, never_left_end - never_left);
+		descend(5, call_for_good, code + PAGE);
+	}
+	STOP(&self->r);
+
+	ASSERT_EQ(rounds, self->r.nr_samples);
+	noted->nr = UP_TO_PLUGIN;
+	EXPECT_TRUE(are_whole(&self->r, rounds));
+}
+
+static opaque void run_small(void)
+{
+	run(as_jit_code(small, CODE_SIZE));
+	/* After an immediate walk, a kernel thread may be what allocates. */
+	usleep(100000);
+}
+
+/* The first child has the tables of the files compiled. */
+static void expect_memory_to_go(struct __test_metadata *_metadata, bool by_exec)
+{
+	long long before = 0;
+
+	for (int round = 0; round < 2; round++) {
+		pid_t pid = fork();
+		int status;
+
+		if (!pid) {
+			run_small();
+			raise(SIGSTOP);
+			if (by_exec)
+				execl("/proc/self/exe", "stop", NULL);
+			_exit(0);
+		}
+		ASSERT_EQ(pid, waitpid(pid, &status, WUNTRACED));
+		EXPECT_TRUE(!round || counter("table_bytes") >= before + TABLE_BYTES);
+		kill(pid, SIGCONT);
+		ASSERT_EQ(pid, waitpid(pid, &status, WUNTRACED));
+		EXPECT_EQ(by_exec, WIFSTOPPED(status));
+		usleep(100000);
+		EXPECT_TRUE(!round || counter("table_bytes") == before);
+		if (by_exec)
+			kill_and_wait(pid);
+		before = counter("table_bytes");
+	}
+}
+
+static void __attribute__((__constructor__)) stop_after_exec(int argc, char **argv)
+{
+	if (!strcmp(argv[0], "stop"))
+		raise(SIGSTOP);
+}
+
+TEST_F(generated, rules_go_at_exit)
+{
+	START();
+	expect_memory_to_go(_metadata, false);
+}
+
+TEST_F(generated, rules_go_at_exec)
+{
+	START();
+	expect_memory_to_go(_metadata, true);
+}
+
+TEST_F(generated, whole_under_a_cap_that_has_no_room_for_rules)
+{
+	ASSERT_TRUE(change_setting(SYSCTL_TABLES_KB, TABLE_BYTES / 1024));
+	WARM_UP(call_plugin, as_jit_code(small, CODE_SIZE));
+	START();
+	run_small();
+	STOP(&self->r);
+	EXPECT_TRUE(are_whole(&self->r, WALKS));
+	EXPECT_GE(TABLE_BYTES, counter("table_bytes"));
+}
+
+TEST_HARNESS_MAIN
