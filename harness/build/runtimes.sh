@@ -21,7 +21,7 @@ compile_go() {
 compile() {
 	local jdk=/usr/lib/jvm/default-java
 
-	$jdk/bin/javac -d . "$source"/{Jni,Collections,Service}.java
+	$jdk/bin/javac -d . "$source"/{Jni,Collections,Deep,Service}.java
 	"${CROSS_COMPILE}gcc" -O2 -Wall -D_GNU_SOURCE -shared -fPIC -I$jdk/include{,/linux} \
 		-o hotspot_agent.so "$HARNESS/judge/hotspot_agent.c"
 	[[ ! $ROOT ]] || return 0

@@ -175,10 +175,27 @@ wholeness() {
 	GUEST_CPU=Skylake-Client in_table wholeness "${bench_subjects[@]}"
 }
 
+generated() {
+	"$HARNESS/build/runtimes.sh"
+	rm -f "$BUILD/out/generated/generated.md"
+	in_table generated "${generated_subjects[@]}" >&2
+	echo '| program | deferred: stacks | exact | plausible | short | false |' \
+		'immediate: stacks | exact | plausible | short | false |'
+	echo '|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|'
+	cat "$BUILD/out/generated/generated.md"
+}
+
+jits() {
+	"$HARNESS/build/runtimes.sh"
+	KERNEL=default ACCEL=icount "$HARNESS/commands/run.sh" \
+		"harness/guest/jits.sh $BUILD/selftests/bench_program"
+}
+
 hidden() { in_table hidden-figures "${programs[@]}"; }
 
-all=(programs first wholeness hidden sizes load blocked peers micro host compiler stitching)
-[[ $ARCH = x86 ]] || all=(programs sizes micro compiler)
+all=(programs first wholeness generated jits hidden sizes load blocked peers micro host compiler stitching)
+[[ $ARCH = x86 ]] || all=(programs generated sizes micro compiler)
+[[ $ARCH = x86 ]] || generated_subjects=("${jit_subjects[@]}")
 parts=$(printf '%s\n' "${all[@]}" | grep -E -e "${ONLY:-.}") ||
 	die "ONLY=$ONLY matches none of: ${all[*]}"
 "$HARNESS/build/deps.sh" bench

@@ -7,15 +7,11 @@
 . "$(dirname "$0")/../lib/record.sh"
 
 is_whole() {
-	local conditions
+	local conditions=("100 * whole >= $least_whole * stacks" '1000 * false <= stacks')
 
-	case $1 in
 	# The JVM has an account of nearly all of its frames.
-	java*) conditions=('100 * whole >= 97 * stacks' '100 * exact >= 95 * stacks') ;;
-	luajit-*) conditions=('100 * whole >= 90 * stacks') ;;
-	*) conditions=('100 * whole >= 99 * stacks') ;;
-	esac
-	expect "$2" "$OUT/$1" 'stacks >= 500' '1000 * false <= stacks' "${conditions[@]}"
+	[[ $1 != java* ]] || conditions+=('100 * exact >= 95 * stacks')
+	expect "$2" "$OUT/$1" 'stacks >= 500' "${conditions[@]}"
 }
 
 for name; do

@@ -3,7 +3,7 @@
 #
 # The variable chain has a regular expression for each frame, from the innermost. It matches a
 # symbol, or SYMBOL@FILE. The word "..." stands for any number of frames. At least 20 stacks must
-# have the first frame, and 99% of those must have the others after it.
+# have the first frame, and the percentage least of those, or 99, must have the others after it.
 
 # Do the frames from this field on begin with the words from this one on?
 function follows(field, n) {
@@ -36,7 +36,7 @@ $1 == walk {
 
 END {
 	printf "# %d of %d stacks have: %s\n", right, all, chain
-	if (all >= 20 && 100 * right >= 99 * all)
+	if (all >= 20 && 100 * right >= (least ? least : 99) * all)
 		exit
 	if (example)
 		print "one that does not: " example

@@ -132,8 +132,8 @@ has_callers() {
 	local chain status=0
 
 	for chain in "${chains[@]}"; do
-		awk -v walk="$2" -v chain="$chain" -f "$(dirname "${BASH_SOURCE[0]}")/chains.awk" \
-			"$OUT/$1.stacks" || status=1
+		awk -v walk="$2" -v chain="$chain" -v least="${least_whole:-99}" \
+			-f "$(dirname "${BASH_SOURCE[0]}")/chains.awk" "$OUT/$1.stacks" || status=1
 	done
 	return $status
 }

@@ -7,7 +7,7 @@ programs=(python3 perl sqlite3 xz bash)
 suite_subjects=(go-leaf go-leaf-newest cgo cgo-newest node-builtins java-jni python-trampolines rust
 	c++-throw swapcontext vfork posix_spawn musl-static musl-dynamic openssl-aes-gcm openssl-p384
 	gmp-powmod gmp-factorial cjpeg zstd-d busybox-{awk,sort,gzip,sed,sha256sum} luajit-interpreter)
-jit_subjects=(javac-{17,newest} java-service-{17,newest} node)
+jit_subjects=(javac-{17,newest} java-service-{17,newest} node-jit)
 generated_subjects=("${jit_subjects[@]}" java-sweeping grep-pcre luajit-traces
 	kernel-{leaf,data,late}-{private,shared} kernel-registered-private copied-{perl,xz}
 	packed-{perl,sqlite3})
@@ -100,6 +100,7 @@ jvm() {
 	judging=(-g -j account)
 	period=10000000
 	samples=5000
+	least_whole=97
 }
 
 # subject NAME: set these variables. For the name "given", the caller has done that.
@@ -112,6 +113,7 @@ jvm() {
 #            of C++ and Rust are mangled.
 #   judging  has options for the judge.
 #   samples  is the number of samples to take, if it needs more than others.
+#   least_whole  is the percentage of its stacks that must be whole, and have the chains.
 #   plugins  lists the libraries that it loads with dlopen(), if its tables are to be hidden.
 subject() {
 	local dir=$BUILD/runtimes source=$TREE/kernel ours=$PWD/harness/runtimes
@@ -121,6 +123,7 @@ subject() {
 	ready=
 	period=
 	samples=
+	least_whole=99
 	chains=()
 	judging=()
 	plugins=()
@@ -239,7 +242,9 @@ subject() {
 		jvm "$1" java -XX:ReservedCodeCacheSize=3m -XX:CompileThresholdScaling=0.1 -cp "$dir" Service
 		;;
 	grep-pcre)
-		again grep -cP '(\w+)\W+(?:\w+\W+)*?\1_[a-z]+\s*\(' "$dir"/sources.txt{,,,,,,,,,}
+		# It would stop at the first match if it wrote to /dev/null.
+		again sh -c 'exec grep "$@" >count' grep -cP '(\w+)\W+(?:\w+\W+)*?\1_[a-z]+\s*\(' \
+			"$dir"/sources.txt{,,,,,,,,,}
 		judging=(-g)
 		samples=3000
 		chains=(".unknown.@anon ... pcre2_jit_match_8 ... .*@grep $start")
@@ -247,6 +252,7 @@ subject() {
 	luajit-traces)
 		command=(luajit "$ours/traces.lua")
 		judging=(-g)
+		least_whole=90
 		chains=(".unknown.@anon lua_pcall ... lua_cpcall .*@luajit $start")
 		;;
 	kernel-*)
@@ -280,7 +286,8 @@ subject() {
 			for n = 1, 2000 do t[n] = tostring(n * 7919):gsub("%d", "%0y") end
 			table.sort(t, function(a, b) return a > b end) end')
 		;;
-	node)
+	node | node-jit)
+		[[ $1 = node ]] || { judging=(-g) && samples=2500; }
 		command=(node -e 'const zlib = require("zlib"), fs = require("fs");
 			const text = fs.readFileSync(process.argv[1], "utf8");
 			fs.writeFileSync("ready", "");

@@ -54,6 +54,11 @@ done
 derived 2 0.06 /usr/lib/x86_64-linux-gnu/libc.so.6
 derived 4 0.02 /usr/lib/x86_64-linux-gnu/libcrypto.so.3
 
+# Most wrong rules come from a path through a call that does not return. The walk rejects them.
+for file in /usr/bin/{perl,bash,python3} /usr/lib/x86_64-linux-gnu/libsqlite3.so.0; do
+	check "as generated code, ${file##*/} gets the rules of its tables" ./on_demand 10 3 "$file"
+done
+
 sources=$TREE/$SELFTESTS/host
 for compiler in 'gcc -O2' 'gcc -Os' 'gcc -O2 -fno-omit-frame-pointer' 'clang -O2 -fuse-ld=lld' \
 	'clang -Os'; do

@@ -240,11 +240,18 @@ static bool link_may_be_stale(struct unwind_walk *w, const struct unwind_derived
 		arch_unwind_user_strip(recorded) == caller->ip) || is_interpreted(w, caller);
 }
 
+/*
+ * A record on another stack counts only if the code is @certain to return by it. Otherwise a
+ * runtime with a stack of its own would seem to be called by the C code that it has left.
+ */
 static enum unwind_user_end by_record(struct unwind_walk *w, struct unwind_frame *caller,
 				      bool certain, bool refuted)
 {
-	enum unwind_user_end end = unwind_guess_by_fp(w, caller, refuted);
+	enum unwind_user_end end;
 
+	if (!certain && w->frame.fp && !unwind_is_near(w->frame.fp, w->frame.sp))
+		return UNWIND_END_BAD_FRAME;
+	end = unwind_guess_by_fp(w, caller, refuted);
 	if (end == UNWIND_CONTINUE && !certain)
 		caller->flags |= UNWIND_FRAME_SP_BOUND;
 	return end;
@@ -287,8 +294,7 @@ static enum unwind_user_end give_up(struct unwind_walk *w)
  * @caller: where to put the caller, with its rule
  *
  * If the rule of a quick search leads to no caller, a thorough search is next. The frame
- * pointer is last, and only on the same stack. Otherwise a runtime with a stack of its own
- * would seem to be called by the C code that it has left.
+ * pointer is last.
  *
  * Context: That of @w.
  * Return: UNWIND_CONTINUE, or why there is no caller.
@@ -315,7 +321,5 @@ enum unwind_user_end unwind_generated_caller(struct unwind_walk *w, struct unwin
 		if (!(key & UNWIND_KEY_QUICK))
 			break;
 	}
-	if (w->frame.fp && !unwind_is_near(w->frame.fp, w->frame.sp))
-		return UNWIND_END_BAD_FRAME;
 	return by_record(w, caller, false, refuted);
 }

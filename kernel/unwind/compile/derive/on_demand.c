@@ -511,6 +511,8 @@ static bool scan_block(struct search *s, struct path p, u64 address, bool backwa
 	at = address % UNWIND_BLOCK;
 	mark = arch_unwind_user_find_mark((u8 *)s->window, s->window_size, &at);
 	address = s->window_at + at;
+	if (s->window_size > UNWIND_BLOCK && !cover(s, s->window_at + UNWIND_BLOCK))
+		return false;
 	if (mark == UNWIND_MARK_EPILOGUE) {
 		p.address = address;
 		follow(s, p, BY_EPILOGUE, max_t(int, s->d->left - UNWIND_DEMAND_QUICK / 2, 0));

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * bench_program [-r] none|immediate|defer|dwarf COMMAND...
+ * bench_program [-r] [-p PERIOD] none|immediate|defer|dwarf COMMAND...
  *
  * Run a command on CPU 0, sampled by cpu-clock with one kind of user call chain,
  * and print four numbers:
@@ -10,7 +10,7 @@
  *  - their mean depth
  *  - the longest time from a sample in user mode to its deferred record
  *
- * With -r, the address space is randomized as usual, which adds noise.
+ * PERIOD is in nanoseconds. With -r, the address space is randomized as usual, which adds noise.
  * Under QEMU's -icount shift=0 a nanosecond is an instruction.
  */
 #include <dirent.h>
@@ -26,7 +26,6 @@
 #include "ring.h"
 #include "util.h"
 
-#define PERIOD		250000
 #define RING_PAGES	65536
 #define KTHREADD	2
 
@@ -59,11 +58,11 @@ static uint64_t children_time(void)
 	       (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000ULL;
 }
 
-static int open_sampler(const char *mode)
+static int open_sampler(const char *mode, long period)
 {
 	struct perf_event_attr attr = event_attr("cpu-clock");
 
-	attr.sample_period = PERIOD;
+	attr.sample_period = period;
 	attr.inherit = 1;
 	attr.enable_on_exec = 1;
 	attr.use_clockid = 0;
@@ -109,17 +108,23 @@ static void report(uint64_t time, const struct records *records)
 
 int main(int argc, char **argv)
 {
-	bool randomize = argc > 1 && !strcmp(argv[1], "-r");
 	struct records records = {};
 	static char padding[8192];
+	bool randomize = false;
 	uint64_t before, time;
+	long period = 250000;
 	struct ring ring;
 	pid_t pid;
-	int fd;
+	int fd, option;
 
-	argv += randomize;
-	if (argc - randomize < 3) {
-		fputs("usage: bench_program [-r] none|immediate|defer|dwarf COMMAND...\n", stderr);
+	while ((option = getopt(argc, argv, "+rp:")) != -1 && option != '?') {
+		randomize |= option == 'r';
+		period = option == 'p' ? atol(optarg) : period;
+	}
+	argv += optind;
+	if (option == '?' || argc - optind < 2) {
+		fputs("usage: bench_program [-r] [-p PERIOD] none|immediate|defer|dwarf COMMAND...\n",
+		      stderr);
 		return 2;
 	}
 	/*
@@ -131,7 +136,7 @@ int main(int argc, char **argv)
 		setenv("PADDING", memset(padding, 'x', sizeof(padding) - 1), 1);
 	}
 	pin_to_cpu(0);
-	fd = open_sampler(argv[1]);
+	fd = open_sampler(argv[0], period);
 	if (fd < 0)
 		fail("cannot open the event: %s", strerror(-fd));
 	ring_map(&ring, fd, RING_PAGES);
@@ -140,11 +145,11 @@ int main(int argc, char **argv)
 	pid = vfork();
 	if (!pid) {
 		dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
-		execvp(argv[2], argv + 2);
+		execvp(argv[1], argv + 1);
 		_exit(127);
 	}
 	if (wait_for(pid))
-		fail("%s failed", argv[2]);
+		fail("%s failed", argv[1]);
 	time = children_time() + kernel_threads_time() - before;
 
 	ring_read(&ring, &records);

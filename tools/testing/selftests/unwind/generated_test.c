@@ -178,6 +178,10 @@ TEST_F(generated, overwritten_by_several_threads)
 	for (int i = 0; i < THREADS; i++)
 		pthread_join(threads[i], NULL);
 	STOP(&self->r);
+	/* The copies of the code differ only in their place. */
+	for (unsigned int i = 0; i < self->r.nr_samples; i++)
+		self->r.samples[i].stack->ips[UP_TO_PLUGIN] %= CODE_SIZE;
+	noted->ips[UP_TO_PLUGIN - 1] %= CODE_SIZE;
 	EXPECT_TRUE(are_whole(&self->r, THREADS * PLACES * ROUNDS * WALKS));
 }
 
@@ -310,7 +314,7 @@ TEST_F(generated, rules_go_at_exec)
 TEST_F(generated, whole_under_a_cap_that_has_no_room_for_rules)
 {
 	ASSERT_TRUE(change_setting(SYSCTL_TABLES_KB, TABLE_BYTES / 1024));
-	WARM_UP(call_plugin, as_jit_code(small, CODE_SIZE));
+	compile_mapped_files();
 	START();
 	run_small();
 	STOP(&self->r);
