@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # runtimes.sh [bench]: build the programs of harness/runtimes in build/runtimes, with the inputs that
 # lib/subjects.sh names. With "bench", also prepare what only the benchmark runs.
-# For another architecture, it prepares only the JVMs and node.
+# For another architecture, it prepares only Debian's JVM and node.
 . "$(dirname "$0")/../lib/common.sh"
 . "$HARNESS/lib/debian.sh"
 
@@ -88,11 +88,11 @@ add_to_root() {
 
 new_java() {
 	if command -v micromamba; then
-		CONDA_OVERRIDE_GLIBC=2.36 micromamba create -y -q -r "$dir/mamba" -p "$dir/jdk" \
-			--platform "linux-$CONDA_ARCH" --override-channels -c conda-forge openjdk
+		micromamba create -y -q -r "$dir/mamba" -p "$dir/jdk" --override-channels \
+			-c conda-forge openjdk
 	else
 		"$HARNESS/build/deps.sh" unpack
-		EXTRACT_ARCH=$DEBIAN_ARCH extract "$dir/java" default-jdk-headless trixie
+		extract "$dir/java" default-jdk-headless trixie
 		mkdir -p jdk/lib && ln -sfn "$dir"/java/usr/lib/jvm/java-[0-9][0-9]-* jdk/lib/jvm
 	fi
 }
@@ -157,12 +157,12 @@ if [[ ! -e stamp || $(find "$source" "$HARNESS"/{build/runtimes.sh,judge} -newer
 	inputs
 	touch stamp
 fi
-[[ -x jdk/lib/jvm/bin/java ]] || step java "Fetching the newest OpenJDK" strictly new_java
 if [[ $ROOT ]]; then
 	[[ -e $ROOT/usr/bin/node ]] || step jits "Unpacking OpenJDK and node" strictly add_to_root
 	exit
 fi
 [[ -x new-python ]] || step python "Fetching a Python with perf trampolines" strictly new_python
+[[ -x jdk/lib/jvm/bin/java ]] || step java "Fetching the newest OpenJDK" strictly new_java
 [[ -x packed-perl ]] || step upx "Packing two programs with UPX" strictly pack
 [[ ${1:-} = bench ]] || exit 0
 

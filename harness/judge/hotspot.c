@@ -20,7 +20,7 @@
 struct code {
 	uint64_t	time, start;
 	int		size, frame_size;
-	bool		interpreter, unwinds;
+	bool		interpreter, unwinds, routine;
 	struct code	*older;
 };
 
@@ -41,6 +41,7 @@ void read_hotspot_account(const char *path)
 	while (fscanf(file, "%" SCNu64 " %" SCNx64 " %d %d %255[^\n]", &code.time, &code.start,
 		      &code.size, &code.frame_size, name) == 5) {
 		code.interpreter = !strcmp(name, "Interpreter");
+		code.routine = strstr(name, "StubRoutines");
 		code.unwinds = strstr(name, "unwind_exception");
 		for (uint64_t n = code.start / BUCKET; n <= (code.start + code.size) / BUCKET; n++) {
 			code.older = buckets[n % NR_BUCKETS];
@@ -168,7 +169,8 @@ static void from_generated_code(struct truth *best, const struct sample *s)
 	/* The interpreter pushes its own return address well before it leaves for the callee. */
 	if (found && code->interpreter)
 		found = !code_at(&s->copy, ip)->interpreter;
-	if ((!found || code->frame_size > 0) && hotspot_step(&s->copy, &regs))
+	/* Most routines have a record. That which calls Java has a stale return address below it. */
+	if ((!found || code->frame_size > 0 || code->routine) && hotspot_step(&s->copy, &regs))
 		try(best, s, regs);
 	/* The record may be all that there is of the frame. */
 	if (best->ending != COMPLETE && read_word(&s->copy, fp, &saved) &&

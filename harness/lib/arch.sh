@@ -14,8 +14,8 @@ kernel_arch() {
 HOST_ARCH=$(kernel_arch "$(uname -m)")
 ARCH=$(kernel_arch "${ARCH:-$HOST_ARCH}")
 case $ARCH in
-x86) DEBIAN_ARCH=amd64 TRIPLET=x86_64-linux-gnu IMAGE=bzImage CONDA_ARCH=64 ;;
-arm64) DEBIAN_ARCH=arm64 TRIPLET=aarch64-linux-gnu IMAGE=Image CONDA_ARCH=aarch64 ;;
+x86) DEBIAN_ARCH=amd64 TRIPLET=x86_64-linux-gnu IMAGE=bzImage ;;
+arm64) DEBIAN_ARCH=arm64 TRIPLET=aarch64-linux-gnu IMAGE=Image ;;
 esac
 
 BUILD=$SOURCES

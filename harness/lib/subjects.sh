@@ -7,8 +7,9 @@ programs=(python3 perl sqlite3 xz bash)
 suite_subjects=(go-leaf go-leaf-newest cgo cgo-newest node-builtins java-jni python-trampolines rust
 	c++-throw swapcontext vfork posix_spawn musl-static musl-dynamic openssl-aes-gcm openssl-p384
 	gmp-powmod gmp-factorial cjpeg zstd-d busybox-{awk,sort,gzip,sed,sha256sum} luajit-interpreter)
-jit_subjects=(javac-{17,newest} java-service-{17,newest} node-jit)
-generated_subjects=("${jit_subjects[@]}" java-sweeping grep-pcre luajit-traces
+# The arm64 root can have these too.
+jit_subjects=(javac-17 java-service-17 node-jit)
+generated_subjects=("${jit_subjects[@]}" {javac,java-service}-newest java-sweeping grep-pcre luajit-traces
 	kernel-{leaf,data,late}-{private,shared} kernel-registered-private copied-{perl,xz}
 	packed-{perl,sqlite3})
 bench_subjects=(openssl-aes-gcm openssl-rsa openssl-p384 openssl-chacha20 gnutls zstd-d xz

@@ -259,6 +259,9 @@
 #define UNWIND_DEMAND_ATOMIC_WORK	4096
 #define UNWIND_DEMAND_SLEEPING_WORK	(8 * UNWIND_DEMAND_WORK)
 
+/* The blocks that one walk may hash, to check the rules that are kept. */
+#define UNWIND_DEMAND_HASH_WORK		(4 * UNWIND_DEMAND_WORK)
+
 /* The ranges of code that one rule may come from, and the blocks that one may skip. */
 #define UNWIND_DEMAND_SPANS		4
 #define UNWIND_DEMAND_GAP		8
@@ -274,6 +277,9 @@
 /* The instructions of a prologue or an epilogue, and the bytes that push registers in one. */
 #define UNWIND_DEMAND_PROLOGUE		32
 #define UNWIND_DEMAND_PUSHES		48
+
+/* The largest frame that is taken to have a frame record without any evidence in its code. */
+#define UNWIND_DEMAND_STACK_REACH	4096
 
 /* The bytes of a program's entry point, up to the end of its call. */
 #define UNWIND_DEMAND_ENTRY		48

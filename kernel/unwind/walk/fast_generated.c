@@ -13,18 +13,18 @@
 #define BY_RECORD	(UNWIND_FRAME_RECORD | UNWIND_FRAME_GUESSED)
 
 /* Get the rule for the next frame, which has @flags. Returns the flags of its caller, or 0. */
-static __always_inline unsigned int next_rule(const struct fast_walk *f, struct unwind_cache *cache,
+static __always_inline unsigned int next_rule(const struct fast_walk *f, struct unwind_walk *w,
 					      const struct unwind_code *code, unsigned int flags,
 					      struct unwind_simple_rule *rule, bool *known)
 {
 	const struct unwind_user_abi *abi = unwind_derive_abi();
 	unsigned long key = unwind_key_of(&f->next, flags), seq;
-	const struct unwind_slot *slot = unwind_slot_find(cache->generated, key, &seq);
+	const struct unwind_slot *slot = unwind_slot_find(w->cache->generated, key, &seq);
 	const struct unwind_derived *derived = &slot->derived;
 	bool certain;
 
 	*known = false;
-	if (!slot || !unwind_code_is_unchanged(cache, code, derived, f->next.ip))
+	if (!slot || !unwind_code_is_unchanged(w, code, derived, f->next.ip))
 		return 0;
 	/* These reads race with a writer. The count is checked afterwards. */
 	certain = READ_ONCE(derived->certain);
@@ -66,7 +66,7 @@ static noinline unsigned int follow(struct unwind_walk *w)
 				has_only_record(&f, w, code, abi);
 			rule = unwind_simple_record(abi);
 		} else {
-			caller_flags = next_rule(&f, w->cache, code, next_flags, &rule, &known);
+			caller_flags = next_rule(&f, w, code, next_flags, &rule, &known);
 		}
 		if (!known)
 			break;
@@ -98,6 +98,7 @@ void unwind_generated_fast_path(struct unwind_walk *w)
 	if (w->nr == start)
 		return;
 
+	unwind_entry_use(&w->cache->generated->entry);
 	w->guess_nr = w->guess_nr ?: start;
 	if (first_derived && !w->reason) {
 		w->reason = UNWIND_REASON_HEURISTIC;

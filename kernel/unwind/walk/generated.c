@@ -17,6 +17,7 @@
  * @demand: what on_demand.c sees of it
  * @w: the walk
  * @absent: a page of code or a table was not there
+ * @busy: a mapping was being changed
  * @copied: the address of @copy, or 1
  * @copy: the code that was read last
  */
@@ -24,32 +25,52 @@ struct request {
 	struct unwind_demand	demand;
 	struct unwind_walk	*w;
 	bool			absent;
+	bool			busy;
 	unsigned long		copied;
 	u8			copy[128];
 };
 
-static bool is_readable_code(struct unwind_walk *w, unsigned long addr)
+/* Returns 0, -EAGAIN if its mapping is being changed, or -EFAULT. */
+static int find_readable_code(struct unwind_walk *w, unsigned long addr)
 {
 	struct unwind_mapping map __uninitialized;
 	const struct unwind_code *code;
 
 	guard(rcu)();
 	code = unwind_code_get(w, addr, &map);
-	return IS_ERR(code) ? code == ERR_PTR(-ENODATA) && map.readable : code->readable;
+	if (code == ERR_PTR(-EAGAIN))
+		return -EAGAIN;
+	return (IS_ERR(code) ? code == ERR_PTR(-ENODATA) && map.readable : code->readable) ? 0 : -EFAULT;
 }
 
-/* This reads no swap. A walk that may sleep gets the pages that NUMA balancing has hidden. */
+static bool copy_present(struct request *r, unsigned long addr)
+{
+	bool tags;
+	long err;
+
+	pagefault_disable();
+	tags = arch_unwind_user_ignore_tags();
+	err = copy_from_user_nofault(r->copy, (void __user *)addr, sizeof(r->copy));
+	arch_unwind_user_restore_tags(tags);
+	pagefault_enable();
+	return !err;
+}
+
+/* This reads no swap. A walk that may wait gets the pages that NUMA balancing has hidden. */
 static noinline bool copy_code(struct request *r, unsigned long addr)
 {
 	bool remote = unwind_walk_is_remote(r->w);
+	int err = find_readable_code(r->w, addr);
 	struct page *page = NULL;
 
-	if (!is_readable_code(r->w, addr))
+	r->busy |= err == -EAGAIN;
+	if (err)
 		return false;
-	if (!remote && !copy_from_user_nofault(r->copy, (void __user *)addr, sizeof(r->copy)))
+	if (!remote && copy_present(r, addr))
 		return true;
 	if (r->w->context != UNWIND_ATOMIC)
-		page = page_peek(r->w->mm, addr, remote ? 0 : PAGE_PEEK_MAP);
+		page = page_peek(r->w->mm, addr,
+				 !remote && unwind_may_wait(r->w->deadline) ? PAGE_PEEK_MAP : 0);
 	r->absent |= !page;
 	if (!page)
 		return false;
@@ -112,13 +133,20 @@ static bool recall(struct unwind_walk *w, unsigned long key, struct unwind_deriv
 	*derived = data_race(slot->derived);
 	if (!unwind_slot_is_intact(slot, seq))
 		return false;
-	/* This puts the mappings in the cache. The walk has looked up that of the first span. */
-	for (unsigned int i = 1; i < UNWIND_DEMAND_SPANS && derived->blocks[i]; i++)
-		is_readable_code(w, unwind_span_start(ip, derived->first[i]));
+	/* This puts the mappings in the cache. */
+	for (unsigned int i = 0; i < UNWIND_DEMAND_SPANS && derived->blocks[i]; i++) {
+		unsigned long start = unwind_span_start(ip, derived->first[i]);
+
+		find_readable_code(w, start);
+		find_readable_code(w, start + derived->blocks[i] * UNWIND_BLOCK - 1);
+	}
 
 	pagefault_disable();
 	if (w->cache->nr_codes && user_read_access_begin((void __user *)ip, 1)) {
-		unchanged = unwind_code_is_unchanged(w->cache, w->cache->codes, derived, ip);
+		bool tags = arch_unwind_user_ignore_tags();
+
+		unchanged = unwind_code_is_unchanged(w, w->cache->codes, derived, ip);
+		arch_unwind_user_restore_tags(tags);
 		user_read_access_end();
 	}
 	pagefault_enable();
@@ -136,11 +164,22 @@ static bool keep(struct unwind_walk *w, unsigned long key, const struct unwind_d
 	return table;
 }
 
-/* Returns false if the walk has used up its budget, or if the code is absent. */
-static noinline bool derive(struct unwind_walk *w, unsigned long key, struct unwind_derived *derived)
+static int work_left(const struct unwind_walk *w)
+{
+	return (w->context == UNWIND_ATOMIC ? UNWIND_DEMAND_ATOMIC_WORK :
+					      UNWIND_DEMAND_SLEEPING_WORK) - w->derive_work;
+}
+
+/*
+ * Returns false if the walk has used up its budget, or if the code is absent. For an address that
+ * is not yet @checked to be that of a frame, only the rule of a record is kept: the fast path takes
+ * any caller that has a rule.
+ */
+static noinline bool derive(struct unwind_walk *w, unsigned long key, bool checked,
+			    struct unwind_derived *derived)
 {
 	bool atomic = w->context == UNWIND_ATOMIC, first = !w->derive_work, final;
-	int left = (atomic ? UNWIND_DEMAND_ATOMIC_WORK : UNWIND_DEMAND_SLEEPING_WORK) - w->derive_work;
+	int left = work_left(w);
 	struct request r = {
 		.demand.read = read_block,
 		.demand.table = table_rule,
@@ -158,7 +197,9 @@ static noinline bool derive(struct unwind_walk *w, unsigned long key, struct unw
 	if (r.demand.left <= 0 && left < UNWIND_DEMAND_WORK)
 		return false;
 	if (!derived->blocks[0])
-		return !r.absent;
+		return !r.absent && !r.busy;
+	if ((r.busy && !derived->certain) || (!checked && derived->kind != UNWIND_DERIVED_RECORD))
+		return true;
 
 	/* A walk that may sleep may find a better rule. */
 	final = !atomic || !r.absent || derived->certain || unwind_rule_is_record(&derived->rule);
@@ -173,19 +214,15 @@ static noinline bool derive(struct unwind_walk *w, unsigned long key, struct unw
 	return true;
 }
 
-static bool get_rule(struct unwind_walk *w, unsigned long key, struct unwind_derived *derived)
-{
-	return recall(w, key, derived) || derive(w, key, derived);
-}
-
 /* An interpreter may push a return address that follows no call. It has a frame record. */
 static bool is_interpreted(struct unwind_walk *w, const struct unwind_frame *frame)
 {
+	unsigned long key = unwind_key_of(frame, frame->flags);
 	struct unwind_derived derived;
 
 	return frame->answer == UNWIND_NO_TABLE && unwind_is_near(frame->fp, frame->sp) &&
-	       get_rule(w, unwind_key_of(frame, frame->flags), &derived) &&
-	       unwind_rule_is_record(&derived.rule);
+	       (recall(w, key, &derived) || derive(w, key, false, &derived)) &&
+	       derived.kind == UNWIND_DERIVED_RECORD;
 }
 
 static enum unwind_user_end try_rule(struct unwind_walk *w, const struct unwind_rule *rule,
@@ -278,6 +315,28 @@ static enum unwind_user_end by_derived(struct unwind_walk *w, const struct unwin
 	return unwind_take_guess(w, caller, derived->certain);
 }
 
+/* Is there a return address into the frame's own mapping between sp and fp? It may be stale. */
+static bool record_may_skip_callers(struct unwind_walk *w)
+{
+	const struct unwind_frame *frame = &w->frame;
+	struct unwind_frame caller = {};
+	struct vma_peek vma;
+
+	if (!unwind_is_near(frame->fp, frame->sp) || unwind_memory_at(w, frame->ip, &vma))
+		return false;
+	for (unsigned long at = frame->sp; at < frame->fp; at += sizeof(long)) {
+		if (at - frame->sp == UNWIND_DEMAND_STACK_REACH || work_left(w) <= 0 ||
+		    unwind_stack_read(w, at, &caller.ip) != UNWIND_CONTINUE)
+			return true;
+		w->derive_work++;
+		caller.ip = arch_unwind_user_strip(caller.ip);
+		if (caller.ip - vma.start < vma.end - vma.start &&
+		    unwind_is_return_address(w, &caller) > 0)
+			return true;
+	}
+	return false;
+}
+
 /* The frame pointer is no way on: it would skip the callers that have no frame record. */
 static enum unwind_user_end give_up(struct unwind_walk *w)
 {
@@ -294,7 +353,7 @@ static enum unwind_user_end give_up(struct unwind_walk *w)
  * @caller: where to put the caller, with its rule
  *
  * If the rule of a quick search leads to no caller, a thorough search is next. The frame
- * pointer is last.
+ * pointer is last, unless it may belong to a frame further out.
  *
  * Context: That of @w.
  * Return: UNWIND_CONTINUE, or why there is no caller.
@@ -307,7 +366,7 @@ enum unwind_user_end unwind_generated_caller(struct unwind_walk *w, struct unwin
 	bool refuted = false;
 
 	for (;; key &= ~UNWIND_KEY_QUICK) {
-		if (!get_rule(w, key, &derived))
+		if (!recall(w, key, &derived) && !derive(w, key, true, &derived))
 			return give_up(w);
 		end = derived.rule.flags ? by_derived(w, &derived, caller) : UNWIND_END_BAD_FRAME;
 		if (end == UNWIND_CONTINUE || end == UNWIND_END_OUTERMOST)
@@ -321,5 +380,7 @@ enum unwind_user_end unwind_generated_caller(struct unwind_walk *w, struct unwin
 		if (!(key & UNWIND_KEY_QUICK))
 			break;
 	}
+	if (record_may_skip_callers(w))
+		return UNWIND_END_BAD_FRAME;
 	return by_record(w, caller, false, refuted);
 }

@@ -4,6 +4,7 @@
 #define _UNWIND_WALK_GENERATED_H
 
 #include <linux/uaccess.h>
+#include <asm/unwind_walk.h>
 
 #include "../store/generated.h"
 #include "code.h"
@@ -30,38 +31,46 @@ static __always_inline unsigned long unwind_span_start(unsigned long ip, s32 fir
 
 /**
  * unwind_code_is_unchanged - is the code still what a rule was derived from?
- * @cache: the thread's cache, which must have the mappings of that code
+ * @w: the walk, whose cache must have the mappings of that code
  * @code: one of its mappings, which is tried first
  * @derived: the rule. Another thread may be writing it.
  * @ip: the address that it is for
  *
  * Context: Inside a user access window, with page faults disabled.
- * Return: false also if a page is absent.
+ * Return: false also if a page is absent, or if the walk has hashed all that it may.
  */
-static __always_inline bool unwind_code_is_unchanged(const struct unwind_cache *cache,
+static __always_inline bool unwind_code_is_unchanged(struct unwind_walk *w,
 						     const struct unwind_code *code,
 						     const struct unwind_derived *derived,
 						     unsigned long ip)
 {
 	u64 hash = READ_ONCE(derived->hash), low, high;
 
+	arch_unwind_user_resume_access();
 	for (unsigned int i = 0; i < UNWIND_DEMAND_SPANS; i++) {
-		unsigned long size = READ_ONCE(derived->blocks[i]) * UNWIND_BLOCK, at, end;
+		unsigned long blocks = READ_ONCE(derived->blocks[i]), at, end, stop;
 
-		if (!size)
+		if (!blocks)
 			break;
-		at = unwind_span_start(ip, READ_ONCE(derived->first[i]));
-		end = at + size;
-		if (unlikely(at - code->start >= code->size))
-			code = unwind_code_find(cache, at);
-		if (unlikely(!code || !code->readable || end - code->start > code->size))
+		if (unlikely(w->hash_work > UNWIND_DEMAND_HASH_WORK))
 			return false;
+		w->hash_work += blocks;
+		at = unwind_span_start(ip, READ_ONCE(derived->first[i]));
+		end = at + blocks * UNWIND_BLOCK;
 		do {
-			unsafe_get_user(low, (u64 __user *)at, absent);
-			unsafe_get_user(high, (u64 __user *)at + 1, absent);
-			hash -= unwind_block_hash(at, low, high);
-			at += UNWIND_BLOCK;
-		} while (at != end);
+			if (unlikely(at - code->start >= code->size))
+				code = unwind_code_find(w->cache, at);
+			if (unlikely(!code || !code->readable))
+				return false;
+			stop = min(end, code->start + code->size);
+			at = array_index_nospec(at, stop);
+			do {
+				unsafe_get_user(low, (u64 __user *)at, absent);
+				unsafe_get_user(high, (u64 __user *)at + 1, absent);
+				hash -= unwind_block_hash(at, low, high);
+				at += UNWIND_BLOCK;
+			} while (at < stop);
+		} while (unlikely(at < end));
 	}
 	return !hash;
 absent:

@@ -21,7 +21,7 @@ static __always_inline bool unwind_derives_on_demand(const struct unwind_walk *w
 enum unwind_user_end unwind_generated_caller(struct unwind_walk *w, struct unwind_frame *caller);
 void unwind_generated_fast_path(struct unwind_walk *w);
 
-#ifdef CONFIG_UNWIND_USER_HEURISTICS
+#ifdef CONFIG_UNWIND_USER_DERIVED_TABLES
 bool unwind_call_vouches(struct unwind_walk *w, const struct unwind_frame *caller);
 #else
 static inline bool unwind_call_vouches(struct unwind_walk *w, const struct unwind_frame *caller)

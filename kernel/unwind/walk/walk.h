@@ -72,6 +72,7 @@ enum unwind_context {
  *	The stack is cut there if the walk fails.
  * @sp_drops: the number of callers whose sp was not above their callee's
  * @derive_work: the work that has gone into rules for generated code
+ * @hash_work: the blocks of such code that it has hashed, to check rules that are kept
  * @reason: UNWIND_REASON_NOT_COMPILED from the first miss on; or else
  *	UNWIND_REASON_HEURISTIC from the first guess that a user may care about
  * @reason_nr: the value of @nr when @reason was set
@@ -103,6 +104,7 @@ struct unwind_walk {
 	unsigned int			doubt_nr;
 	unsigned int			sp_drops;
 	int				derive_work;
+	unsigned int			hash_work;
 	enum unwind_user_reason		reason;
 	unsigned int			reason_nr;
 	enum unwind_answer		doubt_answer;
@@ -241,6 +243,7 @@ static __always_inline void unwind_walk_start(struct unwind_walk *w, struct task
 	w->doubt_nr = 0;
 	w->sp_drops = 0;
 	w->derive_work = 0;
+	w->hash_work = 0;
 	w->reason = UNWIND_REASON_NONE;
 	w->loader = NULL;
 	w->missed = 0;

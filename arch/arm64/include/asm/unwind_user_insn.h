@@ -52,6 +52,8 @@ static inline void a64_unwind_load_store(u32 insn, struct unwind_op *ops)
 		load = insn & BIT(22);
 		whole = size == 2;
 		offset = a64_unwind_signed(insn, 15, 7) * (4 << (insn & BIT(26) ? size : size / 2));
+		/* stgp also stores a tag. */
+		offset *= size == 1 && !(insn & (BIT(22) | BIT(26))) ? 4 : 1;
 		post = (insn >> 23 & 3) == 1;
 		pre = (insn >> 23 & 3) == 3;
 	} else {
@@ -71,10 +73,33 @@ static inline void a64_unwind_load_store(u32 insn, struct unwind_op *ops)
 		*ops++ = (struct unwind_op) { UNWIND_OP_MOVE, base, base, offset };
 		offset = pre ? 0 : -offset;
 	}
-	/* A load into the base comes last. So does a store of fp, which a frame record follows. */
+	/* The first register comes last. If it is fp, it may be the base, or begin a frame record. */
 	if (pair)
 		*ops++ = a64_unwind_transfer(insn, a64_unwind_reg(insn, 10), offset + 8, load, whole);
 	*ops = a64_unwind_transfer(insn, a64_unwind_reg(insn, 0), offset, load, whole);
+}
+
+/* ld1, st1 and their like, which add to their base afterwards */
+static inline struct unwind_op a64_unwind_vectors(u32 insn)
+{
+	static const u8 registers[16] = { 4, 0, 4, 0, 3, 0, 3, 1, 2, 0, 2 };
+	u8 base = a64_unwind_reg(insn, 5);
+
+	if (insn & BIT(24) || a64_unwind_reg(insn, 16) != 31)
+		return (struct unwind_op) { UNWIND_OP_CLOBBER, base, base };
+	return (struct unwind_op) {
+		UNWIND_OP_MOVE, base, base, registers[insn >> 12 & 15] * (insn & BIT(30) ? 16 : 8)
+	};
+}
+
+/* Is register 31 sp as the destination, in an instruction that is not decoded further? */
+static inline bool a64_unwind_may_write_sp(u32 insn)
+{
+	return aarch64_insn_is_add_imm(insn) || aarch64_insn_is_sub_imm(insn) ||
+	       aarch64_insn_is_orr_imm(insn) || aarch64_insn_is_eor_imm(insn) ||
+	       (insn & 0x3fe00000) == 0x0b200000 ||	/* add or sub, with an extended register */
+	       (insn & 0xffa0f000) == 0x04205000 ||	/* addvl */
+	       (insn & 0xffe0fc00) == 0x9ac01000;	/* irg */
 }
 
 static inline struct unwind_op a64_unwind_compute(u32 insn)
@@ -93,8 +118,10 @@ static inline struct unwind_op a64_unwind_compute(u32 insn)
 		return (struct unwind_op) { UNWIND_OP_MOVE, dst, src };
 	if (aarch64_insn_is_and_imm(insn))
 		return (struct unwind_op) { UNWIND_OP_ALIGN, dst, dst };
-	/* add and sub with an extended register, and SVE's addvl, can write sp too. */
-	if ((insn & 0x3fe00000) == 0x0b200000 || (insn & 0xffa0f000) == 0x04205000)
+	/* stg and its like may change their base. */
+	if ((insn & 0xff200400) == 0xd9200400)
+		dst = a64_unwind_reg(insn, 5);
+	if ((insn & 0xff200400) == 0xd9200400 || a64_unwind_may_write_sp(insn))
 		return (struct unwind_op) { UNWIND_OP_CLOBBER, dst, dst };
 	if ((aarch64_insn_is_movz(insn) && !(insn >> 5 & 0xffff)) ||
 	    (aarch64_insn_is_mov_reg(insn) && src == AARCH64_INSN_REG_ZR))
@@ -160,6 +187,8 @@ static inline void arch_unwind_user_decode(const u8 *code, unsigned int size,
 		a64_unwind_branch(insn, to);
 	else if ((insn & 0x2a000000) == 0x28000000)
 		a64_unwind_load_store(insn, to->ops);
+	else if ((insn & 0xbe800000) == 0x0c800000)
+		to->ops[0] = a64_unwind_vectors(insn);
 	else
 		to->ops[0] = a64_unwind_compute(insn);
 }

@@ -6,8 +6,9 @@
  * return. The operations on the way are then undone, last to first. Unlike search.c, this
  * does not assume the ABI: a runtime may call with any alignment, and move its return address.
  *
- * Every block of code is hashed before or as it is decoded. So the result is valid for as
- * long as the hash of its spans is unchanged, even if the code was being written meanwhile.
+ * Every block of code is hashed when it is first read. So the result is valid while the hash
+ * of its spans is unchanged. That misses only a change which is made during the search, to a
+ * block that it then reads again, and which is later undone.
  */
 #include <linux/bitops.h>
 #include <linux/minmax.h>
@@ -34,7 +35,8 @@ struct value {
 	s64	addend;
 };
 
-enum { CFA, RA, FP, NR_VALUES };
+/* Code that moves its return address may have its caller's sp in a register, as %SAVED_SP. */
+enum { CFA, RA, FP, SAVED_SP, NR_VALUES };
 
 /**
  * struct path - how far one path has come
@@ -56,6 +58,7 @@ struct path {
  * @result: the best rule so far
  * @evidence: what that rests on
  * @in_stub: the instructions for which the code may still be a stub that calls without a frame
+ * @saved_sp: the register that is pushed right after the record which is being set up
  * @has_locals: the code addresses memory above sp
  * @dispatches: it has an indirect jump
  * @window_at: the address of @window
@@ -73,6 +76,7 @@ struct search {
 	struct unwind_derived	*result;
 	enum evidence		evidence;
 	int			in_stub;
+	u8			saved_sp;
 	bool			has_locals;
 	bool			dispatches;
 	u64			window_at;
@@ -180,7 +184,7 @@ static u8 reg_of(const struct value *v)
 /* Express the slots that have the same base as the CFA by their distance from that. */
 static void rebase(struct value *v)
 {
-	for (unsigned int i = RA; i < NR_VALUES && !(v[CFA].base & UNWIND_LOAD); i++) {
+	for (unsigned int i = RA; i <= FP && !(v[CFA].base & UNWIND_LOAD); i++) {
 		if (v[i].base == (v[CFA].base | UNWIND_LOAD)) {
 			v[i].base = UNWIND_BASE_CFA | UNWIND_LOAD;
 			v[i].offset -= v[CFA].offset;
@@ -251,7 +255,9 @@ static void conclude(struct search *s, const struct path *p, struct value *v, en
 		return;
 	/* The caller's sp is then only a guess, unless a return restores it. */
 	moved &= !returns || v[CFA].base == UNWIND_BASE_NONE;
-	if (moved)
+	if (moved && v[SAVED_SP].base < abi->nr_regs)
+		v[CFA] = v[SAVED_SP];
+	else if (moved)
 		v[CFA] = v[RA].base & UNWIND_LOAD ?
 			 (struct value) { reg_of(v + RA), v[RA].offset + abi->call_size } :
 			 (struct value) { abi->sp };
@@ -279,7 +285,7 @@ static void conclude(struct search *s, const struct path *p, struct value *v, en
 static void conclude_frame(struct search *s, const struct path *p, u8 base, int size, int ra, int fp,
 			   enum evidence by)
 {
-	struct value v[NR_VALUES] = { { base, size }, { abi->link }, { abi->fp } };
+	struct value v[NR_VALUES] = { { base, size }, { abi->link }, { abi->fp }, { s->saved_sp } };
 
 	if (ra)
 		v[RA] = (struct value) { base | UNWIND_LOAD, size + ra };
@@ -299,6 +305,16 @@ static void conclude_record(struct search *s, const struct path *p)
 		       -abi->record_cfa, BY_FRAME);
 }
 
+static void conclude_new_record(struct search *s, const struct path *p)
+{
+	struct unwind_insn next;
+
+	if (decode(s, p->address, &next) && next.ops[1].kind == UNWIND_OP_STORE)
+		s->saved_sp = next.ops[1].src;
+	conclude_record(s, p);
+	s->saved_sp = UNWIND_BASE_NONE;
+}
+
 /* Has the current path saved fp at this distance from sp, and not moved sp since? */
 static bool has_saved_fp(const struct search *s, const struct path *p, s32 offset)
 {
@@ -316,6 +332,23 @@ static bool has_moved_sp(const struct search *s, const struct path *p)
 			return true;
 	}
 	return false;
+}
+
+/* If @reg was set from sp on this path, then all that has happened since is taken to be undone. */
+static void restore_sp(struct search *s, struct path *p, u8 reg)
+{
+	for (unsigned int i = p->nr_ops; i-- && reg != abi->sp && reg != abi->fp;) {
+		const struct unwind_op *op = &s->log[i].op;
+
+		if (op->kind != UNWIND_OP_MOVE || op->dst != reg || op->src != abi->sp)
+			continue;
+		/* The log is about to be overwritten from there on. */
+		while (s->nr_pending && s->pending[s->nr_pending - 1].nr_ops > i + 1)
+			s->nr_pending--;
+		p->nr_ops = i + 1;
+		p->changed = CHANGED_BY_CALL & ~BIT(reg);
+		return;
+	}
 }
 
 /* Returns false if the log is full. */
@@ -348,13 +381,15 @@ static bool note(struct search *s, struct path *p, const struct unwind_op *op)
 		return true;
 	}
 
+	if (op->kind == UNWIND_OP_MOVE && data == abi->sp)
+		restore_sp(s, p, base);
 	if (p->nr_ops == UNWIND_DEMAND_OPS)
 		return false;
 	s->log[p->nr_ops].op = *op;
 	s->log[p->nr_ops++].changed = p->changed;
 	p->changed = 0;
 	if (sets_record)
-		conclude_record(s, p);
+		conclude_new_record(s, p);
 	return true;
 }
 
@@ -375,11 +410,13 @@ static bool ends_in_epilogue(const struct search *s, const struct path *p)
 /* Returns false if @p ends at the jump or branch at @from. */
 static bool jump(struct search *s, struct path *p, u64 from, const struct unwind_insn *insn)
 {
+	struct value returned[] = { { abi->sp }, { insn->reg }, { abi->fp }, { UNWIND_BASE_NONE } };
 	u16 *seen = &s->seen[(u32)from * 0x61c88647U >> 26];
 	struct unwind_rule rule;
 	bool popped;
 
-	if (*seen == (u16)(from | BIT(15)))
+	/* At an indirect jump, one path may find a rule where another has not. */
+	if (insn->direct && *seen == (u16)(from | BIT(15)))
 		return false;
 	*seen = from | BIT(15);
 
@@ -403,9 +440,8 @@ static bool jump(struct search *s, struct path *p, u64 from, const struct unwind
 			       BY_FRAME);
 	/* The first guess is that this is a return, and the second that it is a tail call. */
 	popped = abi->call_size && p->nr_ops && s->log[p->nr_ops - 1].op.offset < 0;
-	if (insn->by_reg && s->d->quick && abi->call_size && has_moved_sp(s, p))
-		conclude(s, p, (struct value [NR_VALUES]) { { abi->sp }, { insn->reg }, { abi->fp } },
-			 BY_INDIRECT_JUMP);
+	if (insn->by_reg && s->d->quick && abi->call_size)
+		conclude(s, p, returned, BY_INDIRECT_JUMP);
 	conclude_empty(s, p, popped || s->d->quick || ends_in_epilogue(s, p) ? BY_INDIRECT_JUMP :
 									      BY_DISPATCH);
 	s->dispatches = true;
@@ -611,6 +647,7 @@ void unwind_derive_on_demand(struct unwind_demand *d, struct unwind_derived *res
 	memset(&s, 0, offsetof(struct search, pending));
 	s.d = d;
 	s.result = result;
+	s.saved_sp = UNWIND_BASE_NONE;
 	s.in_stub = UNWIND_STUB_INSNS + 1;
 
 	if (is_outermost(&s)) {

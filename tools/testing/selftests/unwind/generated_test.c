@@ -234,7 +234,7 @@ TEST_F(generated, stack_of_its_own_ends_there)
 	struct walk walk = WALK(call_on_own_stack, as_jit_code(own_stack, CODE_SIZE));
 
 	EXPECT_TRUE(ends_after(walk.stack, UP_TO_PLUGIN));
-	EXPECT_STREQ("no_table", walk.reason);
+	EXPECT_STREQ("no_frame_pointer", walk.reason);
 }
 
 /* The call returns to random bytes. The frames before those must not suffer. */
