@@ -9,8 +9,8 @@
 is_whole() {
 	local conditions=("100 * whole >= $least_whole * stacks" '1000 * false <= stacks')
 
-	# The JVM has an account of nearly all of its frames.
-	[[ $1 != java* ]] || conditions+=('100 * exact >= 95 * stacks')
+	# The JVM has an account of its frames, but a stack copy ends at a page that was never used.
+	[[ $1 != java* ]] || conditions+=('100 * exact >= 85 * stacks')
 	expect "$2" "$OUT/$1" 'stacks >= 500' "${conditions[@]}"
 }
 

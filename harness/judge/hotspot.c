@@ -153,11 +153,14 @@ static void from_generated_code(struct truth *best, const struct sample *s)
 	best->sp = sp;
 	best->ending = NO_RULE;
 	for (int reg = 0; reg < DWARF_IP; reg++) {
-		if (regs.value[reg] != best->ips[0] && (code->frame_size <= 0 || !CALL_PUSHES))
+		if (regs.value[reg] != best->ips[0] && (CALL_PUSHES ? code->frame_size <= 0 : reg == 30))
 			try_return(best, s, regs.value[reg], sp, fp);
 	}
 	if (code->frame_size <= 0 && fp - sp < end - sp)
 		end = fp;
+	/* With a link register, the interpreter never pushes it alone, and has unused slots. */
+	if (code->interpreter && !CALL_PUSHES)
+		end = sp;
 	for (uint64_t slot = sp; slot < end && read_word(&s->copy, slot, &ip); slot += 8) {
 		found = try_return(best, s, ip, slot + 8, fp);
 		if (read_word(&s->copy, slot - 8, &saved))

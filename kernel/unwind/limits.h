@@ -274,9 +274,10 @@
 #define UNWIND_DEMAND_QUICK		192
 #define UNWIND_DEMAND_THOROUGH		2048
 
-/* The instructions of a prologue or an epilogue, and the bytes that push registers in one. */
+/* The instructions of a prologue, and the bytes that push registers or restore all of them. */
 #define UNWIND_DEMAND_PROLOGUE		32
 #define UNWIND_DEMAND_PUSHES		48
+#define UNWIND_DEMAND_RESTORES		128
 
 /* The largest frame that is taken to have a frame record without any evidence in its code. */
 #define UNWIND_DEMAND_STACK_REACH	4096

@@ -3,7 +3,7 @@
 #ifndef _UNWIND_STORE_GENERATED_H
 #define _UNWIND_STORE_GENERATED_H
 
-#include "../compile/derive/on_demand.h"
+#include "../compile/on_demand/on_demand.h"
 #include "table.h"
 
 /**

@@ -14,7 +14,7 @@
 
 /**
  * struct request - a rule that is being derived for a walk
- * @demand: what on_demand.c sees of it
+ * @demand: what the search sees of it
  * @w: the walk
  * @absent: a page of code or a table was not there
  * @busy: a mapping was being changed
@@ -270,7 +270,7 @@ static bool link_may_be_stale(struct unwind_walk *w, const struct unwind_derived
 	const struct unwind_user_abi *abi = unwind_derive_abi();
 	unsigned long recorded;
 
-	if (abi->call_size || derived->kind != UNWIND_DERIVED_AT_JUMP ||
+	if (abi->call_size || derived->kind != UNWIND_DERIVED_AT_DISPATCH ||
 	    !unwind_is_near(w->frame.fp, w->frame.sp))
 		return false;
 	return (unwind_stack_read(w, w->frame.fp + abi->record_ra, &recorded) == UNWIND_CONTINUE &&

@@ -49,7 +49,7 @@ TEMPLATE(far_small, FAR(SMALL));
 TEMPLATE(far_large, FAR(LARGE));
 #define FAR_EPILOGUE	512
 
-TEMPLATE(never_left, NOTE_RETURN ENTER(LARGE) CALL "never_left_end:");
+TEMPLATE(never_left, NOTE_RETURN ENTER(LARGE) CALL LABEL(never_left_end));
 extern const char never_left_end[];
 TEMPLATE(own_stack, ON_OWN_STACK);
 

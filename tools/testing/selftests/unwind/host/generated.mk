@@ -7,7 +7,7 @@
 
 all: $(OUTPUT)/on_demand $(OUTPUT)/fuzz_generated
 
-ON_DEMAND := $(addprefix $(UNWIND)/compile/derive/,effect.c on_demand.c)
+ON_DEMAND := $(UNWIND)/compile/derive/effect.c $(wildcard $(UNWIND)/compile/on_demand/*.[ch])
 
 $(OUTPUT)/on_demand: on_demand.c $(ON_DEMAND) $(DEPENDENCIES)
 	$(CC) $(CFLAGS) $(filter %.c %.o,$^) -o $@

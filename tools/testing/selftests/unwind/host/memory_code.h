@@ -3,7 +3,7 @@
 #ifndef MEMORY_CODE_H
 #define MEMORY_CODE_H
 
-#include "compile/derive/on_demand.h"
+#include "compile/on_demand/on_demand.h"
 
 #define CODE_BASE	0x10000
 

@@ -3,7 +3,7 @@
 #ifndef _UNWIND_ON_DEMAND_H
 #define _UNWIND_ON_DEMAND_H
 
-#include "effect.h"
+#include "../derive/effect.h"
 
 /* Code is read and hashed in aligned blocks of this size. */
 #define UNWIND_BLOCK	16UL
@@ -12,7 +12,7 @@ enum unwind_derived_kind {
 	UNWIND_DERIVED_OTHER,
 	UNWIND_DERIVED_RECORD,	/* the rule of a frame record */
 	UNWIND_DERIVED_SIMPLE,	/* another that unwind_rule_is_simple() */
-	UNWIND_DERIVED_AT_JUMP,	/* another, which takes an indirect jump to leave the frame */
+	UNWIND_DERIVED_AT_DISPATCH, /* another, which takes a jump through a table for a tail call */
 };
 
 /**
