@@ -13,7 +13,7 @@ $edits"
 
 if [[ ! -f $TREE.stamp ]]; then
 	rm -rf "$TREE" "$SOURCES/applied"
-	step tree "Copying the base to build/linux" cp -a --reflink=auto "$BASE" "$TREE"
+	step tree "Copying the base to build${TREE#"$OUTPUT"}" cp -a --reflink=auto "$BASE" "$TREE"
 fi
 
 mkdir -p "$SOURCES/applied"

@@ -26,7 +26,7 @@ struct code {
 
 static struct code **buckets;
 
-/* The JVM reports code some time after it may have run, so the next occupant may be the right one. */
+/* The JVM reports code some time after it may have run, so the next occupant may be right. */
 static bool prefer_later;
 
 void read_hotspot_account(const char *path)
@@ -34,6 +34,7 @@ void read_hotspot_account(const char *path)
 	FILE *file = fopen(path, "r");
 	struct code code;
 	char name[256];
+	uint64_t last;
 
 	if (!file)
 		err(2, "%s", path);
@@ -43,7 +44,8 @@ void read_hotspot_account(const char *path)
 		code.interpreter = !strcmp(name, "Interpreter");
 		code.routine = strstr(name, "StubRoutines");
 		code.unwinds = strstr(name, "unwind_exception");
-		for (uint64_t n = code.start / BUCKET; n <= (code.start + code.size) / BUCKET; n++) {
+		last = (code.start + code.size) / BUCKET;
+		for (uint64_t n = code.start / BUCKET; n <= last; n++) {
 			code.older = buckets[n % NR_BUCKETS];
 			buckets[n % NR_BUCKETS] = memcpy(zalloc(sizeof(code)), &code, sizeof(code));
 		}
@@ -153,7 +155,8 @@ static void from_generated_code(struct truth *best, const struct sample *s)
 	best->sp = sp;
 	best->ending = NO_RULE;
 	for (int reg = 0; reg < DWARF_IP; reg++) {
-		if (regs.value[reg] != best->ips[0] && (CALL_PUSHES ? code->frame_size <= 0 : reg == 30))
+		if (regs.value[reg] != best->ips[0] &&
+		    (CALL_PUSHES ? code->frame_size <= 0 : reg == 30))
 			try_return(best, s, regs.value[reg], sp, fp);
 	}
 	if (code->frame_size <= 0 && fp - sp < end - sp)
@@ -172,7 +175,7 @@ static void from_generated_code(struct truth *best, const struct sample *s)
 	/* The interpreter pushes its own return address well before it leaves for the callee. */
 	if (found && code->interpreter)
 		found = !code_at(&s->copy, ip)->interpreter;
-	/* Most routines have a record. That which calls Java has a stale return address below it. */
+	/* Most routines have a record. One has a stale return address below it. */
 	if ((!found || code->frame_size > 0 || code->routine) && hotspot_step(&s->copy, &regs))
 		try(best, s, regs);
 	/* The record may be all that there is of the frame. */

@@ -61,7 +61,8 @@ static uintptr_t blob_at(uintptr_t address)
 
 		if (address < start || address >= AT(uintptr_t, heap + memory + high))
 			continue;
-		for (segment = (address - start) >> shift; hops[segment]; segment -= hops[segment]) {
+		segment = (address - start) >> shift;
+		for (; hops[segment]; segment -= hops[segment]) {
 			if (hops[segment] == 0xff)
 				return 0;
 		}
@@ -77,8 +78,9 @@ static void describe(const void *code, jint size)
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	if (blob)
-		fprintf(account, "%llu %p %d %d %s\n", now.tv_sec * 1000000000ULL + now.tv_nsec, code,
-			size, 8 * AT(int16_t, blob + frame_size), AT(char *, blob + blob_name));
+		fprintf(account, "%llu %p %d %d %s\n", now.tv_sec * 1000000000ULL + now.tv_nsec,
+			code, size, 8 * AT(int16_t, blob + frame_size),
+			AT(char *, blob + blob_name));
 }
 
 static void compiled(jvmtiEnv *jvmti, jmethodID method, jint size, const void *code, jint map_size,
@@ -106,7 +108,8 @@ JNIEXPORT jint Agent_OnLoad(JavaVM *vm, char *path, void *reserved)
 	};
 	jvmtiCapabilities wanted = { .can_generate_compiled_method_load_events = 1 };
 	jvmtiEventCallbacks callbacks = {
-		.VMInit = started, .DynamicCodeGenerated = generated, .CompiledMethodLoad = compiled,
+		.VMInit = started, .DynamicCodeGenerated = generated,
+		.CompiledMethodLoad = compiled,
 	};
 	jvmtiEnv *jvmti;
 	int failed;

@@ -15,7 +15,7 @@ static const char usage[] =
 	"  -l LIMIT  judge the stacks on standard input, which have this depth limit\n"
 	"  -m FILE   the perf map that names generated code\n"
 	"  -n FILE   write each stack there, with its verdict and the names of its frames\n"
-	"  -o FILE   the original of a program that has unpacked or copied its text\n"
+	"  -o FILE   the original of a packed program, which is judged once it is unpacked\n"
 	"  -r DIR    the root directory of the recorded processes\n";
 
 static const char *hotspot_account;
@@ -32,10 +32,21 @@ static bool has_generated_frame(const struct sample *s, struct frames frames)
 	return false;
 }
 
+static bool has_unpacked(const struct sample *s)
+{
+	for (struct mapping *m = s->copy.mappings; m; m = m->older) {
+		if (place_of(m, m->start).file == original)
+			return true;
+	}
+	return false;
+}
+
 static void judge_sample(const struct sample *s)
 {
 	static struct truth truth;
 
+	if (original && !has_unpacked(s))
+		return;
 	if (!s->copy.stack) {
 		count_stack(s, judge_by_evidence(s), false, 1);
 	} else if (!s->copy.size && !s->got.nr) {

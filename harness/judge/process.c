@@ -42,9 +42,9 @@ static void open_file(struct mapping *m)
 	for (size_t i = 0; original && !m->file->elf && i < original->nr_segments; i++) {
 		const GElf_Phdr *text = &original->segments[i];
 		uint64_t start = text->p_offset & -page;
+		uint64_t end = (text->p_offset + text->p_filesz + page - 1) & -page;
 
-		if (text->p_flags & PF_X &&
-		    m->end - m->start == ((text->p_offset + text->p_filesz + page - 1) & -page) - start) {
+		if (text->p_flags & PF_X && m->end - m->start == end - start) {
 			m->file = original;
 			m->offset = start;
 		}

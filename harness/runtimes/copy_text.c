@@ -19,7 +19,8 @@ static int move_text(struct dl_phdr_info *file, size_t info_size, void *unused)
 		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X))
 			continue;
 		copy = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-		if (copy == MAP_FAILED || mprotect(memcpy(copy, text, size), size, PROT_READ | PROT_EXEC) ||
+		if (copy == MAP_FAILED ||
+		    mprotect(memcpy(copy, text, size), size, PROT_READ | PROT_EXEC) ||
 		    mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, text) == MAP_FAILED)
 			err(1, "cannot move the text of '%s'", file->dlpi_name);
 	}

@@ -26,7 +26,8 @@ asm(".pushsection .rodata; .p2align 6;"
 	"mov %rdi, -8(%rbp); jnz 1b;" POP "ret; .p2align 6;"
 	"registered: push %rbp; mov %rdi, %rbp; xchg %rdi, %rsi; call *%rdi; pop %rbp; ret;"
 	"2: .p2align 3;"
-	"table: .long 20, 0; .byte 1; .asciz \"zR\"; .byte 1, 0x78, 16, 1, 0x1b, 0xc, 7, 16, 0x90, 1, 0, 0;"
+	"table: .long 20, 0; .byte 1; .asciz \"zR\";"
+	".byte 1, 0x78, 16, 1, 0x1b, 0xc, 7, 16, 0x90, 1, 0, 0;"
 	".long 16, . - table, registered - ., 2b - registered; .byte 0, 0x86, 2, 0; .long 0;"
 	"kernels_end: .popsection");
 

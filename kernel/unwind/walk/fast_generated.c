@@ -30,7 +30,8 @@ static __always_inline unsigned int next_rule(const struct fast_walk *f, struct 
 	certain = READ_ONCE(derived->certain);
 	if (READ_ONCE(derived->kind) == UNWIND_DERIVED_RECORD) {
 		*rule = unwind_simple_record(abi);
-		flags = key & UNWIND_KEY_NEAR_FP ? BY_RECORD | (certain ? 0 : UNWIND_FRAME_SP_BOUND) : 0;
+		flags = BY_RECORD | (certain ? 0 : UNWIND_FRAME_SP_BOUND);
+		flags = key & UNWIND_KEY_NEAR_FP ? flags : 0;
 	} else if (READ_ONCE(derived->kind) == UNWIND_DERIVED_SIMPLE && certain &&
 		   !(flags & UNWIND_FRAME_SP_BOUND)) {
 		*rule = data_race(unwind_simple_of(&derived->rule));
@@ -59,7 +60,8 @@ static noinline unsigned int follow(struct unwind_walk *w)
 		bool known;
 
 		/* A frame record counts only if it links to the next. */
-		if (next_flags & UNWIND_FRAME_RECORD && flags && !unwind_is_near(f.next.fp, f.next.sp))
+		if (next_flags & UNWIND_FRAME_RECORD && flags &&
+		    !unwind_is_near(f.next.fp, f.next.sp))
 			break;
 		if (unwind_code_has_chunks(code, f.next.ip - 1)) {
 			known = flags && next_flags & UNWIND_FRAME_RECORD &&
@@ -72,7 +74,8 @@ static noinline unsigned int follow(struct unwind_walk *w)
 			break;
 		flags = next_flags | UNWIND_FRAME_GUESSED;
 		next_flags = caller_flags;
-		if (!take_frame(&f, w) || !next_flags || !unwind_window_step(&f.win, abi, &f.next, rule))
+		if (!take_frame(&f, w) || !next_flags ||
+		    !unwind_window_step(&f.win, abi, &f.next, rule))
 			break;
 		if (next_flags == UNWIND_FRAME_GUESSED && !first_derived)
 			first_derived = w->max + f.left;

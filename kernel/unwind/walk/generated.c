@@ -40,7 +40,9 @@ static int find_readable_code(struct unwind_walk *w, unsigned long addr)
 	code = unwind_code_get(w, addr, &map);
 	if (code == ERR_PTR(-EAGAIN))
 		return -EAGAIN;
-	return (IS_ERR(code) ? code == ERR_PTR(-ENODATA) && map.readable : code->readable) ? 0 : -EFAULT;
+	if (IS_ERR(code))
+		return code == ERR_PTR(-ENODATA) && map.readable ? 0 : -EFAULT;
+	return code->readable ? 0 : -EFAULT;
 }
 
 static bool copy_present(struct request *r, unsigned long addr)
@@ -312,6 +314,10 @@ static enum unwind_user_end by_derived(struct unwind_walk *w, const struct unwin
 		return end;
 	if (link_may_be_stale(w, derived, caller))
 		return by_record(w, caller, false, false);
+	/* A register may still hold the address after a call that the frame has just made. */
+	if (!derived->certain && !(rule->ra_base & UNWIND_LOAD) &&
+	    w->frame.ip - caller->ip < UNWIND_DEMAND_RESTORES)
+		return UNWIND_END_BAD_FRAME;
 	return unwind_take_guess(w, caller, derived->certain);
 }
 

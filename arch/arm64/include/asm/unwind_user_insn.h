@@ -73,9 +73,10 @@ static inline void a64_unwind_load_store(u32 insn, struct unwind_op *ops)
 		*ops++ = (struct unwind_op) { UNWIND_OP_MOVE, base, base, offset };
 		offset = pre ? 0 : -offset;
 	}
-	/* The first register comes last. If it is fp, it may be the base, or begin a frame record. */
+	/* The first register comes last, because it is fp and the base in some epilogues. */
 	if (pair)
-		*ops++ = a64_unwind_transfer(insn, a64_unwind_reg(insn, 10), offset + 8, load, whole);
+		*ops++ = a64_unwind_transfer(insn, a64_unwind_reg(insn, 10), offset + 8, load,
+					     whole);
 	*ops = a64_unwind_transfer(insn, a64_unwind_reg(insn, 0), offset, load, whole);
 }
 

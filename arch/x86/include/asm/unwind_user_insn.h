@@ -222,7 +222,8 @@ static inline enum unwind_mark arch_unwind_user_find_mark(const u8 *code, unsign
 			return UNWIND_MARK_GROWS;
 		/* "pop" or "ret" */
 		next = insn[insn[1] == 0x83 ? 4 : 7];
-		return (next & 0xf8) == 0x58 || next == 0xc3 ? UNWIND_MARK_EPILOGUE : UNWIND_MARK_SHRINKS;
+		return (next & 0xf8) == 0x58 || next == 0xc3 ? UNWIND_MARK_EPILOGUE :
+							       UNWIND_MARK_SHRINKS;
 	}
 	return UNWIND_MARK_NONE;
 }

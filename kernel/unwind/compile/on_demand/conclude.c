@@ -66,8 +66,9 @@ static u8 base_of(const struct value *v)
 {
 	const struct unwind_user_abi *abi = unwind_derive_abi();
 
-	return reg_of(v) < abi->nr_regs ? unwind_reg_base(abi, reg_of(v)) | (v->base & UNWIND_LOAD) :
-					  v->base;
+	if (reg_of(v) >= abi->nr_regs)
+		return v->base;
+	return unwind_reg_base(abi, reg_of(v)) | (v->base & UNWIND_LOAD);
 }
 
 static bool is_expressible(const struct value *v)
@@ -95,6 +96,7 @@ void unwind_conclude(struct search *s, const struct path *p, struct value *v, en
 		return;
 	/* The caller's sp is then only a guess, unless a return restores it. */
 	moved &= !returns || v[CFA].base == UNWIND_BASE_NONE;
+	moved |= v[CFA].base == UNWIND_BASE_NONE && v[SAVED_SP].base < abi->nr_regs;
 	if (moved && v[SAVED_SP].base < abi->nr_regs)
 		v[CFA] = v[SAVED_SP];
 	else if (moved && base_of(v + CFA) >= abi->nr_regs)

@@ -9,21 +9,24 @@ static void conclude_empty(struct search *s, const struct path *p, enum evidence
 	unwind_conclude_frame(s, p, abi->sp, abi->call_size, -abi->call_size, 0, by);
 }
 
-static void conclude_record(struct search *s, const struct path *p)
+static void conclude_record(struct search *s, const struct path *p, enum evidence by)
 {
 	const struct unwind_user_abi *abi = unwind_derive_abi();
 
 	unwind_conclude_frame(s, p, abi->fp, abi->record_cfa, abi->record_ra - abi->record_cfa,
-			      -abi->record_cfa, BY_FRAME);
+			      -abi->record_cfa, by);
 }
 
 static void conclude_new_record(struct search *s, const struct path *p)
 {
+	bool pushes = unwind_derive_abi()->call_size;
 	struct unwind_insn next;
 
-	if (unwind_demand_decode(s, p->address, &next) && next.ops[1].kind == UNWIND_OP_STORE)
-		s->saved_sp = next.ops[1].src;
-	conclude_record(s, p);
+	/* A push moves sp first. Of a pair of registers, the upper comes first. */
+	if (unwind_demand_decode(s, p->address, &next) && next.ops[pushes].kind == UNWIND_OP_STORE)
+		s->saved_sp = next.ops[pushes].src;
+	/* This may be inside a frame, where no check could tell that a link register is stale. */
+	conclude_record(s, p, pushes ? BY_FRAME : BY_INDIRECT_JUMP);
 	s->saved_sp = UNWIND_BASE_NONE;
 }
 
@@ -87,14 +90,15 @@ static bool note(struct search *s, struct path *p, struct unwind_op *op)
 
 	if (op->kind <= UNWIND_OP_MOVE && base == abi->fp && op->offset < 0 && s->d->quick &&
 	    s->d->near_fp && !p->fp_changed)
-		conclude_record(s, p);
+		conclude_record(s, p, BY_FRAME);
 	/* fp is pointed at its saved value, or gets that back. */
 	sets_record = !store && op->kind <= UNWIND_OP_MOVE && data == abi->fp && base == abi->sp &&
 		      has_saved_fp(s, p, op->offset);
 	if (sets_record && op->kind == UNWIND_OP_LOAD)
 		return true;
 	if (!store)
-		p->loaded = op->kind == UNWIND_OP_LOAD;
+		p->computed = op->kind == UNWIND_OP_LOAD ? UNWIND_BASE_NONE : data;
+	p->has_written |= !store;
 	p->fp_changed |= !store && data == abi->fp;
 	s->has_locals |= op->kind <= UNWIND_OP_MOVE && base == abi->sp && data != abi->sp &&
 			 op->offset > 0 && !has_moved_sp(s, p);
@@ -131,6 +135,11 @@ static bool ends_in_epilogue(const struct search *s, const struct path *p)
 {
 	const struct unwind_user_abi *abi = unwind_derive_abi();
 
+	/* A record that this path has made may be inside the frame. */
+	for (unsigned int i = 0; i < p->nr_ops; i++) {
+		if (s->log[i].op.kind == UNWIND_OP_STORE && s->log[i].op.src == abi->fp)
+			return false;
+	}
 	for (unsigned int i = p->nr_ops; i-- && !p->changed;) {
 		const struct unwind_op *op = &s->log[i].op;
 
@@ -159,7 +168,7 @@ static void leave_by_jump(struct search *s, const struct path *p, const struct u
 	if (may_return && !quick && !s->evidence)
 		unwind_conclude(s, p, returned, BY_INDIRECT_JUMP);
 	/* A tail call loads its target from a field, and an interpreter from a table. */
-	if (s->evidence > before && !p->loaded)
+	if (s->evidence > before && (!p->has_written || p->computed == insn->reg))
 		s->result->kind = UNWIND_DERIVED_AT_DISPATCH;
 	s->dispatches = true;
 }

@@ -12,7 +12,7 @@ enum unwind_derived_kind {
 	UNWIND_DERIVED_OTHER,
 	UNWIND_DERIVED_RECORD,	/* the rule of a frame record */
 	UNWIND_DERIVED_SIMPLE,	/* another that unwind_rule_is_simple() */
-	UNWIND_DERIVED_AT_DISPATCH, /* another, which takes a jump through a table for a tail call */
+	UNWIND_DERIVED_AT_DISPATCH, /* another, for which a computed jump is a tail call */
 };
 
 /**

@@ -64,7 +64,7 @@ bool unwind_demand_cover(struct search *s, u64 address)
 	return load(s, address & -UNWIND_BLOCK);
 }
 
-/* As unwind_demand_cover(), with room for an instruction after @address in the window if it can be read. */
+/* As unwind_demand_cover(), and put the next block in the window too if it can be read. */
 bool unwind_demand_fetch(struct search *s, u64 address)
 {
 	if (s->d->left <= 0 || !unwind_demand_cover(s, address))
@@ -84,6 +84,6 @@ bool unwind_demand_decode(struct search *s, u64 address, struct unwind_insn *ins
 	s->d->left -= UNWIND_DEMAND_INSN;
 	arch_unwind_user_decode((u8 *)s->window + at, s->window_size - at, insn);
 	/* What looks like a trap may be a longer instruction that is invalid or unreadable. */
-	return unwind_demand_cover(s, address + (insn->flow == UNWIND_FLOW_TRAP ? ARCH_UNWIND_USER_MAX_INSN :
-								    insn->size) - 1);
+	address += insn->flow == UNWIND_FLOW_TRAP ? ARCH_UNWIND_USER_MAX_INSN : insn->size;
+	return unwind_demand_cover(s, address - 1);
 }

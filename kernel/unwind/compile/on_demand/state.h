@@ -36,14 +36,16 @@ enum { CFA, RA, FP, SAVED_SP, NR_VALUES };
  * @address: its next instruction
  * @changed: a bit for each register that has changed in some other way since the last operation
  * @nr_ops: the number of operations in the log
- * @loaded: the last write of a register was a load with a fixed offset
+ * @computed: the register that was written last, unless by a load with a fixed offset
+ * @has_written: there is such a last write
  * @fp_changed: the frame pointer has been written
  */
 struct path {
 	u64	address;
 	u32	changed;
 	u8	nr_ops;
-	bool	loaded;
+	u8	computed;
+	bool	has_written;
 	bool	fp_changed;
 };
 

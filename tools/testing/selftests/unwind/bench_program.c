@@ -123,8 +123,7 @@ int main(int argc, char **argv)
 	}
 	argv += optind;
 	if (option == '?' || argc - optind < 2) {
-		fputs("usage: bench_program [-r] [-p PERIOD] none|immediate|defer|dwarf COMMAND...\n",
-		      stderr);
+		fputs("usage: bench_program [-r] [-p PERIOD] MODE COMMAND...\n", stderr);
 		return 2;
 	}
 	/*

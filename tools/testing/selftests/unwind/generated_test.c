@@ -19,13 +19,14 @@
 			"stp x29, x30, [sp, " NUMBER(SMALL) "]; mov x29, 3;"
 #define CALL		"blr x9;"
 #define JUMP		"b "
-#define LEAVE(size)	"ldp x29, x30, [sp, " NUMBER(size) "]; add sp, sp, " NUMBER(size) " + 16; ret;"
+#define LEAVE(size)	"ldp x29, x30, [sp, " NUMBER(size) "];" \
+			"add sp, sp, " NUMBER(size) " + 16; ret;"
 #define ON_OWN_STACK	"stp x29, x30, [sp, -16]!; mov x29, sp; mov x10, sp; str x10, [x1, -16];" \
 			"sub sp, x1, 16; blr x0; ldr x10, [sp]; mov sp, x10; br x11;"
 #else
 #define ENTER(size)	"mov (%rsp), %rcx; push %rbp; sub $" NUMBER(size) ", %rsp;" \
-			"mov %rbp, " NUMBER(SMALL) "(%rsp); mov %rcx, " NUMBER(SMALL) " + 8(%rsp);" \
-			"mov $3, %ebp;"
+			"mov %rbp, " NUMBER(SMALL) "(%rsp);" \
+			"mov %rcx, " NUMBER(SMALL) " + 8(%rsp); mov $3, %ebp;"
 #define CALL		"call *%rax;"
 #define JUMP		"jmp "
 #define LEAVE(size)	"add $" NUMBER(size) ", %rsp; pop %rbp; ret;"

@@ -65,7 +65,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	}
 	derive_in_memory(other, size, request, &again);
 	free(other);
-	if (hash != derived.hash || (left > 0 && memcmp(&derived.rule, &again.rule, sizeof(again.rule))))
+	if (hash != derived.hash ||
+	    (left > 0 && memcmp(&derived.rule, &again.rule, sizeof(again.rule))))
 		abort();
 	return 0;
 }

@@ -31,11 +31,12 @@ static void compare_segment(const struct unwind_cursor *code)
 	struct unwind_insn insn;
 
 	for (u64 at = code->start - code->bias; at < end; at += insn.size) {
-		const struct unwind_rule *table = unwind_chunk_lookup(memory_image_chunk(&file, at), at);
+		const struct unwind_rule *table;
 		struct unwind_demand request = { .returned_to = true, .left = UNWIND_DEMAND_WORK };
 		struct unwind_derived derived;
 
 		insn.size = 1;
+		table = unwind_chunk_lookup(memory_image_chunk(&file, at), at);
 		if (table->flags & UNWIND_RULE_NO_ENTRY)
 			continue;
 		arch_unwind_user_decode(file.bytes + at, min_t(u64, end - at, INT_MAX), &insn);
