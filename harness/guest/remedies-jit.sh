@@ -14,18 +14,15 @@ profile() {
 share_is() { awk "NR == 1 { exit !(\$1 + 0 $1) }" report; }
 
 java() {
-	local jvm=(/usr/lib/jvm/default-java/bin/java -cp "$BUILD/runtimes") flag
-
-	profile fp 20 "${jvm[@]}" Collections && share_is '< 90' &&
-		flag=$(grep -oP 'Start the JVM with \K\S+' report) &&
-		profile fp 20 "${jvm[@]}" "$flag" Collections && share_is '>= 97' && lacks PreserveFrame
+	profile fp 20 /usr/lib/jvm/default-java/bin/java -cp "$BUILD/runtimes" Collections &&
+		share_is '>= 97' && says 'A heuristic found'
 }
-check "a JVM is told its flag, once" java
+check "a JVM needs no flag" java
 
 # Under emulation, exec cannot compile all of node in its second. A deferred walk does not need that.
 node() {
 	profile fp,defer 15 \
 		node -e 'for (;;) JSON.parse(JSON.stringify([...Array(999).keys()].sort()))' &&
-		share_is '>= 97' && lacks '[Bb]uild it|JVM'
+		share_is '>= 97' && lacks '[Bb]uild it'
 }
 check "node is not to be rebuilt" node

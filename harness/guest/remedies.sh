@@ -94,13 +94,17 @@ check "a stack in swap" by_deferring 'may be in swap' swapped
 
 # by_changing CAUSE REMEDY KIND CHANGED-KIND
 by_changing() {
-	record -g ./program "$3" 5 && says "$1" "$2" && lacks 'Java|JVM|PreserveFrame' &&
+	record -g ./program "$3" 5 && says "$1" "$2" &&
 		record -g ./program "$4" 5 && all_whole
 }
 check "a wrong unwind entry" by_changing 'leads to no caller' 'Correct the CFI' wrong right
 check "generated code" by_changing 'anonymous code' 'keep frame pointers' jit jit_with_fp
-check "a copied text segment" \
-	by_changing 'copied its text' 'Leave the first page' copied partly_copied
+check "generated code without heuristics" with unwind_user_heuristics=0 \
+	by_sysctl 'anonymous code' -g ./program bare_jit 5
+check "a copied text segment" with unwind_user_heuristics=0 \
+	by_sysctl 'copied its text' -g ./program copied 5
+partly_copied() { record -g ./program partly_copied 5 && all_whole && lacks heuristic; }
+check "text that still adjoins its file has that file's table" partly_copied
 
 # No rules are derived for 32-bit code.
 no_tables() {

@@ -54,12 +54,23 @@ asm(".macro getppid_function name\n"
 "	pop %rbp\n"
 "	ret\n"
 "framed_end:\n"
+/* No rule can be derived for this, because the size of its frame is in a register. */
+"sized:	push %rbp\n"
+"	mov $16, %ebp\n"
+"	sub %rbp, %rsp\n"
+"	movq $0, 8(%rsp)\n"
+"	mov $110, %eax\n"
+"	syscall\n"
+"	add %rbp, %rsp\n"
+"	pop %rbp\n"
+"	ret\n"
+"sized_end:\n"
 /* This puts the rest of the code beyond the first page of the text segment. */
 "	.fill 4096, 1, 0xcc\n");
 
-void bare(void), other_bare(void), wrong(void), right(void), framed(void);
+void bare(void), other_bare(void), wrong(void), right(void), framed(void), sized(void);
 void _init(void);
-extern const char bare_end[], framed_end[], etext[];
+extern const char bare_end[], framed_end[], sized_end[], etext[];
 
 #define PAGE	4096UL
 
@@ -105,6 +116,11 @@ static void generate_and_run(void (*function)(void), const char *end)
 }
 
 static void jit(void)
+{
+	generate_and_run(sized, sized_end);
+}
+
+static void bare_jit(void)
 {
 	generate_and_run(bare, bare_end);
 }
@@ -185,7 +201,7 @@ static void call(const char *name)
 	} kinds[] = {
 		KIND(plain), KIND(bare), KIND(other_bare), KIND(wrong), KIND(right), KIND(deep),
 		KIND(jit), KIND(jit_with_fp), KIND(copied), KIND(partly_copied), KIND(swapped),
-		KIND(discarded), KIND(evicted),
+		KIND(bare_jit), KIND(discarded), KIND(evicted),
 	};
 
 	for (size_t i = 0; i < sizeof(kinds) / sizeof(*kinds); i++) {

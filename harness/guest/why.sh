@@ -42,6 +42,14 @@ with_heuristics() {
 }
 check "unwind-why: the same for perf record -g, with heuristics" with_heuristics
 
+generated() {
+	"$why" -o report perf record -q -N -B --no-bpf-event -o data -e syscalls:sys_enter_getppid -g \
+		./program bare_jit 30 jit 10 &&
+		says '75.0% of 40 ' '75.0% are whole. A heuristic found the caller of code of program' \
+			'25.0% end in anonymous code' 'Its instructions do not tell'
+}
+check "unwind-why: generated code with and without a derived rule" generated
+
 tracer userstacktrace 1
 ftrace_depth() {
 	"$why" -o report ./program plain 30 deep 10 &&

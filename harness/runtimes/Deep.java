@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-// A fixed amount of work below about 30 frames, nearly all of which are compiled ones.
+// Deep ROUNDS: a fixed amount of work below about 30 frames, most of which are compiled ones.
 import java.util.function.LongUnaryOperator;
 
 public class Deep {
 	static long spin(long sum) {
-		for (int n = 0; n < 20000; n++)
+		for (int n = 0; n < 5000; n++)
 			sum = sum * 33 + (sum >> 7) + n;
 		return sum;
 	}
@@ -18,7 +18,7 @@ public class Deep {
 		LongUnaryOperator chain = Deep::spin;
 		long sum = 0;
 
-		for (int depth = 0; depth < 22; depth++) {
+		for (int depth = 0; depth < 21; depth++) {
 			LongUnaryOperator next = chain;
 
 			chain = switch (depth % 4) {
@@ -28,7 +28,7 @@ public class Deep {
 			default -> value -> call(next, value ^ 4) - 9;
 			};
 		}
-		for (int round = 0; round < 30000; round++)
+		for (int round = 0; round < Integer.parseInt(args[0]); round++)
 			sum = chain.applyAsLong(sum);
 		System.out.println(sum);
 	}

@@ -12,75 +12,92 @@
 
 #define BY_RECORD	(UNWIND_FRAME_RECORD | UNWIND_FRAME_GUESSED)
 
-/* Get the rule for the next frame, which has @flags. Returns the flags of its caller, or 0. */
-static __always_inline unsigned int next_rule(const struct fast_walk *f, struct unwind_walk *w,
-					      const struct unwind_code *code, unsigned int flags,
-					      struct unwind_simple_rule *rule, bool *known)
+/* Is the code of a rule unchanged, and all in @code? Another thread may be writing the rule. */
+static __always_inline bool is_unchanged(struct unwind_walk *w, const struct unwind_code *code,
+					 const struct unwind_derived *derived, unsigned long ip)
 {
-	const struct unwind_user_abi *abi = unwind_derive_abi();
-	unsigned long key = unwind_key_of(&f->next, flags), seq;
-	const struct unwind_slot *slot = unwind_slot_find(w->cache->generated, key, &seq);
-	const struct unwind_derived *derived = &slot->derived;
-	bool certain;
+	u64 hash = READ_ONCE(derived->hash);
+	unsigned long blocks, at;
 
-	*known = false;
-	if (!slot || !unwind_code_is_unchanged(w, code, derived, f->next.ip))
-		return 0;
-	/* These reads race with a writer. The count is checked afterwards. */
-	certain = READ_ONCE(derived->certain);
-	if (READ_ONCE(derived->kind) == UNWIND_DERIVED_RECORD) {
-		*rule = unwind_simple_record(abi);
-		flags = BY_RECORD | (certain ? 0 : UNWIND_FRAME_SP_BOUND);
-		flags = key & UNWIND_KEY_NEAR_FP ? flags : 0;
-	} else if (READ_ONCE(derived->kind) == UNWIND_DERIVED_SIMPLE && certain &&
-		   !(flags & UNWIND_FRAME_SP_BOUND)) {
-		*rule = data_race(unwind_simple_of(&derived->rule));
-		flags = UNWIND_FRAME_GUESSED;
-	} else {
-		flags = 0;
+	for (unsigned long i = 0; i < UNWIND_DEMAND_SPANS; i++) {
+		blocks = READ_ONCE(derived->blocks[i]);
+		if (!blocks)
+			break;
+		at = unwind_span_start(ip, READ_ONCE(derived->first[i]));
+		if (!unwind_may_hash(w, blocks) ||
+		    !unwind_hash_code(&hash, code, at, blocks * UNWIND_BLOCK))
+			return false;
 	}
-	*known = unwind_slot_is_intact(slot, seq);
-	return flags;
+	return !hash;
+}
+
+/* Make the next frame, which has @flags, the current one. Returns false if that fills the walk. */
+static __always_inline bool take(struct fast_walk *f, struct unwind_walk *w, unsigned int flags)
+{
+	w->frame.flags = flags;
+	return take_frame(f, w);
 }
 
 /* Returns the number of frames before the first step that was not by a frame record, or 0. */
 static noinline unsigned int follow(struct unwind_walk *w)
 {
 	const struct unwind_user_abi *abi = unwind_derive_abi();
-	unsigned int flags = 0, next_flags = w->frame.flags, first_derived = 0;
+	struct unwind_table *table = w->cache->generated;
+	unsigned int flags = w->frame.flags, first_derived = 0;
 	const struct unwind_code *code = w->cache->codes;
 	struct fast_walk f __uninitialized;
-	struct unwind_simple_rule rule;
 
 	if (!begin(&f, w, abi))
 		return 0;
 	f.next.ip = w->frame.ip;
 	while (find_mapping(&f, w, &code)) {
-		unsigned int caller_flags = BY_RECORD;
-		bool known;
+		unsigned long key = unwind_key_of(&f.next, flags), seq;
+		struct unwind_simple_rule rule = unwind_simple_record(abi);
+		const struct unwind_slot *slot;
+		bool certain = true;
+		u8 kind;
 
 		/* A frame record counts only if it links to the next. */
-		if (next_flags & UNWIND_FRAME_RECORD && flags &&
-		    !unwind_is_near(f.next.fp, f.next.sp))
+		if (flags & UNWIND_FRAME_RECORD && !(key & UNWIND_KEY_NEAR_FP))
 			break;
-		if (unwind_code_has_chunks(code, f.next.ip - 1)) {
-			known = flags && next_flags & UNWIND_FRAME_RECORD &&
-				has_only_record(&f, w, code, abi);
-			rule = unwind_simple_record(abi);
+		if (unlikely(unwind_code_has_chunks(code, f.next.ip - 1))) {
+			if (!(flags & UNWIND_FRAME_RECORD) || f.left + w->max < w->nr ||
+			    !has_only_record(&f, w, code, abi))
+				break;
 		} else {
-			caller_flags = next_rule(&f, w, code, next_flags, &rule, &known);
+			slot = unwind_slot_find(table, key, &seq);
+			if (!slot || !code->readable ||
+			    !is_unchanged(w, code, &slot->derived, f.next.ip))
+				break;
+			/* These reads race with a writer. The count is checked afterwards. */
+			certain = READ_ONCE(slot->derived.certain);
+			kind = READ_ONCE(slot->derived.kind);
+			if (kind == UNWIND_DERIVED_SIMPLE && certain &&
+			    !(flags & UNWIND_FRAME_SP_BOUND)) {
+				struct unwind_simple_rule own;
+
+				own = data_race(unwind_simple_of(&slot->derived.rule));
+				own.aux_offset = UNWIND_AUX_LOST;
+				if (!unwind_slot_is_intact(slot, seq) || !take(&f, w, flags) ||
+				    !unwind_window_step(&f.win, abi, &f.next, own))
+					break;
+				flags = UNWIND_FRAME_GUESSED;
+				if (unlikely(!first_derived))
+					first_derived = w->max + f.left;
+				continue;
+			}
+			if (!unwind_slot_is_intact(slot, seq))
+				break;
+			if (kind != UNWIND_DERIVED_RECORD || !(key & UNWIND_KEY_NEAR_FP)) {
+				take(&f, w, flags);
+				break;
+			}
 		}
-		if (!known)
+		if (!take(&f, w, flags) || !unwind_window_step(&f.win, abi, &f.next, rule))
 			break;
-		flags = next_flags | UNWIND_FRAME_GUESSED;
-		next_flags = caller_flags;
-		if (!take_frame(&f, w) || !next_flags ||
-		    !unwind_window_step(&f.win, abi, &f.next, rule))
-			break;
-		if (next_flags == UNWIND_FRAME_GUESSED && !first_derived)
-			first_derived = w->max + f.left;
+		flags = BY_RECORD | (certain ? 0 : UNWIND_FRAME_SP_BOUND);
 	}
-	finish(&f, w, flags);
+	finish(&f, w, w->frame.flags);
 	return first_derived < w->nr ? first_derived : 0;
 }
 

@@ -118,13 +118,35 @@ static struct unwind_table *table_of(struct unwind_walk *w)
 	return cache->generated;
 }
 
+/* Subtract the hash of the first part of a span that is in one mapping. Returns its size, or 0. */
+static unsigned long hash_part(struct unwind_walk *w, u64 *hash, unsigned long at,
+			       unsigned long size)
+{
+	struct unwind_mapping map __uninitialized;
+	const struct unwind_code *code;
+	bool tags, read = false;
+
+	code = unwind_code_get(w, at, &map);
+	if (IS_ERR(code) || !code->readable)
+		return 0;
+	size = min(size, code->start + code->size - at);
+	pagefault_disable();
+	if (user_read_access_begin((void __user *)at, size)) {
+		tags = arch_unwind_user_ignore_tags();
+		read = unwind_hash_code(hash, code, at, size);
+		arch_unwind_user_restore_tags(tags);
+		user_read_access_end();
+	}
+	pagefault_enable();
+	return read ? size : 0;
+}
+
 /* Get the rule that is kept for @key, if its code is unchanged. */
 static bool recall(struct unwind_walk *w, unsigned long key, struct unwind_derived *derived)
 {
-	unsigned long ip = key >> UNWIND_KEY_SHIFT, seq;
+	unsigned long ip = key >> UNWIND_KEY_SHIFT, seq, at, size, part;
 	const struct unwind_slot *slot;
 	struct unwind_table *table;
-	bool unchanged = false;
 
 	guard(rcu)();
 	table = unwind_walk_is_remote(w) ? NULL : table_of(w);
@@ -135,24 +157,18 @@ static bool recall(struct unwind_walk *w, unsigned long key, struct unwind_deriv
 	*derived = data_race(slot->derived);
 	if (!unwind_slot_is_intact(slot, seq))
 		return false;
-	/* This puts the mappings in the cache. */
+
 	for (unsigned int i = 0; i < UNWIND_DEMAND_SPANS && derived->blocks[i]; i++) {
-		unsigned long start = unwind_span_start(ip, derived->first[i]);
-
-		find_readable_code(w, start);
-		find_readable_code(w, start + derived->blocks[i] * UNWIND_BLOCK - 1);
+		at = unwind_span_start(ip, derived->first[i]);
+		if (!unwind_may_hash(w, derived->blocks[i]))
+			return false;
+		for (size = derived->blocks[i] * UNWIND_BLOCK; size; size -= part, at += part) {
+			part = hash_part(w, &derived->hash, at, size);
+			if (!part)
+				return false;
+		}
 	}
-
-	pagefault_disable();
-	if (w->cache->nr_codes && user_read_access_begin((void __user *)ip, 1)) {
-		bool tags = arch_unwind_user_ignore_tags();
-
-		unchanged = unwind_code_is_unchanged(w, w->cache->codes, derived, ip);
-		arch_unwind_user_restore_tags(tags);
-		user_read_access_end();
-	}
-	pagefault_enable();
-	return unchanged;
+	return !derived->hash;
 }
 
 static bool keep(struct unwind_walk *w, unsigned long key, const struct unwind_derived *derived)

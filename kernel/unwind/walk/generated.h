@@ -30,51 +30,38 @@ static __always_inline unsigned long unwind_span_start(unsigned long ip, s32 fir
 }
 
 /**
- * unwind_code_is_unchanged - is the code still what a rule was derived from?
- * @w: the walk, whose cache must have the mappings of that code
- * @code: one of its mappings, which is tried first
- * @derived: the rule. Another thread may be writing it.
- * @ip: the address that it is for
+ * unwind_hash_code - subtract the hash of some blocks of code
+ * @hash: what to subtract it from
+ * @code: a readable mapping
+ * @at: the address of the first block
+ * @size: the size of all, which is not 0
  *
  * Context: Inside a user access window, with page faults disabled.
- * Return: false also if a page is absent, or if the walk has hashed all that it may.
+ * Return: false if they are not all in @code, or if a page is absent.
  */
-static __always_inline bool unwind_code_is_unchanged(struct unwind_walk *w,
-						     const struct unwind_code *code,
-						     const struct unwind_derived *derived,
-						     unsigned long ip)
+static __always_inline bool unwind_hash_code(u64 *hash, const struct unwind_code *code,
+					     unsigned long at, unsigned long size)
 {
-	u64 hash = READ_ONCE(derived->hash), low, high;
+	unsigned long offset = at - code->start, end = at + size, low, high;
 
-	arch_unwind_user_resume_access();
-	for (unsigned int i = 0; i < UNWIND_DEMAND_SPANS; i++) {
-		unsigned long blocks = READ_ONCE(derived->blocks[i]), at, end, stop;
+	if (unlikely(offset >= code->size || offset + size > code->size))
+		return false;
+	at = code->start + array_index_nospec(offset, code->size);
+	/* A fault makes the end negative. */
+	do {
+		low = arch_unwind_user_load((void __user *)at, 8, &end);
+		high = arch_unwind_user_load((void __user *)at + 8, 8, &end);
+		*hash -= unwind_block_hash(at, low, high);
+		at += UNWIND_BLOCK;
+	} while ((long)at < (long)end);
+	return at == end;
+}
 
-		if (!blocks)
-			break;
-		if (unlikely(w->hash_work > UNWIND_DEMAND_HASH_WORK))
-			return false;
-		w->hash_work += blocks;
-		at = unwind_span_start(ip, READ_ONCE(derived->first[i]));
-		end = at + blocks * UNWIND_BLOCK;
-		do {
-			if (unlikely(at - code->start >= code->size))
-				code = unwind_code_find(w->cache, at);
-			if (unlikely(!code || !code->readable))
-				return false;
-			stop = min(end, code->start + code->size);
-			at = array_index_nospec(at, stop);
-			do {
-				unsafe_get_user(low, (u64 __user *)at, absent);
-				unsafe_get_user(high, (u64 __user *)at + 1, absent);
-				hash -= unwind_block_hash(at, low, high);
-				at += UNWIND_BLOCK;
-			} while (at < stop);
-		} while (unlikely(at < end));
-	}
-	return !hash;
-absent:
-	return false;
+/* Returns false if the walk has hashed all that it may. */
+static __always_inline bool unwind_may_hash(struct unwind_walk *w, unsigned int blocks)
+{
+	w->hash_work += blocks;
+	return likely(w->hash_work <= UNWIND_DEMAND_HASH_WORK);
 }
 
 #endif /* _UNWIND_WALK_GENERATED_H */

@@ -175,16 +175,6 @@ static __always_inline unsigned long arch_unwind_user_load(const void __user *sl
 }
 
 /**
- * arch_unwind_user_resume_access - make unsafe_get_user() work after the two loads above
- *
- * With software PAN, those end by switching TTBR0 away.
- */
-static __always_inline void arch_unwind_user_resume_access(void)
-{
-	uaccess_ttbr0_enable();
-}
-
-/**
  * arch_unwind_user_strip - remove the bits of a return address that are not address bits
  * @ra: a return address from the stack or from a register
  *

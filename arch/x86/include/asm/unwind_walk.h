@@ -195,9 +195,6 @@ static __always_inline unsigned long arch_unwind_user_load(const void __user *sl
 	return word;
 }
 
-/* The two loads above leave the user access window as it is. */
-static __always_inline void arch_unwind_user_resume_access(void) { }
-
 /**
  * arch_unwind_user_strip - remove the bits of a return address that are not address bits
  * @ra: a return address from the stack or from a register

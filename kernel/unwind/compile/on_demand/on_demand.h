@@ -3,6 +3,8 @@
 #ifndef _UNWIND_ON_DEMAND_H
 #define _UNWIND_ON_DEMAND_H
 
+#include <linux/bitops.h>
+
 #include "../derive/effect.h"
 
 /* Code is read and hashed in aligned blocks of this size. */
@@ -57,10 +59,9 @@ struct unwind_demand {
 /* This detects changes, but is no defence: a program that finds a collision gets a wrong stack. */
 static __always_inline u64 unwind_block_hash(u64 address, u64 low, u64 high)
 {
-	unsigned __int128 product = low + address + 0x61c8864680b583ebULL;
+	const u64 factor = 0x61c8864680b583ebULL;
 
-	product *= high ^ 0xb5026f5aa96619e9ULL;
-	return product ^ product >> 64;
+	return rol64((rol64((low + address) * factor, 32) + high) * factor, 32) * factor;
 }
 
 void unwind_derive_on_demand(struct unwind_demand *d, struct unwind_derived *result);

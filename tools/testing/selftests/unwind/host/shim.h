@@ -87,6 +87,11 @@ static inline u64 get_unaligned_le64(const void *p)
 	return value;
 }
 
+static inline u64 rol64(u64 word, unsigned int shift)
+{
+	return word << shift | word >> (64 - shift);
+}
+
 static inline s64 sign_extend64(u64 value, int index)
 {
 	return (s64)(value << (63 - index)) >> (63 - index);
