@@ -5,6 +5,7 @@
 # The threads of a JIT must do the same work in each run. So they are not preempted, and the JVM
 # waits for its compiler.
 set -euo pipefail
+. "$(dirname "$0")/../lib/tables.sh"
 
 bench=$1
 only=${2:-.}
@@ -26,11 +27,13 @@ warm() {
 
 # row NAME whole_run|warm PERIOD COMMAND...: the first runs have the tables of the files compiled.
 row() {
-	local mode
+	local mode bytes
 
 	[[ $1 =~ $only ]] || return 0
-	for mode in immediate defer; do
-		whole_run 250000 $mode "${@:4}" >/dev/null
+	# Each run compiles only a part of a large file.
+	until [[ ${bytes:-} = $(counter table_bytes) ]]; do
+		bytes=$(counter table_bytes)
+		whole_run 250000 immediate "${@:4}" >/dev/null
 	done
 	for mode in none defer immediate none; do
 		"$2" "$3" $mode "${@:4}"

@@ -288,7 +288,7 @@ subject() {
 			table.sort(t, function(a, b) return a > b end) end')
 		;;
 	node | node-jit)
-		[[ $1 = node ]] || { judging=(-g) && samples=2500; }
+		[[ $1 = node ]] || { judging=(-g) && samples=5000; }
 		command=(node -e 'const zlib = require("zlib"), fs = require("fs");
 			const text = fs.readFileSync(process.argv[1], "utf8");
 			fs.writeFileSync("ready", "");

@@ -250,9 +250,8 @@ static enum unwind_user_end try_rule(struct unwind_walk *w, const struct unwind_
 
 	if (end != UNWIND_CONTINUE)
 		return end == UNWIND_END_UNREADABLE ? end : UNWIND_END_BAD_FRAME;
-	if (caller->answer != UNWIND_NOT_CODE ?
-	    unwind_is_return_address(w, caller) > 0 || is_interpreted(w, caller) :
-	    unwind_in_writable_code(w, caller))
+	if (caller->answer != UNWIND_NOT_CODE &&
+	    (unwind_is_return_address(w, caller) > 0 || is_interpreted(w, caller)))
 		return UNWIND_CONTINUE;
 	return UNWIND_END_BAD_FRAME;
 }
