@@ -19,7 +19,7 @@ for name; do
 	# Under emulation, exec cannot compile all of node in its second.
 	[[ $ready ]] && state=warm || state=first
 	named=${chains:+yes} check "$name is recorded" \
-		measure "$OUT/$name" "$name" $state 127 "${samples:-1200}" immediate deferred
+		measure "$OUT/$name" "$name" "$state" 127 "${samples:-1200}" immediate deferred
 	for walk in deferred immediate; do
 		check "$name, $walk: the stacks are whole" is_whole "$name" $walk
 		((!${#chains[@]})) || check "$name, $walk: the callers are right" has_callers "$name" $walk

@@ -17,7 +17,7 @@ ignored=FILE_PATH_CHANGES,ENOSYS
 # assembly, and its macros define tests or stand in for the kernel's.
 in_tests='AVOID_EXTERNS|CAMELCASE|INCLUDE_LINUX|PREFER_DEFINED_ATTRIBUTE_MACRO'
 with_macros='(bpf_program|fixture|immediate|library|shim|subject|synthetic|tracers|variants).h|'
-with_macros+='(bpf|cfi|derived|ends|fallback|heuristics|module)_test.c'
+with_macros+='(bpf|cfi|derived|ends|fallback|generated|heuristics|module)_test.c'
 in_macros='COMPLEX_MACRO|DATA_RACE|IS_ENABLED_CONFIG|MACRO_[A-Z_]*|MULTISTATEMENT_MACRO_[A-Z_]*'
 
 # perf test takes the second line of a script for its description, so the licence is the third.

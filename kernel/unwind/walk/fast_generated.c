@@ -76,6 +76,7 @@ static noinline unsigned int follow(struct unwind_walk *w)
 			    !(flags & UNWIND_FRAME_SP_BOUND)) {
 				struct unwind_simple_rule own;
 
+				/* Likewise. */
 				own = data_race(unwind_simple_of(&slot->derived.rule));
 				own.aux_offset = UNWIND_AUX_LOST;
 				if (!unwind_slot_is_intact(slot, seq) || !take(&f, w, flags) ||

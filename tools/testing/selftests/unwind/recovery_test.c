@@ -68,6 +68,8 @@ TEST_F(recovery, library_that_was_finished_through_a_mapping)
 	int fd = memfd_create("library", 0);
 	char *bytes, *code;
 
+	/* Otherwise it would be whole from the start, as generated code. */
+	change_setting(SYSCTL_HEURISTICS, 0);
 	write_to(fd, lib);
 	bytes = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	bytes[0] = 0;

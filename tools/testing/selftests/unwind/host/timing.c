@@ -25,6 +25,7 @@ struct frames {
 };
 
 int sysctl_unwind_user_tables = 1;
+int sysctl_unwind_user_heuristics = 1;
 unsigned long unwind_table_generation;
 
 static struct unwind_cached_rule rules[UNWIND_CACHED_RULES];
@@ -80,6 +81,12 @@ void unwind_code_revalidate(struct unwind_walk *w)
 
 /* No walk here compiles a table, so this is never called. */
 void unwind_code_close(struct unwind_walk *w)
+{
+	abort();
+}
+
+/* No code here is generated, so this is never called either. */
+void unwind_generated_fast_path(struct unwind_walk *w)
 {
 	abort();
 }
