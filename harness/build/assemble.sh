@@ -17,7 +17,8 @@ if [[ ! -f $TREE.stamp ]]; then
 fi
 
 mkdir -p "$SOURCES/applied"
-{ series_git ls-files; find "$SOURCES/applied" -type f -printf '%P\n'; } | sort -u |
+touch "$TREE.deleted"
+{ series_git ls-files; cat "$TREE.deleted"; find "$SOURCES/applied" -type f -printf '%P\n'; } | sort -u |
 while read -r file; do
 	from=$COMMITS
 	[[ -e $from/$file ]] || from=$BASE
@@ -27,6 +28,8 @@ while read -r file; do
 		(cd "$from" && cp --parents --remove-destination "$file" "$TREE")
 	fi
 done
+series_git diff --name-only --no-renames --diff-filter=D base HEAD >"$TREE.deleted"
+(cd "$TREE" && xargs -rd '\n' rm -f <"$TREE.deleted")
 rm -rf "$SOURCES/applied"
 mkdir "$SOURCES/applied"
 series_git checkout-index -a --prefix="$SOURCES/applied/"
