@@ -8,10 +8,10 @@ suite_subjects=(go-leaf go-leaf-newest cgo cgo-newest node-builtins java-jni pyt
 	c++-throw swapcontext vfork posix_spawn musl-static musl-dynamic openssl-aes-gcm openssl-p384
 	gmp-powmod gmp-factorial cjpeg zstd-d busybox-{awk,sort,gzip,sed,sha256sum} luajit-interpreter)
 # The arm64 root can have these too.
-jit_subjects=(javac-17 java-service-17 node-jit)
-generated_subjects=("${jit_subjects[@]}" {javac,java-service}-newest java-sweeping grep-pcre luajit-traces
-	kernel-{leaf,data,late}-{private,shared} kernel-registered-private copied-{perl,xz}
-	packed-{perl,sqlite3})
+jit_subjects=(javac-17 java-{service,collections}-17 node-jit)
+generated_subjects=("${jit_subjects[@]}" {javac,java-service,java-collections}-newest java-sweeping
+	grep-pcre luajit-traces kernel-{leaf,data,late}-{private,shared} kernel-registered-private
+	copied-{perl,xz} packed-{perl,sqlite3})
 bench_subjects=(openssl-aes-gcm openssl-rsa openssl-p384 openssl-chacha20 gnutls zstd-d xz
 	gmp-powmod gmp-factorial cjpeg x264 git sqlite3 postgresql python3 perl ruby php lua bash
 	node javac gofmt musl-static)
@@ -186,7 +186,7 @@ subject() {
 		;;
 	openssl-aes-gcm)
 		speed -bytes 16384 -evp aes-128-gcm
-		chains=(".unknown.@libcrypto.* ... EVP_(EncryptUpdate|EncryptFinal_ex|CipherInit_ex) .*@openssl $start")
+		chains=(".unknown.@libcrypto.* ... EVP_(Encrypt.*|CipherInit_ex|CIPHER_CTX_ctrl) .*@openssl $start")
 		;;
 	openssl-p384)
 		speed ecdsap384
@@ -238,6 +238,7 @@ subject() {
 	busybox-sha256sum) command=(busybox sha256sum /dev/zero) ;;
 	javac-*) jvm "$1" javac -d . "$dir"/sources/*.java ;;
 	java-service-*) jvm "$1" java -cp "$dir" Service ;;
+	java-collections-*) jvm "$1" java -cp "$dir" Collections ;;
 	# With a small code cache and early deoptimization, compiled code is freed and replaced.
 	java-sweeping)
 		jvm "$1" java -XX:ReservedCodeCacheSize=3m -XX:CompileThresholdScaling=0.1 -cp "$dir" Service

@@ -206,6 +206,27 @@ static bool jump(struct search *s, struct path *p, u64 from, const struct unwind
 	return true;
 }
 
+/* How much has @p raised sp? Returns S32_MIN if that is no small constant, or in an epilogue. */
+static s32 popped_by(const struct search *s, const struct path *p)
+{
+	const struct unwind_user_abi *abi = unwind_derive_abi();
+	s64 popped = 0;
+
+	for (unsigned int i = 0; i < p->nr_ops; i++) {
+		const struct unwind_op *op = &s->log[i].op;
+
+		if (op->kind == UNWIND_OP_MOVE && op->dst == abi->sp && op->src == abi->sp)
+			popped += op->offset;
+		else if (op->kind != UNWIND_OP_STORE && op->dst == abi->sp)
+			return S32_MIN;
+		if (s->log[i].changed & BIT(abi->sp))
+			return S32_MIN;
+	}
+	if (popped > UNWIND_DEMAND_RESTORES || popped != (s16)popped || ends_in_epilogue(s, p))
+		return S32_MIN;
+	return popped;
+}
+
 /* Returns false if @p ends at its next instruction. */
 static bool step(struct search *s, struct path *p)
 {
@@ -229,6 +250,7 @@ static bool step(struct search *s, struct path *p)
 		return true;
 	case UNWIND_FLOW_BRANCH:
 	case UNWIND_FLOW_JUMP:
+		s->popped = max_t(s32, s->popped, popped_by(s, p));
 		return jump(s, p, from, &insn);
 	case UNWIND_FLOW_RETURN:
 		conclude_empty(s, p, BY_RETURN);
@@ -250,14 +272,23 @@ void unwind_demand_follow(struct search *s, struct path p, enum evidence enough,
 	}
 }
 
-/* Advance @p to its next branch, jump or return. Compilers have no arguments pushed there. */
+/* Advance @p to where it has just the frame that the prologue makes. */
 void unwind_demand_leave_call(struct search *s, struct path *p)
 {
+	struct unwind_op pop = { UNWIND_OP_MOVE, unwind_derive_abi()->sp, unwind_derive_abi()->sp };
 	struct unwind_insn insn;
+	s32 popped;
 
+	/* Compilers have no arguments pushed at a branch. */
 	for (unsigned int i = 0; i < UNWIND_DEMAND_PROLOGUE; i++) {
 		if (!unwind_demand_decode(s, p->address, &insn) ||
 		    insn.flow > UNWIND_FLOW_NEXT + !i || !step(s, p))
 			break;
+	}
+	/* But an inlined loop may have pushed a register. */
+	popped = popped_by(s, p);
+	if (popped != S32_MIN && popped < s->popped) {
+		pop.offset = s->popped - popped;
+		note(s, p, &pop);
 	}
 }

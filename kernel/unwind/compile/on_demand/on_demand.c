@@ -23,6 +23,7 @@ void unwind_derive_on_demand(struct unwind_demand *d, struct unwind_derived *res
 	s.d = d;
 	s.result = result;
 	s.saved_sp = UNWIND_BASE_NONE;
+	s.popped = S32_MIN;
 	s.in_stub = UNWIND_STUB_INSNS + 1;
 
 	if (unwind_demand_is_outermost(&s)) {

@@ -55,6 +55,7 @@ struct path {
  * @result: the best rule so far
  * @evidence: what that rests on
  * @in_stub: the instructions for which the code may still be a stub that calls without a frame
+ * @popped: the most that a path has raised sp by, up to a branch
  * @saved_sp: the register that is pushed right after the record which is being set up
  * @has_locals: the code addresses memory above sp
  * @dispatches: it has an indirect jump
@@ -74,6 +75,7 @@ struct search {
 	struct unwind_derived	*result;
 	enum evidence		evidence;
 	int			in_stub;
+	s32			popped;
 	u8			saved_sp;
 	bool			has_locals;
 	bool			dispatches;
