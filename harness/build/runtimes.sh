@@ -163,7 +163,9 @@ if [[ $ROOT ]]; then
 fi
 [[ -x new-python ]] || step python "Fetching a Python with perf trampolines" strictly new_python
 [[ -x jdk/lib/jvm/bin/java ]] || step java "Fetching the newest OpenJDK" strictly new_java
-[[ -x packed-perl ]] || step upx "Packing two programs with UPX" strictly pack
+# The judge reads the originals, which an upgrade may have replaced.
+[[ -x packed-perl && ! $(find /usr/bin/{perl,sqlite3} -cnewer packed-perl) ]] ||
+	step upx "Packing two programs with UPX" strictly pack
 [[ ${1:-} = bench ]] || exit 0
 
 "$HARNESS/build/deps.sh" wholeness

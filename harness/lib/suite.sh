@@ -9,7 +9,7 @@
 first_default='^(kunit|soak|deferred_callchain|.*_test|.*_test_(32|pie|static|sframe3|bti|pac))$'
 # The checkers make a test ten times slower, so this leaves out the longest.
 first_debug='^(kunit|.*_test_(pie|cgroup)|(.*cgroup|compiled|.*failslab|files|memory)_test|'
-first_debug+='(blocked|immediate|module|numa|perf|private|stacks|stop|versions)_test)$'
+first_debug+='(blocked|generated|immediate|module|numa|perf|private|stacks|stop|versions)_test)$'
 # Debian's kernels have no KUnit, and the soaks have a suite of their own.
 on_debian='^.*_test(_(32|pie|static|sframe3|slow|btf|cgroup))?$'
 

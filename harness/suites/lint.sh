@@ -22,7 +22,7 @@ in_macros='COMPLEX_MACRO|DATA_RACE|IS_ENABLED_CONFIG|MACRO_[A-Z_]*|MULTISTATEMEN
 
 # perf test takes the second line of a script for its description, so the licence is the third.
 # The names PRINT_ATTRf, _Generic and TTBRx and libdw's types are not ours,
-# and an assembly operand is no remainder.
+# an assembly operand is no remainder, and FIXTURE_DATA() is a type.
 # A script needs its execute permission, even if its name has no suffix. A list for EM() is
 # written as in every other header of tracepoints.
 checkpatch() {
@@ -37,6 +37,7 @@ checkpatch() {
 		-e '/^tools.unwind.unwind-(check|why):.*EXECUTE_PERMISSIONS/d' \
 		-e '/^include.trace.events.unwind.h:.*(COMPLEX_MACRO|MACRO_ARG_UNUSED|TRAILING_SEMICOLON)/d' \
 		-e '/CAMELCASE: .*<(PRINT_ATTRf|_Generic|TTBRx_.*|Dwarf_Addr|Dwfl.*|Elf|GElf_Word)>/d' \
+		-e "/deferred_callchain.c:.*SPACING: spaces preferred around that '\*'/d" \
 		-e '/^tools.perf.tests.shell[^ ]* WARNING:SPDX_LICENSE_TAG/d'
 }
 for patch in $(mails_in "$BUILD/series"); do

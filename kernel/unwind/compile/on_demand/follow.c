@@ -247,7 +247,7 @@ static bool step(struct search *s, struct path *p)
 		return true;
 	case UNWIND_FLOW_CALL:
 		p->changed |= CHANGED_BY_CALL;
-		return true;
+		return !s->avoids_calls;
 	case UNWIND_FLOW_BRANCH:
 	case UNWIND_FLOW_JUMP:
 		s->popped = max_t(s32, s->popped, popped_by(s, p));

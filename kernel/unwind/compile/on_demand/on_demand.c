@@ -31,6 +31,13 @@ void unwind_derive_on_demand(struct unwind_demand *d, struct unwind_derived *res
 		result->rule.flags = UNWIND_RULE_DERIVED;
 		return;
 	}
+	/* The quick search may have failed because it went on after a call that does not return. */
+	if (!d->quick) {
+		s.avoids_calls = true;
+		unwind_demand_follow(&s, p, BY_FRAME, (d->left + reserve) / 2);
+		s.avoids_calls = false;
+		s.in_stub = UNWIND_STUB_INSNS + 1;
+	}
 	unwind_demand_follow(&s, p, d->quick ? BY_EPILOGUE : BY_FRAME, reserve);
 	/* A short way to an indirect jump is that of a stub, or of an interpreter. */
 	if (s.evidence < BY_EPILOGUE &&

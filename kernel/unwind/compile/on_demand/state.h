@@ -57,6 +57,7 @@ struct path {
  * @in_stub: the instructions for which the code may still be a stub that calls without a frame
  * @popped: the most that a path has raised sp by, up to a branch
  * @saved_sp: the register that is pushed right after the record which is being set up
+ * @avoids_calls: a path ends at a call
  * @has_locals: the code addresses memory above sp
  * @dispatches: it has an indirect jump
  * @shrunk_at: where the scan has last seen sp grow outside an epilogue
@@ -77,6 +78,7 @@ struct search {
 	int			in_stub;
 	s32			popped;
 	u8			saved_sp;
+	bool			avoids_calls;
 	bool			has_locals;
 	bool			dispatches;
 	u64			shrunk_at;
