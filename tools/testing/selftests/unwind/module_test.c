@@ -142,6 +142,7 @@ TEST_F(api, nmi_inside_a_request)
 /* enum unwind_user_reason */
 #define REASON_NONE		0
 #define REASON_HEURISTIC	1
+#define REASON_NO_ENTRY		3
 
 long in_assembly(step_t leaf, void *arg);
 #ifdef __aarch64__
@@ -177,8 +178,14 @@ TEST_F(api, first_frame_that_is_not_certain)
 
 	ASSERT_EQ(0, in_assembly(request_below, &self->call));
 	result = ASK(RESULT, WORK(0));
+#ifdef __aarch64__
+	/* No rule is derived for a file, so the stack ends there. */
+	EXPECT_EQ(REASON_NO_ENTRY, result.reason);
+	ASSERT_EQ(result.nr_certain, result.nr);
+#else
 	EXPECT_EQ(REASON_HEURISTIC, result.reason);
 	ASSERT_LT(result.nr_certain, result.nr);
+#endif
 	EXPECT_GT(32, result.entries[result.nr_certain - 1] - (uintptr_t)in_assembly);
 }
 
