@@ -23,6 +23,6 @@ check "a JVM needs no flag" java
 node() {
 	profile fp,defer 15 \
 		node -e 'for (;;) JSON.parse(JSON.stringify([...Array(999).keys()].sort()))' &&
-		share_is '>= 97' && lacks '[Bb]uild it'
+		share_is '>= 97' && lacks '[Bb]uild it|JVM'
 }
 check "node is not to be rebuilt" node

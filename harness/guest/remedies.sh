@@ -94,7 +94,7 @@ check "a stack in swap" by_deferring 'may be in swap' swapped
 
 # by_changing CAUSE REMEDY KIND CHANGED-KIND
 by_changing() {
-	record -g ./program "$3" 5 && says "$1" "$2" &&
+	record -g ./program "$3" 5 && says "$1" "$2" && lacks 'Java|JVM|PreserveFrame' &&
 		record -g ./program "$4" 5 && all_whole
 }
 check "a wrong unwind entry" by_changing 'leads to no caller' 'Correct the CFI' wrong right

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Rules that are derived from x86-64 code, as compilers and linkers really lay it out. */
-#include <setjmp.h>
-
 #include "library.h"
+#include "no_return.h"
 #include "reasons.h"
 
 #define DECODER		TRACEFS "/instances/unwind_decoder"
@@ -16,27 +15,6 @@ static void clean_up(void)
 
 WALKS_FIXTURE(derived, clean_up())
 WITH_HEURISTICS(derived);
-
-static jmp_buf back;
-
-static opaque long getppid_and_leave(void *unused)
-{
-	FRAME();
-
-	SYSCALL_AT(3, SYS_getppid);
-	longjmp(back, 1);
-}
-
-/* As call_plugin(), for a function that cannot return. */
-static opaque long call_for_good(void *through)
-{
-	FRAME();
-	unsigned int slot = enter_frame(NULL);
-
-	if (!setjmp(back))
-		((through_t)through)(getppid_and_leave, NULL, (void **)&callers.ips[slot]);
-	return 0;
-}
 
 /* No rule spreads from one case to the next across this. */
 #define APART		".text; .p2align 4; .fill 16, 1, 0xcc;"

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Generated code without a frame record, which is replaced, moved and freed while it is traced. */
 #include <pthread.h>
-#include <setjmp.h>
 
+#include "no_return.h"
 #include "reasons.h"
 
 #define RWX		(PROT_READ | PROT_WRITE | PROT_EXEC)
@@ -184,27 +184,6 @@ TEST_F(generated, overwritten_by_several_threads)
 		self->r.samples[i].stack->ips[UP_TO_PLUGIN] %= CODE_SIZE;
 	noted->ips[UP_TO_PLUGIN - 1] %= CODE_SIZE;
 	EXPECT_TRUE(are_whole(&self->r, THREADS * PLACES * ROUNDS * WALKS));
-}
-
-static jmp_buf back;
-
-static opaque long getppid_and_leave(void *unused)
-{
-	FRAME();
-
-	SYSCALL_AT(3, SYS_getppid);
-	longjmp(back, 1);
-}
-
-/* As call_plugin(), for code that cannot return. */
-static opaque long call_for_good(void *through)
-{
-	FRAME();
-	unsigned int slot = enter_frame(NULL);
-
-	if (!setjmp(back))
-		((through_t)through)(getppid_and_leave, NULL, (void **)&callers.ips[slot]);
-	return 0;
 }
 
 TEST_F(generated, absent_page_stays_absent)
