@@ -16,11 +16,12 @@
 #define BUCKET		1024
 #define NR_BUCKETS	65536
 #define LARGEST_STUB_FRAME 512
+#define LINK_REGISTER	(CALL_PUSHES ? DWARF_IP : 30)
 
 struct code {
 	uint64_t	time, start;
 	int		size, frame_size;
-	bool		interpreter, unwinds, routine;
+	bool		interpreter, unwinds, routine, adapter, has_arguments;
 	struct code	*older;
 };
 
@@ -44,6 +45,8 @@ void read_hotspot_account(const char *path)
 		code.interpreter = !strcmp(name, "Interpreter");
 		code.routine = strstr(name, "StubRoutines");
 		code.unwinds = strstr(name, "unwind_exception");
+		code.adapter = strstr(name, "C2I");
+		code.has_arguments = strstr(name, "slow_subtype_check");
 		last = (code.start + code.size) / BUCKET;
 		for (uint64_t n = code.start / BUCKET; n <= last; n++) {
 			code.older = buckets[n % NR_BUCKETS];
@@ -122,16 +125,31 @@ static bool try(struct truth *best, const struct sample *s, struct registers cal
 	return true;
 }
 
+/* Java code and its adapters are called only by Java code and the call stub. */
+static bool may_call(const struct sample *s, uint64_t ip, const struct code *callee)
+{
+	const struct code *caller = code_at(&s->copy, ip);
+
+	if (callee->interpreter)
+		return caller->frame_size > 0 || caller->interpreter || caller->routine;
+	return (callee->frame_size <= 0 && !callee->adapter) ||
+	       (is_in_hotspot(&s->copy, ip) && !caller->adapter);
+}
+
 /* The caller's sp is @sp, or an adapter has moved the arguments and kept that in a register. */
 static bool try_return(struct truth *best, const struct sample *s, uint64_t ip, uint64_t sp,
 		       uint64_t fp)
 {
+	const struct code *callee = code_at(&s->copy, s->copy.regs.value[DWARF_IP]);
+	/* The account omits the two arguments that compiled code pushes for some stubs. */
+	int likely = callee->has_arguments ? 16 : 0;
 	bool found;
 
-	if (!can_be_returned_to(s->copy.mappings, strip_signature(ip)))
+	ip = strip_signature(ip);
+	if (!can_be_returned_to(s->copy.mappings, ip) || !may_call(s, ip, callee))
 		return false;
-	/* The account omits the two arguments that compiled code pushes for some stubs. */
-	found = try(best, s, frame_of(ip, sp, fp)) || try(best, s, frame_of(ip, sp + 16, fp));
+	found = try(best, s, frame_of(ip, sp + likely, fp)) ||
+		try(best, s, frame_of(ip, sp + 16 - likely, fp));
 
 	for (int reg = 0; reg < DWARF_IP && !found; reg++) {
 		uint64_t value = s->copy.regs.value[reg];
@@ -156,9 +174,12 @@ static void from_generated_code(struct truth *best, const struct sample *s)
 	best->ending = NO_RULE;
 	for (int reg = 0; reg < DWARF_IP; reg++) {
 		if (regs.value[reg] != best->ips[0] &&
-		    (CALL_PUSHES ? code->frame_size <= 0 : reg == 30))
+		    (CALL_PUSHES ? code->frame_size <= 0 : reg == LINK_REGISTER))
 			try_return(best, s, regs.value[reg], sp, fp);
 	}
+	/* With a link register, this stub saves four other registers. */
+	if (code->has_arguments && !CALL_PUSHES)
+		try_return(best, s, regs.value[LINK_REGISTER], sp + 32, fp);
 	if (code->frame_size <= 0 && fp - sp < end - sp)
 		end = fp;
 	/* With a link register, the interpreter never pushes it alone, and has unused slots. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "evidence.h"
+#include "hotspot.h"
 #include "judge.h"
 
 static enum role role_of_frame(const struct sample *s, unsigned int frame)
@@ -95,7 +96,9 @@ static struct judgement weigh_evidence(const struct sample *s, unsigned int fram
 		/* The frames may go on in another stack, and the copy may have stale ones. */
 		if (sp && role_of_frame(s, frame - 1) != ORDINARY)
 			sp = 0;
-		if (sp && resume(s, frame, sp, &j))
+		/* An interpreted frame does not end at its return address. */
+		if (sp && !is_in_hotspot(&s->copy, s->got.ips[frame - 1]) &&
+		    resume(s, frame, sp, &j))
 			break;
 	}
 	if (frame == s->got.nr) {

@@ -143,7 +143,7 @@ static struct task_struct *next_process(int *nr)
  */
 void __unwind_ahead_mapped(unsigned long addr)
 {
-	long left = UNWIND_WALK_TIMEOUT;
+	long left = UNWIND_AHEAD_CPU_TIME;
 	struct pass pass = {};
 	unsigned int round;
 	u64 start;
@@ -159,14 +159,15 @@ void __unwind_ahead_mapped(unsigned long addr)
 	/* On a busy CPU the deadline can pass before the task has used that much CPU time. */
 	start = task_sched_runtime(current);
 	for (round = 0; round < UNWIND_AHEAD_ROUNDS && left > 0; round++) {
-		pass.deadline = jiffies + left;
+		pass.deadline = jiffies + min(left, UNWIND_WALK_TIMEOUT);
 		if (addr)
 			compile_at(addr, &pass);
 		else
 			compile_process(current, &pass);
 		if (time_before(jiffies, pass.deadline) || unwind_current_is_killed())
 			break;
-		left = UNWIND_WALK_TIMEOUT - nsecs_to_jiffies(task_sched_runtime(current) - start);
+		left = UNWIND_AHEAD_CPU_TIME -
+		       nsecs_to_jiffies(task_sched_runtime(current) - start);
 		pass.only_local = true;
 	}
 }
@@ -176,7 +177,7 @@ void __unwind_ahead_mapped(unsigned long addr)
  * @addr: the address of the miss
  * @deadline: when to stop, in jiffies
  *
- * That is so once the tables have been evicted, and after mprotect().
+ * That is so once the tables have been evicted, after mprotect(), and if the time has run out.
  *
  * Context: Process context; it may sleep killably.
  */

@@ -117,14 +117,15 @@
 #define UNWIND_AHEAD_CHUNKS		1024
 #define UNWIND_AHEAD_DERIVED_CHUNKS	64
 
-/*
- * How often a task that maps local files may reach its deadline, while it has used less CPU
- * time than UNWIND_WALK_TIMEOUT.
- */
-#define UNWIND_AHEAD_ROUNDS		8
+/* The sanitizers slow compiling down at least this much, and the same files should fit. */
+#define UNWIND_SLOWDOWN		(IS_ENABLED(CONFIG_KCSAN) ? 8 : IS_ENABLED(CONFIG_KASAN) ? 3 : 1)
+
+/* The CPU time of a task that maps local files, and how often it may reach its deadline before. */
+#define UNWIND_AHEAD_CPU_TIME		(HZ * UNWIND_SLOWDOWN)
+#define UNWIND_AHEAD_ROUNDS		(8 * UNWIND_SLOWDOWN)
 
 /* How long a tracer that starts may compile, and for how long it need not do that again. */
-#define UNWIND_AHEAD_TIMEOUT		(2 * HZ)
+#define UNWIND_AHEAD_TIMEOUT		(2 * HZ * UNWIND_SLOWDOWN)
 #define UNWIND_AHEAD_REPEAT		HZ
 
 /* The longest wait for the ctime of a file that has just been written to become reliable. */
@@ -251,8 +252,9 @@
 
 /* Generated code */
 
-/* A unit of work is to hash and scan 16 bytes. This is the work to decode an instruction. */
+/* A unit of work is to hash and scan 16 bytes. These decode an instruction, and find a mapping. */
 #define UNWIND_DEMAND_INSN		3
+#define UNWIND_DEMAND_LOOKUP		8
 
 /* The work for one address, for one walk that may not sleep, and for one that may. */
 #define UNWIND_DEMAND_WORK		8192
@@ -278,6 +280,15 @@
 #define UNWIND_DEMAND_PROLOGUE		32
 #define UNWIND_DEMAND_PUSHES		48
 #define UNWIND_DEMAND_RESTORES		128
+
+/* The bytes of arguments and saved registers that code may pop before its next branch. */
+#define UNWIND_DEMAND_POPPED		128
+
+/* How far before an address a call is taken to be one that the same frame has just made. */
+#define UNWIND_DEMAND_OWN_CALL		128
+
+/* How far apart the mappings of one JIT may be: a direct call must reach. */
+#define UNWIND_DEMAND_CODE_REACH	(2UL << 30)
 
 /* The largest frame that is taken to have a frame record without any evidence in its code. */
 #define UNWIND_DEMAND_STACK_REACH	4096

@@ -300,7 +300,7 @@ static bool is_wanted(const struct unwind_source *src, unsigned int nr, unsigned
  * @src: the file, with UNWIND_READ_AHEAD
  * @start: the file offset at which the part starts, below UNWIND_MAX_LOAD_SIZE
  * @end: the offset at which it ends
- * @once: do nothing if that has been tried for the file's table before
+ * @once: do nothing if that has been tried for the file's table before, with enough time
  *
  * This stops after UNWIND_AHEAD_CHUNKS, at the deadline, and when there is no room.
  *
@@ -326,9 +326,13 @@ bool unwind_load_ahead(const struct unwind_source *src, u64 start, u64 end, bool
 	WRITE_ONCE(l->table->prepared, true);
 	while ((nr = next_missing(l->table, nr, last)) < last && left--) {
 		/* The table can be removed at any time. This only saves work then. */
-		if (!data_race(l->table->listed) ||
-		    !unwind_may_go_on(src->deadline, src->read_flags))
+		if (!data_race(l->table->listed))
 			break;
+		if (!unwind_may_go_on(src->deadline, src->read_flags)) {
+			/* The next miss goes on here, unless the rules take long to derive. */
+			WRITE_ONCE(l->table->prepared, !l->table->has_entries);
+			break;
+		}
 		entry = compile(l, nr++);
 		if (!entry || !unwind_table_add_chunk(entry))
 			break;

@@ -182,6 +182,13 @@ static bool keep(struct unwind_walk *w, unsigned long key, const struct unwind_d
 	return table;
 }
 
+/* If the walk may not sleep, have the task repeat it. */
+static void leave_to_task(struct unwind_walk *w, unsigned long addr)
+{
+	if (w->context == UNWIND_ATOMIC && !w->missed)
+		w->missed = addr;
+}
+
 static int work_left(const struct unwind_walk *w)
 {
 	return (w->context == UNWIND_ATOMIC ? UNWIND_DEMAND_ATOMIC_WORK :
@@ -220,12 +227,11 @@ static noinline bool derive(struct unwind_walk *w, unsigned long key, bool check
 		return true;
 
 	/* A walk that may sleep may find a better rule. */
-	final = !atomic || !r.absent || derived->certain || unwind_rule_is_record(&derived->rule);
+	final = !atomic || !r.absent || derived->certain || derived->kind == UNWIND_DERIVED_RECORD;
 	if (final && (keep(w, key, derived) || !first || !unwind_generated_may_fit()))
 		return true;
-	if (atomic) {
-		w->missed = w->missed ?: r.demand.address;
-	} else if (!unwind_walk_is_remote(w)) {
+	leave_to_task(w, r.demand.address);
+	if (!atomic && !unwind_walk_is_remote(w)) {
 		unwind_generated_create(w->mm);
 		keep(w, key, derived);
 	}
@@ -243,6 +249,12 @@ static bool is_interpreted(struct unwind_walk *w, const struct unwind_frame *fra
 	       derived.kind == UNWIND_DERIVED_RECORD;
 }
 
+static bool may_be_caller(struct unwind_walk *w, const struct unwind_frame *frame)
+{
+	return frame->answer != UNWIND_NOT_CODE &&
+	       (unwind_is_return_address(w, frame) > 0 || is_interpreted(w, frame));
+}
+
 static enum unwind_user_end try_rule(struct unwind_walk *w, const struct unwind_rule *rule,
 				     struct unwind_frame *caller)
 {
@@ -250,10 +262,7 @@ static enum unwind_user_end try_rule(struct unwind_walk *w, const struct unwind_
 
 	if (end != UNWIND_CONTINUE)
 		return end == UNWIND_END_UNREADABLE ? end : UNWIND_END_BAD_FRAME;
-	if (caller->answer != UNWIND_NOT_CODE &&
-	    (unwind_is_return_address(w, caller) > 0 || is_interpreted(w, caller)))
-		return UNWIND_CONTINUE;
-	return UNWIND_END_BAD_FRAME;
+	return may_be_caller(w, caller) ? UNWIND_CONTINUE : UNWIND_END_BAD_FRAME;
 }
 
 /*
@@ -319,7 +328,7 @@ static enum unwind_user_end by_derived(struct unwind_walk *w, const struct unwin
 
 	if (rule->ra_base == UNWIND_BASE_NONE)
 		return w->frame.fp ? UNWIND_END_BAD_FRAME : UNWIND_END_OUTERMOST;
-	if (unwind_rule_is_record(rule))
+	if (derived->kind == UNWIND_DERIVED_RECORD)
 		return by_record(w, caller, derived->certain, false);
 	if (!unwind_registers_are_known(&w->frame, rule))
 		return UNWIND_END_BAD_FRAME;
@@ -331,19 +340,33 @@ static enum unwind_user_end by_derived(struct unwind_walk *w, const struct unwin
 		return by_record(w, caller, false, false);
 	/* A register may still hold the address after a call that the frame has just made. */
 	if (!derived->certain && !(rule->ra_base & UNWIND_LOAD) &&
-	    w->frame.ip - caller->ip < UNWIND_DEMAND_RESTORES)
+	    w->frame.ip - caller->ip < UNWIND_DEMAND_OWN_CALL)
 		return UNWIND_END_BAD_FRAME;
 	return unwind_take_guess(w, caller, derived->certain);
 }
 
-/* Is there a return address into the frame's own mapping between sp and fp? It may be stale. */
+static bool is_generated(struct unwind_walk *w, unsigned long addr)
+{
+	struct unwind_mapping map __uninitialized;
+	const struct unwind_code *code;
+
+	if (addr - w->frame.ip + UNWIND_DEMAND_CODE_REACH >= 2 * UNWIND_DEMAND_CODE_REACH)
+		return false;
+	w->derive_work += UNWIND_DEMAND_LOOKUP;
+	guard(rcu)();
+	code = unwind_code_get(w, addr, &map);
+	return !IS_ERR(code) && !code->nr_chunks;
+}
+
+/* Is there a return address into generated code between sp and fp? It may be stale. */
 static bool record_may_skip_callers(struct unwind_walk *w)
 {
 	const struct unwind_frame *frame = &w->frame;
-	struct unwind_frame caller = {};
-	struct vma_peek vma;
+	struct unwind_frame caller = {
+		.sp = frame->sp, .fp = frame->fp, .answer = UNWIND_NO_TABLE,
+	};
 
-	if (!unwind_is_near(frame->fp, frame->sp) || unwind_memory_at(w, frame->ip, &vma))
+	if (!unwind_is_near(frame->fp, frame->sp))
 		return false;
 	for (unsigned long at = frame->sp; at < frame->fp; at += sizeof(long)) {
 		if (at - frame->sp == UNWIND_DEMAND_STACK_REACH || work_left(w) <= 0 ||
@@ -351,8 +374,7 @@ static bool record_may_skip_callers(struct unwind_walk *w)
 			return true;
 		w->derive_work++;
 		caller.ip = arch_unwind_user_strip(caller.ip);
-		if (caller.ip - vma.start < vma.end - vma.start &&
-		    unwind_is_return_address(w, &caller) > 0)
+		if (is_generated(w, caller.ip) && may_be_caller(w, &caller))
 			return true;
 	}
 	return false;
@@ -363,8 +385,7 @@ static enum unwind_user_end give_up(struct unwind_walk *w)
 {
 	w->reason = UNWIND_REASON_NOT_COMPILED;
 	w->reason_nr = w->nr;
-	if (w->context == UNWIND_ATOMIC)
-		w->missed = w->missed ?: w->frame.ip;
+	leave_to_task(w, w->frame.ip);
 	return UNWIND_END_BAD_FRAME;
 }
 
@@ -393,8 +414,7 @@ enum unwind_user_end unwind_generated_caller(struct unwind_walk *w, struct unwin
 		if (end == UNWIND_CONTINUE || end == UNWIND_END_OUTERMOST)
 			return end;
 		if (derived.certain && unwind_stack_is_absent(w, end)) {
-			if (w->context == UNWIND_ATOMIC)
-				w->missed = w->missed ?: w->frame.ip;
+			leave_to_task(w, w->frame.ip);
 			return end;
 		}
 		refuted = derived.certain;

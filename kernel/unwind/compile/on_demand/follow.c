@@ -2,11 +2,12 @@
 /* Following code, depth first, to a point where its frame is known, such as a return. */
 #include "state.h"
 
-static void conclude_empty(struct search *s, const struct path *p, enum evidence by)
+/* The frame has nothing but a return address, and @arguments bytes for the code that comes next. */
+static void conclude_empty(struct search *s, const struct path *p, int arguments, enum evidence by)
 {
 	const struct unwind_user_abi *abi = unwind_derive_abi();
 
-	unwind_conclude_frame(s, p, abi->sp, abi->call_size, -abi->call_size, 0, by);
+	unwind_conclude_frame(s, p, abi->sp, abi->call_size + arguments, -abi->call_size, 0, by);
 }
 
 static void conclude_record(struct search *s, const struct path *p, enum evidence by)
@@ -151,6 +152,21 @@ static bool ends_in_epilogue(const struct search *s, const struct path *p)
 	return false;
 }
 
+/* With a link register, an adapter lowers sp for arguments, and has no return address to move. */
+static int room_for_arguments(const struct search *s, const struct path *p)
+{
+	const struct unwind_user_abi *abi = unwind_derive_abi();
+
+	for (unsigned int i = p->nr_ops; i-- && !abi->call_size;) {
+		const struct unwind_op *op = &s->log[i].op;
+
+		if (op->kind != UNWIND_OP_STORE && op->dst == abi->sp)
+			return op->kind == UNWIND_OP_MOVE && op->src == abi->sp ?
+			       -min_t(s32, op->offset, 0) : 0;
+	}
+	return 0;
+}
+
 /* An indirect jump may be a return, a tail call, or the dispatch of an interpreter. */
 static void leave_by_jump(struct search *s, const struct path *p, const struct unwind_insn *insn)
 {
@@ -164,7 +180,7 @@ static void leave_by_jump(struct search *s, const struct path *p, const struct u
 	/* The two searches guess in opposite order. */
 	if (may_return && quick)
 		unwind_conclude(s, p, returned, BY_INDIRECT_JUMP);
-	conclude_empty(s, p, likely_exit ? BY_INDIRECT_JUMP : BY_DISPATCH);
+	conclude_empty(s, p, room_for_arguments(s, p), likely_exit ? BY_INDIRECT_JUMP : BY_DISPATCH);
 	if (may_return && !quick && !s->evidence)
 		unwind_conclude(s, p, returned, BY_INDIRECT_JUMP);
 	/* A tail call loads its target from a field, and an interpreter from a table. */
@@ -201,7 +217,7 @@ static bool jump(struct search *s, struct path *p, u64 from, const struct unwind
 		return true;
 	}
 	if (ends_in_epilogue(s, p))
-		conclude_empty(s, p, BY_EPILOGUE);
+		conclude_empty(s, p, 0, BY_EPILOGUE);
 	p->address = from + insn->target;
 	return true;
 }
@@ -217,14 +233,12 @@ static s32 popped_by(const struct search *s, const struct path *p)
 
 		if (op->kind == UNWIND_OP_MOVE && op->dst == abi->sp && op->src == abi->sp)
 			popped += op->offset;
-		else if (op->kind != UNWIND_OP_STORE && op->dst == abi->sp)
+		else if (op->kind != UNWIND_OP_STORE && (op->dst == abi->sp || op->dst == abi->fp))
 			return S32_MIN;
 		if (s->log[i].changed & BIT(abi->sp))
 			return S32_MIN;
 	}
-	if (popped > UNWIND_DEMAND_RESTORES || popped != (s16)popped || ends_in_epilogue(s, p))
-		return S32_MIN;
-	return popped;
+	return popped > UNWIND_DEMAND_POPPED || popped != (s16)popped ? S32_MIN : popped;
 }
 
 /* Returns false if @p ends at its next instruction. */
@@ -253,7 +267,7 @@ static bool step(struct search *s, struct path *p)
 		s->popped = max_t(s32, s->popped, popped_by(s, p));
 		return jump(s, p, from, &insn);
 	case UNWIND_FLOW_RETURN:
-		conclude_empty(s, p, BY_RETURN);
+		conclude_empty(s, p, 0, BY_RETURN);
 	}
 	return false;
 }

@@ -134,6 +134,30 @@ static void on_alarm(int signal)
 {
 }
 
+/* The first miss compiles the rest, so that each further chunk does not cost a stack. */
+TEST_F(ahead, miss_goes_on_where_the_start_was_interrupted)
+{
+	struct sigaction action = { .sa_handler = on_alarm, .sa_flags = SA_RESTART };
+	struct synthetic *lib = BUILD(16 * MB);
+	char *code = map_copy(IN_MEMORY, lib, map_cold);
+	long long before, one_chunk;
+
+	/* Nothing but this chunk is compiled here. */
+	start_sampling(&self->r, false);
+	whole_in(&self->r, code);
+	before = counter("table_bytes");
+	whole_in(&self->r, code + 2 * CHUNK);
+	one_chunk = counter("table_bytes") - before;
+
+	ASSERT_EQ(0, sigaction(SIGALRM, &action, NULL));
+	ualarm(4000, 4000);
+	start_sampling(&self->r, true);
+	ualarm(0, 0);
+	before = counter("table_bytes");
+	EXPECT_FALSE(whole_in(&self->r, code + lib->text - lib->stride));
+	EXPECT_LT(before + 4 * one_chunk, counter("table_bytes"));
+}
+
 /* map_code() fails the test on any error, such as EINTR. */
 TEST_F(ahead, mmap_succeeds_on_a_mount_that_does_not_answer)
 {

@@ -23,6 +23,17 @@
 			"add sp, sp, " NUMBER(size) " + 16; ret;"
 #define ON_OWN_STACK	"stp x29, x30, [sp, -16]!; mov x29, sp; mov x10, sp; str x10, [x1, -16];" \
 			"sub sp, x1, 16; blr x0; ldr x10, [sp]; mov sp, x10; br x11;"
+#define CALL_TO		"bl "
+#define POLL_AND_LEAVE	"ldp x29, x30, [sp, " NUMBER(LARGE) "]; add sp, sp, " NUMBER(LARGE) " + 16;" \
+			"mov x8, 0; cbnz x8, 1f; ret; 1: brk 0;"
+#define ADAPT		"stp x29, x30, [sp, -16]!; mov x29, sp; sub sp, sp, 64; blr x9;" \
+			"mov sp, x29; ldp x29, x30, [sp], 16; mov x13, sp; sub sp, sp, 32;" \
+			"adr x8, 1f; str x8, [sp]; ldr x8, [sp]; br x8; 1: mov sp, x13; ret;"
+#define WITHOUT_RECORD(call) "str x30, [sp, -16]!;" call "; ldr x30, [sp], 16; ret;"
+#define INTERPRET(to)	"stp x29, x30, [sp, -16]!; mov x29, sp; adr x30, 1f; b " to ";" \
+			"1: mov sp, x29; ldp x29, x30, [sp], 16; ret;"
+#define WITHOUT_RULE	"mov x10, 16; sub sp, sp, x10; str x30, [sp]; blr x9; ldr x30, [sp];" \
+			"mov x10, 16; add sp, sp, x10; ret;"
 #else
 #define ENTER(size)	"mov (%rsp), %rcx; push %rbp; sub $" NUMBER(size) ", %rsp;" \
 			"mov %rbp, " NUMBER(SMALL) "(%rsp);" \
@@ -32,6 +43,15 @@
 #define LEAVE(size)	"add $" NUMBER(size) ", %rsp; pop %rbp; ret;"
 #define ON_OWN_STACK	"push %rbp; mov %rsp, %rbp; mov %rsp, -16(%rsi); lea -16(%rsi), %rsp;" \
 			"call *%rdi; mov (%rsp), %rsp; jmp *%r11;"
+#define CALL_TO		"call "
+#define POLL_AND_LEAVE	"add $" NUMBER(LARGE) ", %rsp; pop %rbp; xor %ecx, %ecx; jnz 1f; ret; 1: int3;"
+#define ADAPT		"push %rbp; mov %rsp, %rbp; call *%rax; pop %rbp; pop %rsi; mov %rsp, %rdx;" \
+			"sub $32, %rsp; mov %rsi, (%rsp); lea 1f(%rip), %rcx; jmp *%rcx;" \
+			"1: pop %rsi; mov %rdx, %rsp; jmp *%rsi;"
+#define WITHOUT_RECORD(call) "push %rcx;" call "; pop %rcx; ret;"
+#define INTERPRET(to)	"push %rbp; mov %rsp, %rbp; lea 1f(%rip), %rcx; push %rcx; jmp " to ";" \
+			".fill 8, 1, 0x90; 1: leave; ret;"
+#define WITHOUT_RULE	"mov $8, %ecx; sub %rcx, %rsp; call *%rax; mov $8, %ecx; add %rcx, %rsp; ret;"
 #endif
 
 #define CODE_SIZE	1024
@@ -53,6 +73,18 @@ TEMPLATE(far_large, FAR(LARGE));
 TEMPLATE(never_left, NOTE_RETURN ENTER(LARGE) CALL LABEL(never_left_end));
 extern const char never_left_end[];
 TEMPLATE(own_stack, ON_OWN_STACK);
+
+#define NESTED(inner)	NOTE_RETURN ENTER(LARGE) CALL_TO "2f;" LEAVE(LARGE) \
+			".p2align 4; 2:" NOTE_INNER_RETURN inner
+TEMPLATE(adapted, NESTED(ADAPT));
+TEMPLATE(polled, NESTED(ENTER(LARGE) CALL LABEL(polled_return)));
+TEMPLATE(polled_end, ".rept 128; nop; .endr;" LABEL(polled_epilogue) POLL_AND_LEAVE);
+extern const char polled_return[], polled_epilogue[];
+
+#define APART		0x20000
+TEMPLATE(caller_apart, NOTE_RETURN WITHOUT_RECORD(CALL_TO "caller_apart + " NUMBER(APART)));
+TEMPLATE(interpreter_apart, NOTE_RETURN INTERPRET("interpreter_apart + " NUMBER(APART)));
+TEMPLATE(callee_apart, NOTE_INNER_RETURN WITHOUT_RULE);
 
 WALKS_FIXTURE(generated, rmdir(REASONS))
 WITH_HEURISTICS(generated);
@@ -215,6 +247,63 @@ TEST_F(generated, stack_of_its_own_ends_there)
 
 	EXPECT_TRUE(ends_after(walk.stack, UP_TO_PLUGIN));
 	EXPECT_STREQ("no_frame_pointer", walk.reason);
+}
+
+TEST_F(generated, adapter_that_makes_room_for_arguments)
+{
+	EXPECT_TRUE(whole(WALK(call_nested, as_jit_code(adapted, CODE_SIZE)).stack));
+}
+
+/* At one distance a search gives up between the epilogue's branch and its return. */
+TEST_F(generated, epilogue_with_a_branch_at_any_distance)
+{
+	const size_t head = polled_return - polled, nop = (polled_epilogue - polled_end) / 128;
+	char *code = copy_code(map_code(NULL, PAGE, -1), polled, head);
+
+	START();
+	for (size_t nops = 0; nops < 128; nops++) {
+		copy_code(code + head, polled_end + nops * nop, CODE_SIZE - nops * nop);
+		descend(5, call_nested, code);
+		asm volatile("" : "+r"(nops));
+	}
+	STOP(&self->r);
+	EXPECT_TRUE(are_whole(&self->r, 128));
+}
+
+/* As call_nested(), with a frame record. */
+static opaque long call_with_record(void *code)
+{
+	FRAME();
+	unsigned int slot = enter_frame(NULL);
+
+	enter_frame(NULL);
+	asm volatile("" : : "r"(__builtin_frame_address(0)));
+	return ((through_t)code)(below_plugin, NULL, (void **)&callers.ips[slot]);
+}
+
+/* Have @caller call a function that has no rule, and is in another mapping. */
+static char *map_apart(const char *caller)
+{
+	char *code = map_code(NULL, 2 * APART, -1);
+
+	if (mprotect(code + APART / 2, APART / 2, PROT_NONE))
+		fail("cannot split a mapping");
+	copy_code(code + APART, callee_apart, CODE_SIZE);
+	return copy_code(code, caller, CODE_SIZE);
+}
+
+TEST_F(generated, frame_pointer_does_not_skip_a_caller)
+{
+	struct walk walk = WALK(call_with_record, map_apart(caller_apart));
+
+	EXPECT_TRUE(ends_after(walk.stack, UP_TO_PLUGIN));
+}
+
+TEST_F(generated, frame_pointer_does_not_skip_an_interpreter)
+{
+	struct walk walk = WALK(call_with_record, map_apart(interpreter_apart));
+
+	EXPECT_TRUE(ends_after(walk.stack, UP_TO_PLUGIN));
 }
 
 /* The call returns to random bytes. The frames before those must not suffer. */
