@@ -180,7 +180,8 @@ static void leave_by_jump(struct search *s, const struct path *p, const struct u
 	/* The two searches guess in opposite order. */
 	if (may_return && quick)
 		unwind_conclude(s, p, returned, BY_INDIRECT_JUMP);
-	conclude_empty(s, p, room_for_arguments(s, p), likely_exit ? BY_INDIRECT_JUMP : BY_DISPATCH);
+	conclude_empty(s, p, room_for_arguments(s, p),
+		       likely_exit ? BY_INDIRECT_JUMP : BY_DISPATCH);
 	if (may_return && !quick && !s->evidence)
 		unwind_conclude(s, p, returned, BY_INDIRECT_JUMP);
 	/* A tail call loads its target from a field, and an interpreter from a table. */

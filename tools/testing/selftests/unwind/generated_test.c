@@ -24,8 +24,8 @@
 #define ON_OWN_STACK	"stp x29, x30, [sp, -16]!; mov x29, sp; mov x10, sp; str x10, [x1, -16];" \
 			"sub sp, x1, 16; blr x0; ldr x10, [sp]; mov sp, x10; br x11;"
 #define CALL_TO		"bl "
-#define POLL_AND_LEAVE	"ldp x29, x30, [sp, " NUMBER(LARGE) "]; add sp, sp, " NUMBER(LARGE) " + 16;" \
-			"mov x8, 0; cbnz x8, 1f; ret; 1: brk 0;"
+#define POLL_AND_LEAVE	"ldp x29, x30, [sp, " NUMBER(LARGE) "];" \
+			"add sp, sp, " NUMBER(LARGE) " + 16; mov x8, 0; cbnz x8, 1f; ret; 1: brk 0;"
 #define ADAPT		"stp x29, x30, [sp, -16]!; mov x29, sp; sub sp, sp, 64; blr x9;" \
 			"mov sp, x29; ldp x29, x30, [sp], 16; mov x13, sp; sub sp, sp, 32;" \
 			"adr x8, 1f; str x8, [sp]; ldr x8, [sp]; br x8; 1: mov sp, x13; ret;"
@@ -44,10 +44,11 @@
 #define ON_OWN_STACK	"push %rbp; mov %rsp, %rbp; mov %rsp, -16(%rsi); lea -16(%rsi), %rsp;" \
 			"call *%rdi; mov (%rsp), %rsp; jmp *%r11;"
 #define CALL_TO		"call "
-#define POLL_AND_LEAVE	"add $" NUMBER(LARGE) ", %rsp; pop %rbp; xor %ecx, %ecx; jnz 1f; ret; 1: int3;"
-#define ADAPT		"push %rbp; mov %rsp, %rbp; call *%rax; pop %rbp; pop %rsi; mov %rsp, %rdx;" \
-			"sub $32, %rsp; mov %rsi, (%rsp); lea 1f(%rip), %rcx; jmp *%rcx;" \
-			"1: pop %rsi; mov %rdx, %rsp; jmp *%rsi;"
+#define POLL_AND_LEAVE	"add $" NUMBER(LARGE) ", %rsp; pop %rbp;" \
+			"xor %ecx, %ecx; jnz 1f; ret; 1: int3;"
+#define ADAPT		"push %rbp; mov %rsp, %rbp; call *%rax; pop %rbp; pop %rsi;" \
+			"mov %rsp, %rdx; sub $32, %rsp; mov %rsi, (%rsp); lea 1f(%rip), %rcx;" \
+			"jmp *%rcx; 1: pop %rsi; mov %rdx, %rsp; jmp *%rsi;"
 #define WITHOUT_RECORD(call) "push %rcx;" call "; pop %rcx; ret;"
 #define INTERPRET(to)	"push %rbp; mov %rsp, %rbp; lea 1f(%rip), %rcx; push %rcx; jmp " to ";" \
 			".fill 8, 1, 0x90; 1: leave; ret;"
