@@ -53,8 +53,8 @@ for name in gmp-powmod gmp-factorial; do
 	subject $name
 	check "$name" measure $name.result -t 30 -d 4000 "${command[@]}"
 done
-check cjpeg measure cjpeg.result -t 20 -d 200 cjpeg -quality 90 "$BUILD/runtimes/picture.ppm"
-check djpeg measure djpeg.result -t 20 -d 200 djpeg "$dir/picture.jpg"
+check cjpeg measure cjpeg.result -t 20 -d 50 cjpeg -quality 90 "$BUILD/runtimes/picture.ppm"
+check djpeg measure djpeg.result -t 20 -d 50 djpeg "$dir/picture.jpg"
 check "zstd -d" measure zstd.result -t 25 -d 200 \
 	zstd -qdc --no-asyncio "$dir"/small.zst{,,,,,,,,,}{,,,,,,,,,}{,,,,}
 check "static musl" measure musl.result -t 40 -b 1000 "$dir/musl"

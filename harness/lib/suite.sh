@@ -25,6 +25,9 @@ installed() { boot_debian "$SUITE" "$DISKS/installed.img" ours "$@"; }
 # On arm64, this makes the PMU's overflows NMIs. That is slow to emulate.
 with_nmis() { BOOT=irqchip.gicv3_pseudo_nmi=1 "$@"; }
 
+# With SVE, perf's DWARF mode asks for a register that the kernel gives only to hardware events.
+without_sve() { BOOT=arm64.nosve "$@"; }
+
 # in_parallel: on CPUs that truly run at once, the soaks, and the selftests that race over the tables
 # and their hooks in mm/ and fs/. None of those patches kernel text.
 in_parallel() {

@@ -141,8 +141,11 @@ static void evict(struct unwind_entry *entry)
 	remove_entry(entry);
 	RCU_INIT_POINTER(table->chunks[entry->nr], NULL);
 	kvfree_rcu(entry, rcu);
-	if (!--table->nr_compiled)
-		unwind_evict_add(&table->entry);
+	if (--table->nr_compiled)
+		return;
+	/* An empty table may be large, and must not displace chunks that are in use. */
+	WRITE_ONCE(table->entry.uses, 0);
+	unwind_evict_add(&table->entry);
 }
 
 static size_t cap(void)

@@ -31,7 +31,7 @@ extern const char model_return[], model_end[];
  * @unsorted: .eh_frame_hdr has no search table, so .eh_frame must be scanned
  * @bytes: the contents, which build() fills in with the rest
  * @size: their size
- * @index: the offset of .eh_frame_hdr
+ * @index: the offset of .eh_frame_hdr, which shares no page with the code
  * @entries: the offset of the first FDE
  */
 struct synthetic {
@@ -90,7 +90,7 @@ static inline struct synthetic *build(struct synthetic shape)
 
 	lib->stride = lib->stride ?: 64;
 	nr = (lib->text - lib->hole) / lib->stride;
-	lib->index = PAGE + lib->text + lib->data;
+	lib->index = (PAGE + lib->text + lib->data + PAGE - 1) & -PAGE;
 	cies = lib->index + 12 + (lib->unsorted ? 0 : 8 * nr);
 	lib->entries = cies + 2 * cie_size;
 	lib->size = lib->entries + nr * record_size(fde) + 4;
