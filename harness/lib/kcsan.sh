@@ -3,7 +3,8 @@
 # KCSAN reports many races in an unpatched kernel. These must not hide those of the series.
 
 # set_base_races_aside OBJECTS CONSOLE: move each report to CONSOLE.base, unless one of its stacks has
-# a function from a new file.
+# a function from a new file. The clock of perf's records is read under a latch, which 6.12 does not
+# annotate, so that race is the base's whoever writes the record.
 set_base_races_aside() {
 	local file
 
@@ -17,6 +18,7 @@ set_base_races_aside() {
 		{ report = report $0 "\n"; name = $NF; sub(/\+0x.*/, "", name); is_ours += name in ours }
 		/======/ {
 			inside = 0
+			is_ours = is_ours && report !~ /data-race in ktime_get_mono_fast_ns \/ timekeeping_/
 			if (is_ours) printf "%s", report; else { printf "%s", report >base; races++ }
 		}
 		END {

@@ -219,15 +219,18 @@ static inline enum unwind_mark arch_unwind_user_find_mark(const u8 *code, unsign
 
 	for (*at &= -AARCH64_INSN_SIZE; *at < 16; *at += AARCH64_INSN_SIZE) {
 		u32 insn = get_unaligned_le32(code + *at);
+		/* "add sp, sp, #n" or "mov sp, x29" */
+		bool shrinks = (insn & 0xff8003bf) == 0x910003bf;
 
 		/* "sub sp, sp, #n", or "stp x29, x30, [sp, #n]!" */
 		if ((insn & 0xff8003ff) == 0xd10003ff || (insn & 0xffc07fff) == 0xa9807bfd)
 			return UNWIND_MARK_GROWS;
-		/* "add sp, sp, #n" or "mov sp, x29" may come first. */
-		if ((insn & 0xff8003bf) == 0x910003bf && *at + 8 <= size)
+		if (shrinks && *at + 8 <= size)
 			insn = get_unaligned_le32(code + *at + 4);
 		if ((insn & mask) == restores)
 			return UNWIND_MARK_EPILOGUE;
+		if (shrinks)
+			return UNWIND_MARK_SHRINKS;
 	}
 	*at = 0;
 	return UNWIND_MARK_NONE;
