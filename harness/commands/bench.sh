@@ -177,7 +177,6 @@ wholeness() {
 
 generated() {
 	"$HARNESS/build/runtimes.sh"
-	rm -f "$BUILD/out/generated/generated.md"
 	in_table generated "${generated_subjects[@]}" >&2
 	echo '| program | deferred: stacks | exact | plausible | short | false |' \
 		'immediate: stacks | exact | plausible | short | false |'

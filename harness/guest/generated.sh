@@ -14,6 +14,7 @@ is_whole() {
 	expect "$2" "$OUT/$1" 'stacks >= 500' "${conditions[@]}"
 }
 
+rm -f "$OUT/generated.md"
 for name; do
 	subject "$name"
 	# Under emulation, exec cannot compile all of node in its second.

@@ -32,6 +32,9 @@ run() {
 	if [[ $1 = kunit ]]; then
 		sed -n 's/^ \+\(\(not \)\?ok [0-9]*\) /\1 /p' \
 			/sys/kernel/debug/kunit/unwind_user/results | grep .
+	elif [[ $1 = neighbours_test_slow && -e /sys/kernel/debug/kmemleak ]]; then
+		# Under the checkers, 5,000 files take much longer than the second that a walk has.
+		"./$1" -T fifty_users_with_200_cold_files_each
 	else
 		"./$1"
 	fi

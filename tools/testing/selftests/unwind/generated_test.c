@@ -191,10 +191,12 @@ STAYS_WHOLE(freed, map_code(NULL, PAGE, -1), free_and_map)
 #define THREADS		4
 #define PLACES		16
 
-static void *alternate_everywhere(void *unused)
+static void *alternate_everywhere(void *barrier)
 {
 	char *code = map_code(NULL, PLACES * CODE_SIZE, -1);
 
+	/* The mappings merge, and no walk waits for one that is being changed. */
+	pthread_barrier_wait(barrier);
 	for (int place = 0; place < PLACES; place++) {
 		alternate(code + place * CODE_SIZE, overwrite);
 		asm volatile("" : "+r"(place));
@@ -205,10 +207,12 @@ static void *alternate_everywhere(void *unused)
 TEST_F(generated, overwritten_by_several_threads)
 {
 	pthread_t threads[THREADS];
+	pthread_barrier_t mapped;
 
+	ASSERT_EQ(0, pthread_barrier_init(&mapped, NULL, THREADS));
 	START();
 	for (int i = 0; i < THREADS; i++)
-		ASSERT_EQ(0, pthread_create(&threads[i], NULL, alternate_everywhere, NULL));
+		ASSERT_EQ(0, pthread_create(&threads[i], NULL, alternate_everywhere, &mapped));
 	for (int i = 0; i < THREADS; i++)
 		pthread_join(threads[i], NULL);
 	STOP(&self->r);
