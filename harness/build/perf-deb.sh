@@ -35,13 +35,15 @@ list_libraries() {
 	echo 'shlibs:Depends=linux-perf, libtraceevent1, libstdc++6' >debian/substvars
 }
 
-# Unlike the perf of the tests, this one has every feature whose library is on this machine.
+# Unlike the perf of the tests, this one has every feature whose library is on this machine. Rust
+# is only for a test's workload, whose object ar cannot read if its plugin is of an older LLVM.
 package() {
 	local root=$stage/debian/linux-perf-unwind
 
 	rm -rf "$stage"
 	mkdir -p "$root"/{DEBIAN,usr/bin,usr/share/doc/linux-perf-unwind} "$BUILD/obj" &&
-		perf_make "$BUILD/perf-deb" prefix=$prefix DESTDIR="$root" NO_JVMTI=1 install-bin &&
+		perf_make "$BUILD/perf-deb" prefix=$prefix DESTDIR="$root" NO_JVMTI=1 NO_RUST=1 \
+			install-bin &&
 		cp "$TREE/COPYING" "$root/usr/share/doc/linux-perf-unwind/copyright" &&
 		make -C "$TREE/tools/unwind" -j"$JOBS" CC="${CROSS_COMPILE}gcc" LDFLAGS=-s \
 			PAGE_SIZE="$page_size" OUTPUT="$stage" DESTDIR="$root" prefix=/usr install &&
