@@ -117,7 +117,7 @@
 #define UNWIND_AHEAD_CHUNKS		1024
 #define UNWIND_AHEAD_DERIVED_CHUNKS	64
 
-/* The sanitizers slow compiling down at least this much, and the same files should fit. */
+/* The sanitizers slow compiling down, so they get more time for the same files. */
 #define UNWIND_SLOWDOWN		(IS_ENABLED(CONFIG_KCSAN) ? 8 : IS_ENABLED(CONFIG_KASAN) ? 3 : 1)
 
 /* The CPU time of a task that maps local files, and how often it may reach its deadline before. */
