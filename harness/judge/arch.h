@@ -9,8 +9,8 @@
 
 #ifdef __aarch64__
 
-/* DWARF's numbers, which are also perf's. */
-enum { DWARF_FP = 29, DWARF_SP = 31, DWARF_IP = 32, NR_REGS };
+/* DWARF's numbers, which are also perf's. DWARF_RA is the column of the return address. */
+enum { DWARF_FP = 29, DWARF_RA = 30, DWARF_SP = 31, DWARF_IP = 32, NR_REGS };
 
 #define PERF_REGS	0x1ffffffffULL
 #define CALL_PUSHES	false
@@ -38,7 +38,7 @@ static inline bool ends_in_call(const uint8_t *code)
 
 #else
 
-enum { DWARF_FP = 6, DWARF_SP = 7, DWARF_IP = 16, NR_REGS };
+enum { DWARF_FP = 6, DWARF_SP = 7, DWARF_RA = 16, DWARF_IP = 16, NR_REGS };
 
 #define PERF_REGS	0xff01ffULL
 #define CALL_PUSHES	true

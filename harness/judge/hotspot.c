@@ -16,7 +16,6 @@
 #define BUCKET		1024
 #define NR_BUCKETS	65536
 #define LARGEST_STUB_FRAME 512
-#define LINK_REGISTER	(CALL_PUSHES ? DWARF_IP : 30)
 
 struct code {
 	uint64_t	time, start;
@@ -174,12 +173,12 @@ static void from_generated_code(struct truth *best, const struct sample *s)
 	best->ending = NO_RULE;
 	for (int reg = 0; reg < DWARF_IP; reg++) {
 		if (regs.value[reg] != best->ips[0] &&
-		    (CALL_PUSHES ? code->frame_size <= 0 : reg == LINK_REGISTER))
+		    (CALL_PUSHES ? code->frame_size <= 0 : reg == DWARF_RA))
 			try_return(best, s, regs.value[reg], sp, fp);
 	}
 	/* With a link register, this stub saves four other registers. */
 	if (code->has_arguments && !CALL_PUSHES)
-		try_return(best, s, regs.value[LINK_REGISTER], sp + 32, fp);
+		try_return(best, s, regs.value[DWARF_RA], sp + 32, fp);
 	if (code->frame_size <= 0 && fp - sp < end - sp)
 		end = fp;
 	/* With a link register, the interpreter never pushes it alone, and has unused slots. */

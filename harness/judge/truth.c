@@ -181,11 +181,11 @@ static bool step(struct frame *frame, Dwarf_Frame *rule, struct registers *calle
 static bool leave_plt(struct place place, struct registers *regs)
 {
 #ifdef __aarch64__
-	const unsigned int first_stub = 32, link_register = 30;
+	const unsigned int first_stub = 32;
 
 	if (place.file && place.offset >= place.file->plt + first_stub &&
 	    place.offset < place.file->plt + place.file->plt_size) {
-		regs->value[DWARF_IP] = strip_signature(regs->value[link_register]);
+		regs->value[DWARF_IP] = strip_signature(regs->value[DWARF_RA]);
 		return true;
 	}
 #endif
