@@ -31,7 +31,7 @@ without_sve() { BOOT=arm64.nosve "$@"; }
 # in_parallel: on CPUs that truly run at once, the soaks, and the selftests that race over the tables
 # and their hooks in mm/ and fs/. None of those patches kernel text.
 in_parallel() {
-	ACCEL=${ACCEL:-mttcg} BOOT=maxcpus=1 guest selftests \
+	ACCEL=${ACCEL:-mttcg} BOOT='maxcpus=1 zswap.enabled=1' guest selftests \
 		'^(soak.*|versions_test.*|(blocked|compiled|pins|short_lived|unkept)_test)$'
 }
 
