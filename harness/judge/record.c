@@ -17,6 +17,7 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -102,14 +103,15 @@ static void open_events(pid_t pid, unsigned int n)
 	}
 }
 
+/* This waits for the exec. The tracker does not report the mappings from before it. */
 static pid_t start_command(char **argv)
 {
 	int go[2];
 	pid_t pid;
 	char byte;
 
-	if (pipe2(go, O_CLOEXEC))
-		err(1, "pipe");
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, go))
+		err(1, "socketpair");
 	pid = fork();
 	if (pid < 0)
 		err(1, "fork");
@@ -121,9 +123,10 @@ static pid_t start_command(char **argv)
 			execvp(argv[0], argv);
 		err(127, "%s", argv[0]);
 	}
+	close(go[0]);
 	for (unsigned int n = 0; n < nr_cpus; n++)
 		open_events(pid, n);
-	if (write(go[1], "", 1) != 1)
+	if (write(go[1], "", 1) != 1 || read(go[1], &byte, 1))
 		err(1, "cannot start the command");
 	return pid;
 }
