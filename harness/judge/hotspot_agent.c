@@ -9,9 +9,11 @@
 #include <dlfcn.h>
 #include <err.h>
 #include <jvmti.h>
+#include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 
 #define AT(type, address)	(*(type *)(address))
@@ -100,6 +102,21 @@ static void started(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 	(*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_COMPILED_METHOD_LOAD);
 }
 
+/* A stack copy ends at a page that was never used, and the frame that starts the JVM has one. */
+static void fill_stack(void)
+{
+	const size_t copied = 64 * 1024;
+	pthread_attr_t attr;
+	void *stack;
+	size_t size;
+
+	if (pthread_getattr_np(pthread_self(), &attr) ||
+	    pthread_attr_getstack(&attr, &stack, &size) ||
+	    madvise(stack + size - copied, copied, MADV_POPULATE_READ))
+		errx(1, "cannot map the unused pages of the stack");
+	pthread_attr_destroy(&attr);
+}
+
 JNIEXPORT jint Agent_OnLoad(JavaVM *vm, char *path, void *reserved)
 {
 	static const jvmtiEvent events[] = {
@@ -114,6 +131,7 @@ JNIEXPORT jint Agent_OnLoad(JavaVM *vm, char *path, void *reserved)
 	jvmtiEnv *jvmti;
 	int failed;
 
+	fill_stack();
 	heaps = field("CodeCache", "_heaps");
 	length = field("GrowableArrayBase", "_len");
 	data = field("GrowableArray<int>", "_data");
