@@ -82,6 +82,21 @@ static void restore_sp(struct search *s, struct path *p, struct unwind_op *op)
 	}
 }
 
+/*
+ * A stub that deoptimizes its caller never returns there. After its call it pops its own frame,
+ * which starts like a record, and then the caller's, whose size it has in a register.
+ */
+static void conclude_deoptimizing(struct search *s, const struct path *p)
+{
+	const struct unwind_user_abi *abi = unwind_derive_abi();
+	const struct unwind_op *pop = &s->log[0].op;
+
+	if (s->d->returned_to && p->nr_ops == 1 && pop->kind == UNWIND_OP_MOVE &&
+	    pop->dst == abi->sp && pop->src == abi->sp)
+		unwind_conclude_frame(s, p, abi->sp, abi->call_size,
+				      abi->record_ra - abi->record_cfa, -abi->record_cfa, BY_START);
+}
+
 /* Returns false if the log is full. */
 static bool note(struct search *s, struct path *p, struct unwind_op *op)
 {
@@ -92,6 +107,8 @@ static bool note(struct search *s, struct path *p, struct unwind_op *op)
 	if (op->kind <= UNWIND_OP_MOVE && base == abi->fp && op->offset < 0 && s->d->quick &&
 	    s->d->near_fp && !p->fp_changed)
 		conclude_record(s, p, BY_FRAME);
+	if (op->kind == UNWIND_OP_CLOBBER && data == abi->sp)
+		conclude_deoptimizing(s, p);
 	/* fp is pointed at its saved value, or gets that back. */
 	sets_record = !store && op->kind <= UNWIND_OP_MOVE && data == abi->fp && base == abi->sp &&
 		      has_saved_fp(s, p, op->offset);

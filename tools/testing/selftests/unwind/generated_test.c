@@ -34,6 +34,8 @@
 			"1: mov sp, x29; ldp x29, x30, [sp], 16; ret;"
 #define WITHOUT_RULE	"mov x10, 16; sub sp, sp, x10; str x30, [sp]; blr x9; ldr x30, [sp];" \
 			"mov x10, 16; add sp, sp, x10; ret;"
+#define DEOPTIMIZE	"stp x29, x30, [sp, -16]!; sub sp, sp, 32; blr x9; add sp, sp, 48;" \
+			"mov x10, " NUMBER(LARGE) "; add sp, sp, x10; ldp x29, x30, [sp], 16; ret;"
 #else
 #define ENTER(size)	"mov (%rsp), %rcx; push %rbp; sub $" NUMBER(size) ", %rsp;" \
 			"mov %rbp, " NUMBER(SMALL) "(%rsp);" \
@@ -53,6 +55,8 @@
 #define INTERPRET(to)	"push %rbp; mov %rsp, %rbp; lea 1f(%rip), %rcx; push %rcx; jmp " to ";" \
 			".fill 8, 1, 0x90; 1: leave; ret;"
 #define WITHOUT_RULE	"mov $8, %ecx; sub %rcx, %rsp; call *%rax; mov $8, %ecx; add %rcx, %rsp; ret;"
+#define DEOPTIMIZE	"push %rbp; sub $32, %rsp; call *%rax; add $40, %rsp;" \
+			"mov $" NUMBER(LARGE) " + 8, %ecx; add %rcx, %rsp; pop %rbp; ret;"
 #endif
 
 #define CODE_SIZE	1024
@@ -78,6 +82,7 @@ TEMPLATE(own_stack, ON_OWN_STACK);
 #define NESTED(inner)	NOTE_RETURN ENTER(LARGE) CALL_TO "2f;" LEAVE(LARGE) \
 			".p2align 4; 2:" NOTE_INNER_RETURN inner
 TEMPLATE(adapted, NESTED(ADAPT));
+TEMPLATE(trapped, NESTED(DEOPTIMIZE));
 TEMPLATE(polled, NESTED(ENTER(LARGE) CALL LABEL(polled_return)));
 TEMPLATE(polled_end, ".rept 128; nop; .endr;" LABEL(polled_epilogue) POLL_AND_LEAVE);
 extern const char polled_return[], polled_epilogue[];
@@ -261,6 +266,11 @@ TEST_F(generated, stack_of_its_own_ends_there)
 TEST_F(generated, adapter_that_makes_room_for_arguments)
 {
 	EXPECT_TRUE(whole(WALK(call_nested, as_jit_code(adapted, CODE_SIZE)).stack));
+}
+
+TEST_F(generated, stub_that_deoptimizes_its_caller)
+{
+	EXPECT_TRUE(whole(WALK(call_nested, as_jit_code(trapped, CODE_SIZE)).stack));
 }
 
 /* At one distance a search gives up between the epilogue's branch and its return. */
