@@ -73,6 +73,7 @@ static void alternate(struct __test_metadata *_metadata, struct recording *r,
 	ASSERT_EQ(0, mkdir(dir, 0700) || mount_on(dir) || chdir(dir));
 	ASSERT_EQ(0, mkdir("merged", 0700));
 	write_plugin(PATH, &both[1], both[1].size);
+	ASSERT_EQ(0, prctl(PR_SET_CHILD_SUBREAPER, 1));
 	for (int i = 0; i < NR_LOADERS; i++) {
 		loaders[i] = fork();
 		if (!loaders[i])
@@ -98,10 +99,11 @@ static void alternate(struct __test_metadata *_metadata, struct recording *r,
 		munmap((char *)through - new->function, 2 * PAGE);
 	}
 
-	for (int i = 0; i < NR_LOADERS; i++) {
+	for (int i = 0; i < NR_LOADERS; i++)
 		kill(loaders[i], SIGKILL);
-		wait_for(loaders[i]);
-	}
+	/* Their last children may still have the file open, and NFS then only renames it. */
+	while (wait(NULL) > 0)
+		continue;
 	EXPECT_EQ(0, chdir("/") || umount2(dir, MNT_DETACH));
 	unlink(text("%s/" PATH, dir));
 	rmdir(text("%s/merged", dir));
