@@ -47,6 +47,9 @@ check "judge: a frame there after the outermost" finds 'stale no-table' false
 check "judge: without a copy, a right stack is only plausible" finds 'none no-copy' plausible
 check "judge: a short stack without a copy" finds 'short no-copy' short
 check "judge: a frame outside code without a copy" finds 'outside-code no-copy' false outside_code
+check "judge: no stack without a copy" finds 'empty no-copy' short
+stackless() { "$BUILD/judge/forge" data empty no-copy exited >list && "$judge" data | grep stackless=1; }
+check "judge: no stack after the thread's exit is counted apart" stackless
 
 check "judge: a listed stack that is a true one" finds_listed none exact
 check "judge: a short listed stack" finds_listed short short

@@ -6,6 +6,7 @@
  * with a fault put in. It is also printed, as a line for "judge -l". The options are:
  *
  *   deferred	The chain is in a deferred record.
+ *   exited	The thread has exited before the sample.
  *   no-copy	The sample has no stack copy.
  *   signal	The stack goes through a signal frame.
  *   no-table	It goes through a function without an unwind entry.
@@ -125,6 +126,8 @@ static void put_in_fault(const char *fault)
 		chain[nr_frames++] = elsewhere;
 	else if (!strcmp(fault, "short"))
 		nr_frames--;
+	else if (!strcmp(fault, "empty"))
+		nr_frames = 0;
 	else if (!strcmp(fault, "limit"))
 		limit = nr_frames -= 2;
 	else if (strcmp(fault, "none") && strcmp(fault, "unanswered"))
@@ -153,6 +156,10 @@ static void write_sample(const mcontext_t *context)
 {
 	uint64_t sp, size;
 
+	if (has("exited")) {
+		put_bytes((uint32_t[]){ 1, 0, 1, 0, 1, 0 }, 3 * 8);
+		finish_record(PERF_RECORD_EXIT);
+	}
 	put(id);
 	put_thread_and_time();
 	if (has("deferred")) {

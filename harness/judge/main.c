@@ -47,11 +47,11 @@ static void judge_sample(const struct sample *s)
 
 	if (original && !has_unpacked(s))
 		return;
-	if (!s->copy.stack) {
-		count_stack(s, judge_by_evidence(s), false, 1);
-	} else if (!s->copy.size && !s->got.nr) {
-		/* A task has no user stack during a part of exec and of exit. */
+	/* A task has no user stack during a part of exec and of exit. */
+	if (!s->got.nr && (s->copy.stack ? !s->copy.size : s->after_exit && !s->cookie)) {
 		count_stackless(s);
+	} else if (!s->copy.stack) {
+		count_stack(s, judge_by_evidence(s), false, 1);
 	} else {
 		if (hotspot_account)
 			unwind_hotspot(&truth, s);

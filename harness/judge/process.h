@@ -21,6 +21,7 @@ struct process {
 	const char		*comm;
 	struct mapping		*mappings;
 	struct mapping		*before_exec;
+	bool			exited;		/* its first thread */
 };
 
 struct place {

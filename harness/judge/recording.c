@@ -167,9 +167,12 @@ static void add_sample(struct recording *recording, struct record *r)
 	bool deferred = *flags_of(attr) & FLAG_DEFER_CALLCHAIN;
 	struct sample s = { .walk = deferred ? DEFERRED : IMMEDIATE };
 	const struct process *process;
+	const uint32_t *ids;
 
 	take(r, count_of(attr, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP));
-	process = process_of(*(const uint32_t *)take(r, 1));
+	ids = (const uint32_t *)take(r, 1);
+	process = process_of(ids[0]);
+	s.after_exit = process->exited && ids[0] == ids[1];
 	take(r, count_of(attr, PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | AFTER_ID |
 			 PERF_SAMPLE_PERIOD));
 	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
@@ -216,13 +219,18 @@ static void change_process(struct record *r)
 		if (misc & PERF_RECORD_MISC_COMM_EXEC) {
 			process->before_exec = process->mappings;
 			process->mappings = NULL;
+			process->exited = false;
 		}
 		break;
 	case PERF_RECORD_FORK:
 		if (ids[0] != ids[1] && !(misc & PERF_RECORD_MISC_FORK_EXEC)) {
 			*process = *process_of(ids[1]);
 			process->pid = ids[0];
+			process->exited = false;
 		}
+		break;
+	case PERF_RECORD_EXIT:
+		process->exited |= ids[0] == *(const uint32_t *)take(r, 1);
 		break;
 	case PERF_RECORD_MMAP2:
 		range = take(r, 7);
@@ -250,6 +258,7 @@ static void follow(struct recording *recording, struct record *r)
 		break;
 	case PERF_RECORD_COMM:
 	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
 	case PERF_RECORD_MMAP2:
 		change_process(r);
 		break;

@@ -29,6 +29,7 @@ struct sample {
 	const char	*comm;
 	struct snapshot	copy;		/* its stack is NULL if the event takes no copies */
 	bool		has_chain;
+	bool		after_exit;	/* of its thread */
 	struct frames	got;		/* the user frames that the kernel reported */
 	unsigned int	limit;
 	uint64_t	cookie;
