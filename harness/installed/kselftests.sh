@@ -8,7 +8,7 @@ perf record -q -N -B -a -g -F 49 -o /dev/null &
 # results PREFIX: the tests in the TAP on standard input, at any depth.
 results() {
 	sed -nE -e 's/^[# ]*((not )?ok) [0-9]+ (# (SKIP|XFAIL))?/\1 \4 /' -e T \
-		-e 's/0x[0-9a-f]+|[0-9]{5,}|Extra pages.*/N/g' -e "s/^/result $1: /p"
+		-e 's/0x[0-9a-f]+|[0-9]{5,}|Extra pages.*|[0-9]+MB/N/g' -e "s/^/result $1: /p"
 }
 
 for collection in exec perf_events; do
