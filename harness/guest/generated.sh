@@ -9,7 +9,7 @@
 is_whole() {
 	local conditions=("100 * whole >= $least_whole * stacks" '1000 * false <= stacks')
 
-	# The JVM has an account of its frames, but a deep stack runs beyond its copy.
+	# The JVM has an account of its frames, but some stacks run beyond their copy.
 	[[ $1 != java* ]] || conditions+=('100 * exact >= 85 * stacks')
 	expect "$2" "$OUT/$1" 'stacks >= 500' "${conditions[@]}"
 }
