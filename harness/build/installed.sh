@@ -25,10 +25,12 @@ packages=(
 # Debian 13 has its sysctls in a package of their own.
 [[ $release = bookworm ]] || packages+=(linux-sysctl-defaults)
 
+hook="$HARNESS/installed/customize.sh \"\$1\" '$needs' '$(x86_arguments)'"
+
 # The guest has no network, so what our packages need is in apt's cache.
 make_root() {
 	mmdebstrap --variant=apt --aptopt="$(apt_network_settings)" --include="${packages[*]}" \
-		--skip=cleanup/apt --customize-hook="$HARNESS/installed/customize.sh \"\$1\" '$needs'" \
+		--skip=cleanup/apt --customize-hook="$hook" \
 		"$release" "$1" "$(source_line "$release")" "$(source_line "$release-security")"
 }
 
@@ -62,7 +64,7 @@ for part in judge selftests kselftests; do
 	"$HARNESS/build/$part.sh"
 done
 mkdir -p "$DISKS"
-inputs="$release ${packages[*]} $needs $(cksum <"$HARNESS/installed/customize.sh")"
+inputs="$release ${packages[*]} $needs $(x86_arguments) $(cksum <"$HARNESS/installed/customize.sh")"
 make_once fresh "$inputs" "Making a disk with a fresh Debian $release" make_disk
 inputs+=$(cksum "$HARNESS/installed/install.sh" "${debs[@]}")
 make_once installed "$inputs" "Booting it, and installing the packages" install_packages

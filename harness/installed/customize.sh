@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# customize.sh ROOT DEPENDS: what an installer would do to a new Debian root, and a service that
-# runs the job. It changes no sysctl. The packages that DEPENDS needs go to apt's cache.
+# customize.sh ROOT DEPENDS ARGUMENTS: what an installer would do to a new Debian root, and a service
+# that runs the job. It changes no sysctl. The packages that DEPENDS needs go to apt's cache, and
+# GRUB passes the ARGUMENTS to the kernel.
 set -eu
 root=$1
 
@@ -15,11 +16,11 @@ printf '%s\n' 'LABEL=root / ext4 defaults 0 0' 'LABEL=job /mnt/job ext4 ro 0 0' 
 
 # "quiet" would keep warnings from the console.
 mkdir -p "$root/etc/default/grub.d"
-cat >"$root/etc/default/grub.d/guest.cfg" <<'EOT'
+cat >"$root/etc/default/grub.d/guest.cfg" <<EOT
 GRUB_TIMEOUT=0
 GRUB_TERMINAL=console
 GRUB_CMDLINE_LINUX_DEFAULT="systemd.show_status=error"
-GRUB_CMDLINE_LINUX="console=ttyS0 tsc=reliable no_timer_check panic=-1 oops=panic"
+GRUB_CMDLINE_LINUX="$3 panic=-1 oops=panic"
 EOT
 
 cat >"$root/etc/systemd/system/job.service" <<'EOT'

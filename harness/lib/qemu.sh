@@ -3,6 +3,14 @@
 # The virtual machine, and the verdict on what ran in it. It heeds TIMEOUT, ACCEL, BOOT and
 # GUEST_CPU.
 
+# Print the arguments of an x86 kernel. Its calibration of the TSC goes wrong if the host does not run
+# QEMU for a moment, so it is told the rate. That is the host's, except with icount.
+x86_arguments() {
+	echo -n 'console=ttyS0 tsc=reliable no_timer_check'
+	[[ ${ACCEL:-} = icount ]] ||
+		awk '/^bogomips/ { printf " tsc_early_khz=%d", $3 * 500; exit }' /proc/cpuinfo
+}
+
 # Set the array machine, the emulated cpu, the kernel's arguments for both, and virtio's bus.
 describe_machine() {
 	case $ARCH in
@@ -10,7 +18,7 @@ describe_machine() {
 		machine=(qemu-system-x86_64 -M q35)
 		# Without rdrand, the first program that wants random bytes spins for seconds.
 		cpu=qemu64,+smap,+smep,+svm,+npt,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdtscp,+rdrand
-		cmdline='console=ttyS0 tsc=reliable no_timer_check'
+		cmdline=$(x86_arguments)
 		bus=pci
 		;;
 	arm64)
