@@ -53,8 +53,10 @@ readmes_perf() {
 }
 
 # It prints names, so this can only check that the stacks reach the start of the program. Those of
-# the idle task are empty.
+# the idle task are empty. It finds no names for a process that has exited, so this first ends the
+# user's services, which systemd would stop with several short programs ten seconds after a logout.
 readmes_bpftrace() {
+	systemctl stop "user-$(id -u admin).slice"
 	perl -e '@k = sort map { "x$_" } 1..500 while 1' &
 	readme bpftrace 'timeout -s INT --preserve-status 40 ' >"$TMPDIR/said"
 	kill $!
