@@ -92,13 +92,15 @@ fragments_of() {
 
 # kmake FLAVOUR ARGS...: the kernel's make, for one of the kernels of kernel.sh.
 kmake() {
-	local flavour=$1 source=$TREE
+	local flavour=$1 source=$TREE pahole=false
 	shift
 
 	[[ $flavour != base ]] || source=$BASE
+	# A configuration records pahole's version, so installing it would make ccache miss every file.
+	[[ $flavour != @(btf|deb|*debian*) ]] || pahole=pahole
 	KBUILD_BUILD_TIMESTAMP=2025-01-01 KBUILD_BUILD_VERSION=1 \
 		KBUILD_BUILD_USER=builder KBUILD_BUILD_HOST=builder PATH=$PATH:$HARNESS/build \
-		make -C "$source" O="$BUILD/obj/$flavour" -j"$JOBS" \
+		make -C "$source" O="$BUILD/obj/$flavour" -j"$JOBS" PAHOLE=$pahole \
 		CC="cached-cc.sh ${KERNEL_CC:-${CROSS_COMPILE}gcc}" "$@"
 }
 
