@@ -133,7 +133,11 @@ static void cache_a_hole(int fd, size_t bytes)
 	munmap(mmap(NULL, bytes, PROT_READ, MAP_SHARED | MAP_POPULATE, fd, 0), bytes);
 }
 
-/* Reclaim more and more, until the shrinker has taken a quarter of the tables. */
+/*
+ * Reclaim more and more, until the shrinker has taken a quarter of the tables. Reclaim that runs
+ * out of page cache makes a shrinker free all that it has, so this refills the page cache each
+ * time. The multi-gen LRU hardly calls so small a shrinker before that point.
+ */
 TEST_F(eviction, memory_pressure_takes_cold_chunks_first)
 {
 	int fd = open(temporary("hole"), O_RDWR | O_CREAT, 0600);
@@ -143,16 +147,17 @@ TEST_F(eviction, memory_pressure_takes_cold_chunks_first)
 	unlink(temporary("hole"));
 	if (access(CGROUPS "/memory.reclaim", F_OK))
 		SKIP(return, "needs the memory controller on cgroup2");
+	change_setting("/sys/kernel/mm/lru_gen/enabled", 0);
 	start_under_cap(&self->r, 64 * MB);
 	map_hot_chunks(BUILD(MB));
 	for (int i = 0; i < LIBRARIES; i++)
 		map_copy(IN_MEMORY, lib, map_code);
 	warm_up(&self->r);
-	cache_a_hole(fd, 32 * MB);
 	ASSERT_EQ(0, count_short(&self->r));
 	goal = counter("table_bytes") / 4 * 3;
 	for (size_t bytes = MB; counter("table_bytes") > goal; bytes += bytes / 4) {
 		ASSERT_GT(read_number("/proc/meminfo", "MemTotal:") * KB, bytes);
+		cache_a_hole(fd, 32 * MB);
 		write_file(CGROUPS "/memory.reclaim", text("%zu swappiness=0", bytes));
 		ASSERT_EQ(0, count_short(&self->r)) {
 			TH_LOG("after %zu bytes of reclaim, with %lld of tables", bytes,

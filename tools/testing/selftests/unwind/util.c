@@ -103,7 +103,7 @@ long long read_number(const char *path, const char *key)
 
 	while ((line = strsep(&rest, "\n"))) {
 		if (!strncmp(line, key, strlen(key))) {
-			number = strtoll(line + strlen(key), NULL, 10);
+			number = strtoll(line + strlen(key), NULL, 0);
 			break;
 		}
 	}
