@@ -16,7 +16,8 @@ static void remove_probes(void)
 BOTH_WALKS_FIXTURE(probes, remove_probes());
 
 long call_probed(void *rounds);
-extern char probed[], probed_sub[], probed_nop[], after_call[], call_probed_end[];
+extern char probed[], probed_sub[], probed_nop[], probed_call[], after_call[];
+extern char call_probed_end[];
 
 #ifdef __aarch64__
 /* The kernel emulates the adr, and steps the sub out of line. */
@@ -24,7 +25,8 @@ asm(".text;" LABEL(probed) ".cfi_startproc; adr x9, .;"
 	LABEL(probed_sub) "sub sp, sp, 32; .cfi_def_cfa_offset 32; add sp, sp, 32;"
 	".cfi_def_cfa_offset 0; ret; .cfi_endproc;"
 	LABEL(call_probed) ".cfi_startproc; stp x19, x30, [sp, -16]!; .cfi_def_cfa_offset 16;"
-	".cfi_offset x30, -8; mov x19, x0; 1: bl probed;"
+	".cfi_offset x30, -8; mov x19, x0;"
+	LABEL(probed_call) "1: bl probed;"
 	LABEL(after_call) "subs x19, x19, 1; b.ne 1b; ldp x19, x30, [sp], 16;"
 	".cfi_def_cfa_offset 0; .cfi_restore x30; ret; .cfi_endproc;"
 	LABEL(call_probed_end));
@@ -37,7 +39,7 @@ asm(".text; .p2align 6; probed: .cfi_startproc;"
 	"add $24, %rsp; .cfi_def_cfa_offset 16;"
 	"pop %rbx; .cfi_def_cfa_offset 8; ret; .cfi_endproc;"
 	"call_probed: .cfi_startproc; push %rbx; .cfi_def_cfa_offset 16; .cfi_offset %rbx, -16;"
-	"mov %rdi, %rbx; 1: call probed; after_call: dec %rbx; jnz 1b;"
+	"mov %rdi, %rbx; probed_call: 1: call probed; after_call: dec %rbx; jnz 1b;"
 	"pop %rbx; .cfi_def_cfa_offset 8; ret; .cfi_endproc; call_probed_end:");
 #endif
 
@@ -57,10 +59,10 @@ static bool is_in(uint64_t ip, const void *start, const void *end)
 
 /*
  * Samples in the rest of the program do not count. A few instructions of the kernel
- * update the registers one by one, so up to 1% of the others may be wrong.
+ * update the registers one by one, so up to 1% of the others may be wrong. Returns how many are.
  */
-static void expect_stacks(struct __test_metadata *_metadata, struct recording *r, bool immediate,
-			  char kind, void *address)
+static unsigned int expect_stacks(struct __test_metadata *_metadata, struct recording *r,
+				  bool immediate, char kind, void *address)
 {
 	extern char __executable_start[], etext[];
 	unsigned int right = 0, wrong = 0;
@@ -99,11 +101,17 @@ static void expect_stacks(struct __test_metadata *_metadata, struct recording *r
 	TH_LOG("%u right, %u wrong", right, wrong);
 	EXPECT_LT(SAMPLES / 4, right);
 	EXPECT_GE(right / 100, wrong);
+	return wrong;
 }
 
 TEST_F(probes, emulated_instruction)
 {
-	expect_stacks(_metadata, &self->r, variant->immediate, 'p', probed);
+	EXPECT_EQ(0, expect_stacks(_metadata, &self->r, variant->immediate, 'p', probed));
+}
+
+TEST_F(probes, emulated_call)
+{
+	EXPECT_EQ(0, expect_stacks(_metadata, &self->r, variant->immediate, 'p', probed_call));
 }
 
 TEST_F(probes, instruction_out_of_line)
