@@ -63,7 +63,8 @@ limited() {
 overwritten_on_server() {
 	local program status=0
 
-	mount localhost:/srv/nfs "$dir" || return
+	# A rename over a running program takes two steps on NFS, and fresh.sh is killed at any moment.
+	install /usr/bin/perl /srv/nfs/sampled && mount localhost:/srv/nfs "$dir" || return
 	for program in perl bash perl; do
 		cat /usr/bin/$program >/srv/nfs/sampled && busy $program && command[0]=$dir/sampled &&
 			judged || status=1
