@@ -37,6 +37,8 @@ top() {
 
 # It does not sort events, so the program's mappings must be in the same buffer as its calls.
 trace() {
+	# The copies of other programs' stacks are large, and this directory is in memory.
+	rm -f truth-*
 	writing "$1" && start_cold
 	$perf trace -m 2048 -e write --call-graph fp -o calls -- \
 		taskset 1 timeout $((seconds + 10)) "${command[@]}" >/dev/null
