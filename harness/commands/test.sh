@@ -83,12 +83,19 @@ done
 set +m
 wait
 
+# failures LOG: each test that failed or was skipped, after what it printed.
+failures() {
+	awk '{ output = output $0 "\n" }
+		/^not ok|^ok.*# SKIP/ { printf "%s", output }
+		/^(not )?ok/ { output = "" }' "$1"
+}
+
 logs=()
 for name in "${chosen[@]}"; do
 	logs+=("$results/$name.log")
 	if grep -aqE '^not ok|^ok.*# SKIP' "$results/$name.log"; then
 		echo "--- build${BUILD#"$OUTPUT"}/log/suite-$name.log"
-		grep -avE '^ok [^#]*$|^# +(RUN|OK) ' "$results/$name.log" | tail -n 120
+		failures "$results/$name.log" | tail -n 120
 	fi
 done
 rm "$results/stamp"
