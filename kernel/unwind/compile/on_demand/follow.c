@@ -97,7 +97,7 @@ static void conclude_deoptimizing(struct search *s, const struct path *p)
 				      abi->record_ra - abi->record_cfa, -abi->record_cfa, BY_START);
 }
 
-/* Returns false if the log is full. */
+/* Returns false if the log is full, or if @p has left the function. */
 static bool note(struct search *s, struct path *p, struct unwind_op *op)
 {
 	const struct unwind_user_abi *abi = unwind_derive_abi();
@@ -143,9 +143,12 @@ static bool note(struct search *s, struct path *p, struct unwind_op *op)
 	s->log[p->nr_ops].op = *op;
 	s->log[p->nr_ops++].changed = p->changed;
 	p->changed = 0;
-	if (sets_record)
-		conclude_new_record(s, p);
-	return true;
+	if (!sets_record)
+		return true;
+	conclude_new_record(s, p);
+	/* A function that has a frame does not jump to a prologue. */
+	s->fell_off_end |= p->jumped;
+	return !p->jumped;
 }
 
 /* Has @p just restored fp from the stack, and at most popped more since? */
@@ -237,6 +240,7 @@ static bool jump(struct search *s, struct path *p, u64 from, const struct unwind
 	if (ends_in_epilogue(s, p))
 		conclude_empty(s, p, 0, BY_EPILOGUE);
 	p->address = from + insn->target;
+	p->jumped = s->d->returned_to && !has_moved_sp(s, p);
 	return true;
 }
 
@@ -279,6 +283,7 @@ static bool step(struct search *s, struct path *p)
 		return true;
 	case UNWIND_FLOW_CALL:
 		p->changed |= CHANGED_BY_CALL;
+		p->jumped = false;
 		return !s->avoids_calls;
 	case UNWIND_FLOW_BRANCH:
 	case UNWIND_FLOW_JUMP:

@@ -45,7 +45,8 @@ static bool scan_block(struct search *s, struct path p, u64 address, bool backwa
 	unsigned int at;
 	u64 start;
 
-	if (!unwind_demand_fetch(s, address))
+	/* Zeros are memory that the runtime has not used yet. */
+	if (!unwind_demand_fetch(s, address) || !(s->window[0] | s->window[1]))
 		return false;
 	at = address % UNWIND_BLOCK;
 	mark = arch_unwind_user_find_mark((u8 *)s->window, s->window_size, &at);
@@ -73,12 +74,13 @@ static bool scan_block(struct search *s, struct path p, u64 address, bool backwa
 /*
  * A large function has thousands of instructions on the way to its return. So scan its bytes for
  * the nearest place where its frame is made or removed. A function without local variables has no
- * such place, and what is before it belongs to another.
+ * such place, and what is before it belongs to another. So does what is after the last call of a
+ * function, if that does not return.
  */
 void unwind_demand_scan(struct search *s, const struct path *p)
 {
 	u64 up = p->address, down = s->d->address & -UNWIND_BLOCK;
-	bool forwards = true, backwards = s->has_locals;
+	bool forwards = !s->fell_off_end, backwards = s->has_locals || s->fell_off_end;
 
 	for (unsigned int i = 0; (forwards || backwards) && s->evidence < BY_EPILOGUE; i++) {
 		if (backwards && (i & 32 || !forwards)) {

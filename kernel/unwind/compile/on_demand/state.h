@@ -39,14 +39,16 @@ enum { CFA, RA, FP, SAVED_SP, NR_VALUES };
  * @computed: the register that was written last, unless by a load with a fixed offset
  * @has_written: there is such a last write
  * @fp_changed: the frame pointer has been written
+ * @jumped: it has made a direct jump since its last call, and had not moved sp before
  */
 struct path {
 	u64	address;
 	u32	changed;
 	u8	nr_ops;
 	u8	computed;
-	bool	has_written;
-	bool	fp_changed;
+	bool	has_written:1;
+	bool	fp_changed:1;
+	bool	jumped:1;
 };
 
 /**
@@ -60,6 +62,7 @@ struct path {
  * @avoids_calls: a path ends at a call
  * @has_locals: the code addresses memory above sp
  * @dispatches: it has an indirect jump
+ * @fell_off_end: a path has left the function through a call that does not return
  * @shrunk_at: where the scan has last seen sp grow outside an epilogue
  * @window_at: the address of @window
  * @window_size: how many of its bytes are valid
@@ -81,6 +84,7 @@ struct search {
 	bool			avoids_calls;
 	bool			has_locals;
 	bool			dispatches;
+	bool			fell_off_end;
 	u64			shrunk_at;
 	u64			window_at;
 	unsigned int		window_size;

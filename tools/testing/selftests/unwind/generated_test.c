@@ -29,6 +29,7 @@
 #define ADAPT		"stp x29, x30, [sp, -16]!; mov x29, sp; sub sp, sp, 64; blr x9;" \
 			"mov sp, x29; ldp x29, x30, [sp], 16; mov x13, sp; sub sp, sp, 32;" \
 			"adr x8, 1f; str x8, [sp]; ldr x8, [sp]; br x8; 1: mov sp, x13; ret;"
+#define EMPTY_RECORD	"stp x29, x30, [sp, -16]!; mov x29, sp; ldp x29, x30, [sp], 16; ret;"
 #define WITHOUT_RECORD(call) "str x30, [sp, -16]!;" call "; ldr x30, [sp], 16; ret;"
 #define INTERPRET(to)	"stp x29, x30, [sp, -16]!; mov x29, sp; adr x30, 1f; b " to ";" \
 			"1: mov sp, x29; ldp x29, x30, [sp], 16; ret;"
@@ -51,6 +52,7 @@
 #define ADAPT		"push %rbp; mov %rsp, %rbp; call *%rax; pop %rbp; pop %rsi;" \
 			"mov %rsp, %rdx; sub $32, %rsp; mov %rsi, (%rsp); lea 1f(%rip), %rcx;" \
 			"jmp *%rcx; 1: pop %rsi; mov %rdx, %rsp; jmp *%rsi;"
+#define EMPTY_RECORD	"push %rbp; mov %rsp, %rbp; pop %rbp; ret;"
 #define WITHOUT_RECORD(call) "push %rcx;" call "; pop %rcx; ret;"
 #define INTERPRET(to)	"push %rbp; mov %rsp, %rbp; lea 1f(%rip), %rcx; push %rcx; jmp " to ";" \
 			".fill 8, 1, 0x90; 1: leave; ret;"
@@ -77,6 +79,11 @@ TEMPLATE(far_large, FAR(LARGE));
 
 TEMPLATE(never_left, NOTE_RETURN ENTER(LARGE) CALL LABEL(never_left_end));
 extern const char never_left_end[];
+
+/* HotSpot ends a method with its uncommon traps, and a jump to the handler of its safepoints. */
+#define NOPS		".rept 8; nop; .endr;"
+TEMPLATE(trap_at_end, NOTE_RETURN ENTER(LARGE) JUMP "1f;" LEAVE(LARGE) ".p2align 4; 1:" NOPS NOPS
+	 CALL NOPS JUMP "2f; .p2align 4;" LEAVE(SMALL) "2:" EMPTY_RECORD);
 TEMPLATE(own_stack, ON_OWN_STACK);
 
 #define NESTED(inner)	NOTE_RETURN ENTER(LARGE) CALL_TO "2f;" LEAVE(LARGE) \
@@ -253,12 +260,8 @@ static opaque long call_on_own_stack(void *code)
 /* The frame pointer still leads to the callers in C. */
 TEST_F(generated, stack_of_its_own_ends_there)
 {
-	void *code = as_jit_code(own_stack, CODE_SIZE);
-	struct walk walk;
+	struct walk walk = WALK(call_on_own_stack, as_jit_code(own_stack, CODE_SIZE));
 
-	/* To search a large page to its end takes more than the budget of an immediate walk. */
-	EXPECT_TRUE(ends_after(WALK(call_on_own_stack, code).stack, UP_TO_PLUGIN));
-	walk = WALK(call_on_own_stack, code);
 	EXPECT_TRUE(ends_after(walk.stack, UP_TO_PLUGIN));
 	EXPECT_STREQ("no_frame_pointer", walk.reason);
 }
@@ -271,6 +274,11 @@ TEST_F(generated, adapter_that_makes_room_for_arguments)
 TEST_F(generated, stub_that_deoptimizes_its_caller)
 {
 	EXPECT_TRUE(whole(WALK(call_nested, as_jit_code(trapped, CODE_SIZE)).stack));
+}
+
+TEST_F(generated, last_call_does_not_return)
+{
+	EXPECT_TRUE(whole(WALK(call_for_good, as_jit_code(trap_at_end, CODE_SIZE)).stack));
 }
 
 /* At one distance a search gives up between the epilogue's branch and its return. */
