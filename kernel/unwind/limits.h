@@ -20,17 +20,20 @@
 
 /* The walker */
 
+/* The sanitizers slow compiling down, so they get more time for the same files. */
+#define UNWIND_SLOWDOWN		(IS_ENABLED(CONFIG_KCSAN) ? 8 : IS_ENABLED(CONFIG_KASAN) ? 3 : 1)
+
 /*
  * The time after which a walk and its callbacks start no further wait. It is long
  * enough for a disk and short enough that the task does not seem hung.
  */
-#define UNWIND_WALK_TIMEOUT		HZ
+#define UNWIND_WALK_TIMEOUT		(HZ * UNWIND_SLOWDOWN)
 
 /* How long a task does not wait at all once it has hit that timeout. */
 #define UNWIND_WALK_BACKOFF		(10 * HZ)
 
 /* How much longer than it may wait a walk may parse tables that are in the page cache. */
-#define UNWIND_PARSE_GRACE		(HZ / 10)
+#define UNWIND_PARSE_GRACE		(HZ / 10 * UNWIND_SLOWDOWN)
 
 /*
  * The code mappings that a thread caches at first, and at most. Few stacks pass through
@@ -117,12 +120,9 @@
 #define UNWIND_AHEAD_CHUNKS		1024
 #define UNWIND_AHEAD_DERIVED_CHUNKS	64
 
-/* The sanitizers slow compiling down, so they get more time for the same files. */
-#define UNWIND_SLOWDOWN		(IS_ENABLED(CONFIG_KCSAN) ? 8 : IS_ENABLED(CONFIG_KASAN) ? 3 : 1)
-
 /* The CPU time of a task that maps local files, and how often it may reach its deadline before. */
 #define UNWIND_AHEAD_CPU_TIME		(HZ * UNWIND_SLOWDOWN)
-#define UNWIND_AHEAD_ROUNDS		(8 * UNWIND_SLOWDOWN)
+#define UNWIND_AHEAD_ROUNDS		8
 
 /* How long a tracer that starts may compile, and for how long it need not do that again. */
 #define UNWIND_AHEAD_TIMEOUT		(2 * HZ * UNWIND_SLOWDOWN)
@@ -135,7 +135,7 @@
 #define UNWIND_MISS_INTERVAL		(HZ / 100UL)
 
 /* The time of which a thread may spend half on its misses without a pause. */
-#define UNWIND_MISS_BURST		(2UL * HZ)
+#define UNWIND_MISS_BURST		(2UL * UNWIND_WALK_TIMEOUT)
 
 /* The frames whose chunks a miss has compiled. */
 #define UNWIND_MISS_DEPTH		512U

@@ -146,9 +146,8 @@ static bool may_parse(struct unwind_walk *w)
 	if (unwind_walk_is_remote(w) || unwind_current_is_killed())
 		return left + UNWIND_PARSE_GRACE >= 0;
 	used = task_sched_runtime(current);
-	left = (max(left, 0) + UNWIND_PARSE_GRACE) * UNWIND_SLOWDOWN;
 	if (!w->parse_until)
-		w->parse_until = used + jiffies_to_nsecs(left);
+		w->parse_until = used + jiffies_to_nsecs(max(left, 0) + UNWIND_PARSE_GRACE);
 	return used < w->parse_until;
 }
 
