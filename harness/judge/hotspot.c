@@ -129,6 +129,9 @@ static bool may_call(const struct sample *s, uint64_t ip, const struct code *cal
 {
 	const struct code *caller = code_at(&s->copy, ip);
 
+	/* A saved register may point to the header of a piece of code, which is not reported. */
+	if (is_in_hotspot(&s->copy, ip) && !caller->size)
+		return false;
 	if (callee->interpreter)
 		return caller->frame_size > 0 || caller->interpreter || caller->routine;
 	return (callee->frame_size <= 0 && !callee->adapter) ||
