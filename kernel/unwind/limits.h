@@ -148,8 +148,8 @@
  */
 #define UNWIND_MAX_READS_PER_USER	32
 
-/* The time after which a file system counts as unresponsive. */
-#define UNWIND_READ_TIMEOUT		HZ
+/* The time after which a file system counts as unresponsive. The walk that waits then backs off. */
+#define UNWIND_READ_TIMEOUT		UNWIND_WALK_TIMEOUT
 
 /* How much is read at once when a whole file is compiled. */
 #define UNWIND_READAHEAD_SIZE		(128 * 1024)
