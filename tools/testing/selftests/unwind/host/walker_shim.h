@@ -13,6 +13,8 @@
 
 #define CONFIG_UNWIND_USER_TABLES	1
 #define CONFIG_COMPAT			1
+#define CONFIG_KASAN			0
+#define CONFIG_KCSAN			0
 
 #define __rcu
 #define __user
