@@ -66,6 +66,7 @@ static void callback(struct unwind_work *work, struct unwind_stacktrace *trace, 
 	if (result->slow_ms)
 		msleep(result->slow_ms);
 	result->delivered = cookie;
+	result->tid = task_pid_vnr(current);
 	keep_stack(result, trace);
 	result->finished++;
 }

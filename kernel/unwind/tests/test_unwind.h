@@ -39,6 +39,7 @@ enum test_unwind_context {
  * @ret: what the last call to the unwinder returned
  * @cookie: the cookie of the work's last request
  * @delivered: the cookie of its last callback
+ * @tid: the thread that this ran in
  * @calls: the number of its callbacks that have begun
  * @finished: the number that have ended
  * @end: why the last stack ended
@@ -61,6 +62,7 @@ struct test_unwind_call {
 	__s32	ret;
 	__u64	cookie;
 	__u64	delivered;
+	__u64	tid;
 	__u32	calls;
 	__u32	finished;
 	__u32	end;

@@ -212,7 +212,7 @@ static opaque long spin(void *unused)
 	FRAME();
 
 	NOTE();
-	__atomic_store_n(&spinning, 1, __ATOMIC_RELEASE);
+	__atomic_store_n(&spinning, gettid(), __ATOMIC_RELEASE);
 	while (__atomic_load_n(&spinning, __ATOMIC_RELAXED))
 		;
 	return 0;
@@ -227,7 +227,7 @@ static void *spinner(void *unused)
 /* An NMI does not run task work, so only the self-IPI gets this request delivered. */
 TEST_F(api, nmi_from_user_mode)
 {
-	unsigned int round, delivered = 0;
+	unsigned int round, delivered = 0, checked = 0;
 	pthread_t thread;
 
 	if (!pin_to_cpu(1) || !pin_to_cpu(0))
@@ -244,12 +244,16 @@ TEST_F(api, nmi_from_user_mode)
 		self->call = ASK(RESULT, WORK(0));
 		delivered++;
 		EXPECT_EQ(self->call.cookie, self->call.delivered);
+		/* The NMI may have found another process on that CPU. */
+		if (self->call.tid != spinning)
+			continue;
+		checked++;
 		EXPECT_TRUE(self->call.end == END_MOVED ? self->call.nr == 1 :
 							  whole(stack_in(&self->call)));
 	}
 	spinning = 0;
 	pthread_join(thread, NULL);
-	EXPECT_LT(0, delivered);
+	EXPECT_LT(0, checked);
 }
 
 #ifdef __x86_64__
