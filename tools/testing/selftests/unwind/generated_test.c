@@ -260,8 +260,13 @@ static opaque long call_on_own_stack(void *code)
 /* The frame pointer still leads to the callers in C. */
 TEST_F(generated, stack_of_its_own_ends_there)
 {
-	struct walk walk = WALK(call_on_own_stack, as_jit_code(own_stack, CODE_SIZE));
+	void *code = as_jit_code(own_stack, CODE_SIZE);
+	struct walk walk = WALK(call_on_own_stack, code);
 
+	EXPECT_TRUE(ends_after(walk.stack, UP_TO_PLUGIN));
+	EXPECT_STREQ("no_frame_pointer", walk.reason);
+	/* The second walk finds the rule that the first has kept. */
+	walk = WALK(call_on_own_stack, code);
 	EXPECT_TRUE(ends_after(walk.stack, UP_TO_PLUGIN));
 	EXPECT_STREQ("no_frame_pointer", walk.reason);
 }
