@@ -80,10 +80,16 @@ static __always_inline long raw_syscall(long nr, long a, long b, long c)
 	return ret;
 }
 
-/* Copy code to where it can run. */
+/*
+ * Copy code to where it can run, one byte at a time. memcpy() may use an SVE store, after which
+ * QEMU 7.2 goes on running what it has translated from the page's earlier contents.
+ */
 static inline void *copy_code(void *to, const void *code, unsigned long size)
 {
-	__builtin_memcpy(to, code, size);
+	unsigned long i;
+
+	for (i = 0; i < size; i++)
+		__atomic_store_n((char *)to + i, ((const char *)code)[i], __ATOMIC_RELAXED);
 	__builtin___clear_cache(to, (char *)to + size);
 	return to;
 }
