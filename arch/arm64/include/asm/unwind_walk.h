@@ -236,11 +236,25 @@ static inline bool arch_unwind_user_is_sigreturn(struct mm_struct *mm, unsigned 
 	       get_unaligned_le64(code) == 0xd4000001d2801168;
 }
 
-/* Is this a new thread on its first return? The child of a fork goes on in its parent's frames. */
+#define ARM64_UNWIND_SVC	cpu_to_le32(0xd4000001)
+
+/*
+ * Has a new thread yet to branch away from its creator's code, whose unwind entry would take x30
+ * for its caller? It does that with its first or second instruction, and an interrupt can come
+ * before either. The child of a fork goes on in its parent's frames.
+ */
 static inline bool arm64_unwind_is_new_thread(struct pt_regs *regs, struct task_struct *task)
 {
-	return (regs->syscallno == __NR_clone || regs->syscallno == __NR_clone3) &&
-	       !regs->regs[0] && !thread_group_leader(task);
+	__le32 last[2];
+
+	if ((regs->regs[8] != __NR_clone && regs->regs[8] != __NR_clone3) || regs->regs[0] ||
+	    thread_group_leader(task))
+		return false;
+	if (in_syscall(regs))
+		return true;
+	if (task != current || copy_from_user_nofault(last, (void __user *)regs->pc - 8, 8))
+		return false;
+	return last[0] == ARM64_UNWIND_SVC || last[1] == ARM64_UNWIND_SVC;
 }
 
 /*

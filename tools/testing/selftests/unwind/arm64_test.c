@@ -231,6 +231,48 @@ TEST_F(arm64, caller_as_perf_would_insert_it)
 	EXPECT_EQ(0, caller_below_x30(variant->immediate, lr | 1ULL << PERF_REG_ARM64_SP));
 }
 
+/* clone() as the C library has it: one unwind entry covers the first steps of both threads. */
+long clone_and_exit(unsigned long flags, void *stack);
+extern char clone_returns[], clone_branches[];
+asm(THROUGH(clone_and_exit) ".cfi_startproc; mov x8, " NUMBER(SYS_clone) "; svc 0;"
+	LABEL(clone_returns) "cmp x0, 0;" LABEL(clone_branches) "b.eq 1f; ret; .cfi_endproc;"
+	"1: mov x8, " NUMBER(SYS_exit) "; svc 0");
+
+static opaque long start_brief_thread(void *stack)
+{
+	FRAME();
+
+	NOTE();
+	return clone_and_exit(CLONE_VM | CLONE_SIGHAND | CLONE_THREAD | CLONE_VFORK, stack);
+}
+
+/* The probes stand for interrupts. The new thread has its creator's x30, but no caller. */
+TEST_F(arm64, first_instructions_of_a_thread)
+{
+	static char stack[PAGE] __attribute__((__aligned__(16)));
+	unsigned int i;
+
+	add_probe('p', "returns", clone_returns);
+	add_probe('p', "branches", clone_branches);
+	RECORD(&self->r, { { "unwind/returns" }, { "unwind/branches" } },
+	       .immediate = variant->immediate);
+	descend(3, start_brief_thread, stack + PAGE / 2);
+	STOP(&self->r);
+	perf_tracer.close(&self->r);
+	append_file(TRACEFS "/uprobe_events", "-:unwind/returns\n-:unwind/branches\n");
+
+	ASSERT_EQ(4, self->r.nr_samples);
+	for (i = 0; i < 4; i++) {
+		const struct sample *sample = &self->r.samples[i];
+
+		if (sample->tid == gettid()) {
+			EXPECT_TRUE(check_frames(sample->stack, 2, noted));
+			continue;
+		}
+		EXPECT_EQ(1, sample->stack->nr);
+	}
+}
+
 /* A system call would discard the vectors, so an undefined instruction raises the signal. */
 long trap_with_vectors(void);
 asm(".text; .arch_extension sve; trap_with_vectors: .cfi_startproc; dup z0.b, 1; udf 0; ret;"
