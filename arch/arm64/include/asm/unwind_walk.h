@@ -236,25 +236,15 @@ static inline bool arch_unwind_user_is_sigreturn(struct mm_struct *mm, unsigned 
 	       get_unaligned_le64(code) == 0xd4000001d2801168;
 }
 
-#define ARM64_UNWIND_SVC	cpu_to_le32(0xd4000001)
-
 /*
- * Has a new thread yet to branch away from its creator's code, whose unwind entry would take x30
- * for its caller? It does that with its first or second instruction, and an interrupt can come
- * before either. The child of a fork goes on in its parent's frames.
+ * Has a task on a new stack yet to branch away from its creator's code, whose unwind entry would
+ * take x30 for its caller? It does that with its first or second instruction. When it later creates
+ * a task itself, it passes the same two with flags or an ID in x0.
  */
-static inline bool arm64_unwind_is_new_thread(struct pt_regs *regs, struct task_struct *task)
+static inline bool arm64_unwind_is_new_task(struct pt_regs *regs, struct task_struct *task)
 {
-	__le32 last[2];
-
-	if ((regs->regs[8] != __NR_clone && regs->regs[8] != __NR_clone3) || regs->regs[0] ||
-	    thread_group_leader(task))
-		return false;
-	if (in_syscall(regs))
-		return true;
-	if (task != current || copy_from_user_nofault(last, (void __user *)regs->pc - 8, 8))
-		return false;
-	return last[0] == ARM64_UNWIND_SVC || last[1] == ARM64_UNWIND_SVC;
+	return (regs->regs[8] == __NR_clone || regs->regs[8] == __NR_clone3) && !regs->regs[0] &&
+	       regs->pc - task->thread.clone_pc < 8;
 }
 
 /*
@@ -286,7 +276,7 @@ static inline void arch_unwind_user_save(struct unwind_user_regs *to, struct pt_
 	to->in_syscall = nr == __NR_rt_sigreturn || nr == __NR_exit;
 	to->clone_rewind = 0;
 	memcpy(to->gpr, regs->regs, 30 * sizeof(*regs->regs));
-	to->gpr[30] = unlikely(arm64_unwind_is_new_thread(regs, task)) ? 0 : regs->regs[30];
+	to->gpr[30] = unlikely(arm64_unwind_is_new_task(regs, task)) ? 0 : regs->regs[30];
 }
 
 /**

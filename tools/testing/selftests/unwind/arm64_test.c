@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 #include <time.h>
 
 #include "reasons.h"
@@ -231,46 +232,76 @@ TEST_F(arm64, caller_as_perf_would_insert_it)
 	EXPECT_EQ(0, caller_below_x30(variant->immediate, lr | 1ULL << PERF_REG_ARM64_SP));
 }
 
-/* clone() as the C library has it: one unwind entry covers the first steps of both threads. */
+/*
+ * clone() as the C library has it: one unwind entry covers the first steps of both tasks.
+ * Without a stack it passes its own, as vfork() does.
+ */
 long clone_and_exit(unsigned long flags, void *stack);
 extern char clone_returns[], clone_branches[];
-asm(THROUGH(clone_and_exit) ".cfi_startproc; mov x8, " NUMBER(SYS_clone) "; svc 0;"
+asm(THROUGH(clone_and_exit) ".cfi_startproc; cbnz x1, 0f; mov x1, sp;"
+	"0: mov x8, " NUMBER(SYS_clone) "; svc 0;"
 	LABEL(clone_returns) "cmp x0, 0;" LABEL(clone_branches) "b.eq 1f; ret; .cfi_endproc;"
 	"1: mov x8, " NUMBER(SYS_exit) "; svc 0");
 
-static opaque long start_brief_thread(void *stack)
+struct brief_task {
+	unsigned long	flags;
+	void		*stack;
+};
+
+static opaque long start_brief_task(void *arg)
 {
 	FRAME();
+	struct brief_task *task = arg;
 
 	NOTE();
-	return clone_and_exit(CLONE_VM | CLONE_SIGHAND | CLONE_THREAD | CLONE_VFORK, stack);
+	return clone_and_exit(CLONE_VM | CLONE_VFORK | task->flags, task->stack);
 }
 
-/* The probes stand for interrupts. The new thread has its creator's x30, but no caller. */
-TEST_F(arm64, first_instructions_of_a_thread)
+/* The probes stand for interrupts. On a new stack, a task has its creator's x30 but no caller. */
+static void first_instructions(struct __test_metadata *_metadata, struct recording *r,
+			       bool immediate, struct brief_task task)
 {
-	static char stack[PAGE] __attribute__((__aligned__(16)));
 	unsigned int i;
 
 	add_probe('p', "returns", clone_returns);
 	add_probe('p', "branches", clone_branches);
-	RECORD(&self->r, { { "unwind/returns" }, { "unwind/branches" } },
-	       .immediate = variant->immediate);
-	descend(3, start_brief_thread, stack + PAGE / 2);
-	STOP(&self->r);
-	perf_tracer.close(&self->r);
+	RECORD(r, { { "unwind/returns" }, { "unwind/branches" } }, .immediate = immediate);
+	descend(3, start_brief_task, &task);
+	STOP(r);
+	wait(NULL);
+	perf_tracer.close(r);
 	append_file(TRACEFS "/uprobe_events", "-:unwind/returns\n-:unwind/branches\n");
 
-	ASSERT_EQ(4, self->r.nr_samples);
+	ASSERT_EQ(4, r->nr_samples);
 	for (i = 0; i < 4; i++) {
-		const struct sample *sample = &self->r.samples[i];
+		const struct sample *sample = &r->samples[i];
 
-		if (sample->tid == gettid()) {
+		if (sample->tid == gettid() || !task.stack) {
 			EXPECT_TRUE(check_frames(sample->stack, 2, noted));
 			continue;
 		}
 		EXPECT_EQ(1, sample->stack->nr);
 	}
+}
+
+static char child_stack[PAGE] __attribute__((__aligned__(16)));
+
+TEST_F(arm64, first_instructions_of_a_thread)
+{
+	struct brief_task task = { CLONE_SIGHAND | CLONE_THREAD, child_stack + PAGE / 2 };
+
+	first_instructions(_metadata, &self->r, variant->immediate, task);
+}
+
+TEST_F(arm64, first_instructions_after_posix_spawn)
+{
+	first_instructions(_metadata, &self->r, variant->immediate,
+			   (struct brief_task){ SIGCHLD, child_stack + PAGE / 2 });
+}
+
+TEST_F(arm64, first_instructions_after_vfork)
+{
+	first_instructions(_metadata, &self->r, variant->immediate, (struct brief_task){ SIGCHLD });
 }
 
 /* A system call would discard the vectors, so an undefined instruction raises the signal. */
