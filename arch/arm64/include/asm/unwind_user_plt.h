@@ -69,13 +69,10 @@ static inline bool arch_unwind_user_plt_sigreturn(const u8 *code)
 	       arm64_stub_insn(code, 1) == A64_STUB_SVC;
 }
 
-/* The vDSO's trampoline has a nop before it, and musl's has none. */
+/* Is @code one of its two instructions? The nop before the vDSO's trampoline never runs. */
 static inline bool arm64_stub_is_sigreturn(const u8 *code)
 {
-	u32 insn = arm64_stub_insn(code, 0);
-	int first = insn == A64_STUB_NOP ? 1 : insn == A64_STUB_SVC ? -1 : 0;
-
-	return arch_unwind_user_plt_sigreturn(code + 4 * first);
+	return arch_unwind_user_plt_sigreturn(code) || arch_unwind_user_plt_sigreturn(code - 4);
 }
 
 /**
@@ -97,11 +94,11 @@ static inline int arch_unwind_user_plt_depth(const u8 *slot, unsigned int at)
 
 	if (!arm64_stub_may_have(arm64_stub_insn(code, 0)))
 		return -1;
-	if (arm64_stub_is_sigreturn(code))
-		return UNWIND_STUB_SIGRETURN;
 	/* Most of what is examined is the padding between functions. */
 	if (arm64_stub_insn(code, 0) == A64_STUB_NOP)
 		return -1;
+	if (arm64_stub_is_sigreturn(code))
+		return UNWIND_STUB_SIGRETURN;
 
 	first += arm64_stub_insn(code, first) == A64_STUB_BTI_C;
 	first += arm64_stub_insn(code, first) == A64_STUB_PUSH;

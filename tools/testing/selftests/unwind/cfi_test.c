@@ -153,6 +153,37 @@ TEST_F(cfi, restorer_without_a_nop)
 		}
 	}
 }
+
+/* As in the vDSO, where the alignment depends on the kernel's configuration and its compiler. */
+extern char restorer_0[], restorer_4[], restorer_8[], restorer_12[];
+
+#define RESTORER_AT(n)	".p2align 4; .fill " #n " / 4 + 4, 4, 0xd503201f;" RESTORER(restorer_##n)
+
+asm(".text;" RESTORER_AT(0) RESTORER_AT(4) RESTORER_AT(8) RESTORER_AT(12));
+
+/* The probe stands for the page fault at the first return from a handler. */
+TEST_F(cfi, first_instruction_of_a_restorer_after_a_nop)
+{
+	void *restorers[] = { restorer_0, restorer_4, restorer_8, restorer_12 };
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(restorers); i++) {
+		void *action[4] = { handler, (void *)0x04000000, restorers[i] };
+		long long guesses = counter("heuristic_walks");
+
+		ASSERT_EQ(0, syscall(SYS_rt_sigaction, SIGUSR1, action, NULL, 8));
+		add_probe('p', "restorer", restorers[i]);
+		self->r = (struct recording) { &perf_tracer };
+		RECORD(&self->r, { { "unwind/restorer" } }, .immediate = variant->immediate);
+		descend(3, signal_self, (void *)SIGUSR1);
+		STOP(&self->r);
+		perf_tracer.close(&self->r);
+		append_file(TRACEFS "/uprobe_events", "-:unwind/restorer\n");
+		ASSERT_EQ(1, self->r.nr_samples);
+		ASSERT_TRUE(check_frames(self->r.samples[0].stack, 2, noted));
+		EXPECT_EQ(0xd4000001, *(uint32_t *)(self->r.samples[0].stack->ips[1] - 4));
+		EXPECT_EQ(guesses, counter("heuristic_walks"));
+	}
+}
 #endif
 
 TEST_HARNESS_MAIN
