@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Looking at mappings without a lock, from any context. */
+#include <linux/file.h>
 #include <linux/fs.h>
 #include <linux/mm.h>
 #include <linux/vma_peek.h>
@@ -108,5 +109,34 @@ int vma_peek(struct mm_struct *mm, unsigned long addr, struct vma_peek *peek)
 		if (likely(none_reused(mm, freed)))
 			return err;
 	}
+	return -EAGAIN;
+}
+
+/**
+ * vma_peek_get_file - copy the VMA at an address, and get a reference on its file
+ * @mm: the address space, on which the caller has a user reference
+ * @addr: the address
+ * @peek: where to put the copy. After a success the caller must put @peek->file, if any.
+ *
+ * Unlike a VMA lock, this is available during a fork(), which write-locks every VMA.
+ *
+ * Context: Process context.
+ * Return: As vma_peek(). It is -EAGAIN while any executable mapping is changing.
+ */
+int vma_peek_get_file(struct mm_struct *mm, unsigned long addr, struct vma_peek *peek)
+{
+	unsigned long seq = mm_exec_seq_read(mm);
+	int err;
+
+	guard(rcu)();
+	err = vma_peek(mm, addr, peek);
+	if (err || !peek->file)
+		return err;
+	if (!get_file_active(&peek->file))
+		return -EAGAIN;
+	/* If the VMA has held the file all along, that has not been freed and reused. */
+	if (mm_exec_seq_unchanged(mm, seq))
+		return 0;
+	fput(peek->file);
 	return -EAGAIN;
 }

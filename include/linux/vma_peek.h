@@ -13,8 +13,10 @@
  * @end: the address after its last
  * @pgoff: the page of the file that is mapped at @start
  * @flags: its VM_* flags
- * @inode: the inode that holds the code of an executable VMA, or NULL. No reference
- *	is held, so it is valid only until the end of the RCU read-side section.
+ * @file: the file of an executable VMA, or NULL. Unless the VMA is locked, or the copy is
+ *	from vma_peek_get_file(), it may have been reused already.
+ * @inode: the inode that holds its code, or NULL. No reference is held, so it is
+ *	valid only until the end of the RCU read-side section.
  * @mode: the mode of the file that was mapped. On a stacked file system that
  *	is not the mode of @inode.
  * @special: the kernel installed the mapping, as it does the vDSO
@@ -24,6 +26,7 @@ struct vma_peek {
 	unsigned long	end;
 	unsigned long	pgoff;
 	vm_flags_t	flags;
+	struct file	*file;
 	struct inode	*inode;
 	umode_t		mode;
 	bool		special;
@@ -39,6 +42,7 @@ static inline struct file *vma_peek_fields(struct vm_area_struct *vma, struct vm
 	peek->end = READ_ONCE(vma->vm_end);
 	peek->pgoff = READ_ONCE(vma->vm_pgoff);
 	peek->flags = flags;
+	peek->file = file;
 	peek->special = !file && READ_ONCE(vma->vm_ops);
 	return file;
 }
@@ -87,6 +91,7 @@ static inline bool mm_exec_seq_unchanged(const struct mm_struct *mm, unsigned lo
 }
 
 int vma_peek(struct mm_struct *mm, unsigned long addr, struct vma_peek *peek);
+int vma_peek_get_file(struct mm_struct *mm, unsigned long addr, struct vma_peek *peek);
 
 #else
 
@@ -101,6 +106,11 @@ static inline bool mm_exec_seq_unchanged(const struct mm_struct *mm, unsigned lo
 }
 
 static inline int vma_peek(struct mm_struct *mm, unsigned long addr, struct vma_peek *peek)
+{
+	return -EAGAIN;
+}
+
+static inline int vma_peek_get_file(struct mm_struct *mm, unsigned long addr, struct vma_peek *peek)
 {
 	return -EAGAIN;
 }

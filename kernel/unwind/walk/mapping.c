@@ -22,9 +22,10 @@ static int describe(struct mm_struct *mm, unsigned long addr, enum unwind_lockin
 	struct file *file;
 	int err;
 
-	err = unwind_vma_copy(mm, addr, how, &vma, &file);
+	err = unwind_vma_copy(mm, addr, how, &vma);
 	if (err || !(vma.flags & VM_EXEC))
 		return err ?: -ENOENT;
+	file = how >= UNWIND_PIN_FILE ? vma.file : NULL;
 	anonymous = (!vma.inode && !vma.special) || vma.flags & VM_HUGETLB;
 	refused = vma.inode && !anonymous && !S_ISREG(vma.mode);
 

@@ -22,11 +22,10 @@
  */
 int unwind_memory_at(struct unwind_walk *w, unsigned long addr, struct vma_peek *vma)
 {
-	struct file *unused;
 	int err;
 
 	guard(rcu)();
-	err = unwind_vma_copy(w->mm, addr, unwind_walk_locking(w), vma, &unused);
+	err = unwind_vma_copy(w->mm, addr, unwind_walk_locking(w), vma);
 	return err || vma_flags_are_memory(vma->flags) ? err : -ENOENT;
 }
 

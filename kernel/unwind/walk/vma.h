@@ -11,7 +11,7 @@
  * enum unwind_locking - how a VMA is looked up
  * @UNWIND_LOCKLESS: under RCU, from any context
  * @UNWIND_TRY_LOCK: likewise, but in process context, so a lock is tried if that fails
- * @UNWIND_PIN_FILE: try a lock, and get a reference on the file of an executable VMA
+ * @UNWIND_PIN_FILE: likewise, and get a reference on the file of an executable VMA
  * @UNWIND_PIN_FILE_WAIT: likewise, but wait for mmap_lock if the VMA is being changed
  */
 enum unwind_locking {
@@ -26,25 +26,25 @@ enum unwind_locking {
  * @mm: the address space
  * @addr: the address
  * @how: how to look it up
- * @vma: where to put the copy
- * @file: where to put the file that @how asks for, for the caller to put; or else NULL
+ * @vma: where to put the copy. If @how pins the file, the caller must put @vma->file
+ *	after a success, unless it is NULL.
  *
  * Return: As vma_peek().
  */
 static inline int unwind_vma_copy(struct mm_struct *mm, unsigned long addr, enum unwind_locking how,
-				  struct vma_peek *vma, struct file **file)
+				  struct vma_peek *vma)
 {
-	int err = how < UNWIND_PIN_FILE ? vma_peek(mm, addr, vma) : -EAGAIN;
+	bool pin = how >= UNWIND_PIN_FILE;
+	int err = pin ? vma_peek_get_file(mm, addr, vma) : vma_peek(mm, addr, vma);
 	struct locked_vma held;
 
-	*file = NULL;
 	if (err != -EAGAIN || how == UNWIND_LOCKLESS)
 		return err;
 	if (!vma_lock_at(&held, mm, addr, how == UNWIND_PIN_FILE_WAIT))
 		return mtree_load(&mm->mm_mt, addr) ? -EAGAIN : -ENOENT;
 	vma_peek_locked(held.vma, vma);
-	if (how >= UNWIND_PIN_FILE && vma->inode)
-		*file = get_file(held.vma->vm_file);
+	if (pin && vma->file)
+		get_file(vma->file);
 	vma_unlock_at(&held);
 	return 0;
 }

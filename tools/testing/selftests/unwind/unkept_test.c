@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Deferred walks through a file that gets no table, and stopping with many sleepers in one. */
 #include <pthread.h>
+#include <sys/wait.h>
 
 #include "synthetic.h"
 
+#define SAMPLES		200
 #define SLEEPERS	200
 
 WALKS_FIXTURE(unkept, remove_kprobes("work"))
@@ -21,6 +23,45 @@ TEST_F(unkept, rules_are_derived)
 	EXPECT_EQ(0, counter("table_bytes"));
 }
 #endif
+
+static void *keep_forking(void *unused)
+{
+	for (;;) {
+		pid_t pid = fork();
+
+		if (!pid)
+			_exit(0);
+		waitpid(pid, NULL, 0);
+	}
+}
+
+/* The loop writes to no page, because a fault would wait for the fork. */
+static opaque long sample_often(void *unused)
+{
+	FRAME();
+
+	NOTE();
+	for (int i = 0; i < SAMPLES; i++)
+		raw_syscall(SYS_getppid, 0, 0, 0);
+	return 0;
+}
+
+/* fork() locks the VMAs in the order of their addresses, and unlocks all at its end. */
+TEST_F(unkept, while_another_thread_forks)
+{
+	pthread_t thread;
+
+	ASSERT_NE(MAP_FAILED, mmap(NULL, 64 << 20, PROT_READ | PROT_WRITE,
+				   MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0));
+	ASSERT_TRUE(change_setting(SYSCTL_TABLES_KB, 0));
+	RECORD(&self->r, { ON_ENTER(SYS_getppid) }, ONE_TASK);
+	ASSERT_EQ(0, pthread_create(&thread, NULL, keep_forking, NULL));
+	descend(10, sample_often, NULL);
+	STOP(&self->r);
+	pthread_cancel(thread);
+	pthread_join(thread, NULL);
+	EXPECT_TRUE(all_whole(&self->r, SAMPLES));
+}
 
 static pid_t last_sleeper;
 
