@@ -121,7 +121,8 @@ int vma_peek(struct mm_struct *mm, unsigned long addr, struct vma_peek *peek)
  * Unlike a VMA lock, this is available during a fork(), which write-locks every VMA.
  *
  * Context: Process context.
- * Return: As vma_peek(). It is -EAGAIN while any executable mapping is changing.
+ * Return: As vma_peek(). For a VMA with a file, it is also -EAGAIN while any other
+ * executable or device mapping is changing.
  */
 int vma_peek_get_file(struct mm_struct *mm, unsigned long addr, struct vma_peek *peek)
 {

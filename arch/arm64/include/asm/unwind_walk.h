@@ -244,7 +244,7 @@ static inline bool arch_unwind_user_is_sigreturn(struct mm_struct *mm, unsigned 
 static inline bool arm64_unwind_is_new_task(struct pt_regs *regs, struct task_struct *task)
 {
 	return (regs->regs[8] == __NR_clone || regs->regs[8] == __NR_clone3) && !regs->regs[0] &&
-	       regs->pc - task->thread.clone_pc < 8;
+	       task->thread.clone_pc && regs->pc - task->thread.clone_pc < 8;
 }
 
 /*
