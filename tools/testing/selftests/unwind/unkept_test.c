@@ -51,6 +51,8 @@ TEST_F(unkept, while_another_thread_forks)
 {
 	pthread_t thread;
 
+	if (sysconf(_SC_NPROCESSORS_CONF) < 2)
+		SKIP(return, "needs CONFIG_PER_VMA_LOCK, which a kernel for one CPU lacks");
 	ASSERT_NE(MAP_FAILED, mmap(NULL, 64 << 20, PROT_READ | PROT_WRITE,
 				   MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0));
 	ASSERT_TRUE(change_setting(SYSCTL_TABLES_KB, 0));
