@@ -181,6 +181,9 @@ static enum unwind_user_end by_table(struct unwind_walk *w, struct unwind_frame 
 	/* After a guess that is in doubt, it is that guess which is wrong, and not the table. */
 	if (w->doubt_nr)
 		return end;
+	/* A uretprobe replaces the return address a moment before it records it. */
+	if (unwind_is_uretprobe_trampoline(w->mm, caller->ip))
+		return end;
 	/*
 	 * A fiber may end in a zero, and have the frame pointer that its creator had. The zero
 	 * in a signal frame is that of a call through a null pointer.

@@ -105,7 +105,7 @@ static unsigned long evaluate_fp(struct step *s, const struct unwind_rule *rule)
  * @w: the walk, which stays at that frame
  * @rule: the rule
  * @caller: where to put the result. After a failure, only its ip is set. That is 0 if
- *	the return address was, or if a uretprobe hides it.
+ *	the return address was, and the trampoline if a uretprobe hides it.
  *
  * Context: That of @w.
  * Return: UNWIND_CONTINUE, or why there is no caller. It is UNWIND_END_OUTERMOST if the
@@ -143,10 +143,12 @@ enum unwind_user_end unwind_step(struct unwind_walk *w, const struct unwind_rule
 		return record || !(rule->ra_base & UNWIND_LOAD) ? UNWIND_END_OUTERMOST :
 								  UNWIND_END_BAD_FRAME;
 	}
-	if (ra == w->trampoline)
+	caller->ip = ra;
+	if (ra == w->trampoline) {
 		ra = unwind_uretprobe_return(w->task, s.cfa - abi->call_size,
 					     !record || !(rule->flags & UNWIND_RULE_NO_ENTRY));
-	caller->ip = ra;
+		caller->ip = ra ?: caller->ip;
+	}
 	if ((long)ra <= 0)
 		return UNWIND_END_BAD_FRAME;
 

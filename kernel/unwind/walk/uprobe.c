@@ -65,6 +65,18 @@ unsigned long unwind_uretprobe_trampoline(struct task_struct *task, struct mm_st
 }
 
 /**
+ * unwind_is_uretprobe_trampoline - is an address the one that replaces probed return addresses?
+ * @mm: the address space
+ * @addr: the address
+ *
+ * Return: true if so, even if no task has a uretprobe pending.
+ */
+bool unwind_is_uretprobe_trampoline(struct mm_struct *mm, unsigned long addr)
+{
+	return addr && addr == uprobe_mm_trampoline_vaddr(mm);
+}
+
+/**
  * unwind_uretprobe_return - get the return address that a uretprobe replaced
  * @task: whose stack is walked
  * @sp: the stack pointer at the entry of the probed function

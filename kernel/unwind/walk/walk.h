@@ -189,7 +189,13 @@ static inline bool unwind_stack_is_absent(struct unwind_walk *w, enum unwind_use
 #ifdef CONFIG_UPROBES
 unsigned long unwind_uretprobe_trampoline(struct task_struct *task, struct mm_struct *mm);
 unsigned long unwind_uretprobe_return(struct task_struct *task, unsigned long sp, bool exact);
+bool unwind_is_uretprobe_trampoline(struct mm_struct *mm, unsigned long addr);
 #else
+static inline bool unwind_is_uretprobe_trampoline(struct mm_struct *mm, unsigned long addr)
+{
+	return false;
+}
+
 static inline unsigned long unwind_uretprobe_trampoline(struct task_struct *task,
 							struct mm_struct *mm)
 {
