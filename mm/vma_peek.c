@@ -57,7 +57,8 @@ static int copy_vma_at(struct mm_struct *mm, unsigned long addr, unsigned int fr
 	/* All reads of the VMA and its file race with writers. Either count validates them. */
 	lock_seq = READ_ONCE(vma->vm_lock_seq);
 	stable = unlocked_at(mm, lock_seq) && peek_is_attached(vma);
-	file = vma_peek_fields(vma, peek);
+	vma_peek_fields(vma, peek);
+	file = peek->file;
 	/* A pointer in a VMA that is being cleared for its next user may be torn. */
 	if (!none_reused(mm, freed))
 		return -EAGAIN;

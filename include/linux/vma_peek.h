@@ -32,8 +32,8 @@ struct vma_peek {
 	bool		special;
 };
 
-/* Copy all but the inode and the mode, and return the file of an executable VMA. */
-static inline struct file *vma_peek_fields(struct vm_area_struct *vma, struct vma_peek *peek)
+/* Copy all but the inode and the mode. */
+static inline void vma_peek_fields(struct vm_area_struct *vma, struct vma_peek *peek)
 {
 	vm_flags_t flags = READ_ONCE(vma->vm_flags);
 	struct file *file = flags & VM_EXEC ? READ_ONCE(vma->vm_file) : NULL;
@@ -44,7 +44,6 @@ static inline struct file *vma_peek_fields(struct vm_area_struct *vma, struct vm
 	peek->flags = flags;
 	peek->file = file;
 	peek->special = !file && READ_ONCE(vma->vm_ops);
-	return file;
 }
 
 /**
@@ -54,10 +53,9 @@ static inline struct file *vma_peek_fields(struct vm_area_struct *vma, struct vm
  */
 static inline void vma_peek_locked(struct vm_area_struct *vma, struct vma_peek *peek)
 {
-	struct file *file = vma_peek_fields(vma, peek);
-
-	peek->inode = file ? file_inode(file) : NULL;
-	peek->mode = file ? file_user_inode(file)->i_mode : 0;
+	vma_peek_fields(vma, peek);
+	peek->inode = peek->file ? file_inode(peek->file) : NULL;
+	peek->mode = peek->file ? file_user_inode(peek->file)->i_mode : 0;
 }
 
 #ifdef CONFIG_VMA_PEEK
