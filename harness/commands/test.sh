@@ -35,30 +35,47 @@ stamp=$(inputs | cksum)
 mkdir -p "$results"
 echo "$stamp" >"$results/stamp"
 
-declare -A built
+declare -A built with_kvm
+# build SUITE SCRIPT ARGUMENT...: run that script of harness/build, once for a base and architecture.
+build() {
+	local key="${linux_of[$1]} ${arch_of[$1]} ${*:2}"
+
+	[[ ${built[$key]:-} ]] ||
+		ARCH=${arch_of[$1]} on_base "${linux_of[$1]}" "$HARNESS/build/$2" "${@:3}" >&2
+	built[$key]=yes
+}
+
+# All but the kernels comes first, because it changes the files that the guests run on.
 left=()
 for name in "${chosen[@]}"; do
 	[[ ! -e $results/$name.log ]] || { say "== The $name suite has run already"; continue; }
 	left+=("$name")
-	for need in assemble ${kernel_of[$name]#-} ${needs_of[$name]//,/ } guest; do
-		key=${linux_of[$name]}-${arch_of[$name]}-$need
-		[[ $need != - && ! ${built[$key]:-} ]] || continue
+	for need in assemble ${needs_of[$name]//,/ } guest; do
 		case $need in
-		assemble | perf | unwind-tools | selftests | host | runtimes | judge | installed)
-			command=("$need.sh")
-			;;
-		guest | tools) command=(deps.sh "$need") ;;
-		perf-base | selftests-64k) command=("${need%-*}.sh" "${need#*-}") ;;
-		kvm) command=(kernel.sh "${kernel_of[$name]}" kvm) key+=-${kernel_of[$name]} ;;
-		*) command=(kernel.sh "$need") ;;
+		-) ;;
+		kvm) with_kvm[${linux_of[$name]} ${arch_of[$name]} ${kernel_of[$name]}]=kvm ;;
+		guest | tools | btf) build "$name" deps.sh "$need" ;;
+		perf-base | selftests-64k) build "$name" "${need%-*}.sh" "${need#*-}" ;;
+		*) build "$name" "$need.sh" ;;
 		esac
-		ARCH=${arch_of[$name]} on_base "${linux_of[$name]}" \
-			"$HARNESS/build/${command[0]}" "${command[@]:1}"
-		built[$key]=yes
 	done
 done
-# Install these first, because the suites run in parallel.
-"$HARNESS/build/deps.sh" test lint profile unpack
+"$HARNESS/build/deps.sh" kernel test lint profile unpack
+
+# Build the kernels in the CPU time that the suites leave, and print each suite that can start.
+build_kernels() {
+	local name kernel kernels
+
+	chrt --idle --pid 0 $BASHPID
+	for name in "${left[@]}"; do
+		kernels=${kernel_of[$name]#-}
+		for kernel in ${kernels//,/ }; do
+			build "$name" kernel.sh "$kernel" \
+				"${with_kvm[${linux_of[$name]} ${arch_of[$name]} $kernel]:-}"
+		done
+		echo "$name"
+	done
+}
 
 run_suite() {
 	local log=$BUILD/log/suite-$1.log start=$SECONDS status=0
@@ -73,14 +90,17 @@ run_suite() {
 	note_time "$start" "Running the $1 suite"
 }
 
+exec {ready}< <(build_kernels)
+builder=$!
 # Bash has its background jobs ignore SIGINT. A suite that a signal has ended must leave no result.
 set -m
 trap 'jobs -rp | sed s/^/-/ | xargs -r kill --' EXIT
-for name in "${left[@]}"; do
-	(($(jobs -rp | wc -l) < JOBS)) || wait -n
-	run_suite "$name" &
+while read -ru "$ready" name; do
+	until (($(jobs -rp | wc -l) < JOBS)); do wait -n; done
+	run_suite "$name" {ready}<&- &
 done
 set +m
+wait "$builder"
 wait
 
 # failures LOG: each test that failed or was skipped, after what it printed.
