@@ -46,6 +46,8 @@ build() {
 }
 
 # All but the kernels comes first, because it changes the files that the guests run on.
+# An installation may upgrade a program, so these come before any build that copies one.
+"$HARNESS/build/deps.sh" kernel test lint profile unpack
 left=()
 for name in "${chosen[@]}"; do
 	[[ ! -e $results/$name.log ]] || { say "== The $name suite has run already"; continue; }
@@ -60,7 +62,6 @@ for name in "${chosen[@]}"; do
 		esac
 	done
 done
-"$HARNESS/build/deps.sh" kernel test lint profile unpack
 
 # Build the kernels in the CPU time that the suites leave, and print each suite that can start.
 build_kernels() {
