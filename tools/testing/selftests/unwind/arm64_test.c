@@ -349,6 +349,69 @@ TEST_F(arm64, signal_frame_with_vectors)
 	EXPECT_STREQ("none", walk.reason);
 }
 
+/* Take this many signals from an undefined instruction. The handler notes its return address. */
+long trap_often(long times);
+void skip_trap(int signal, siginfo_t *info, void *context);
+extern char trap[], trap_often_end[], skip_trap_end[];
+uintptr_t signal_trampoline;
+_Static_assert(offsetof(ucontext_t, uc_mcontext.pc) == 440, "skip_trap() advances this");
+asm(".text;" LABEL(trap_often) ".cfi_startproc;"
+	LABEL(trap) "udf 0; subs x0, x0, 1; b.ne trap; ret; .cfi_endproc;" LABEL(trap_often_end)
+	LABEL(skip_trap) ".cfi_startproc; bti c;"
+	"ldr x0, [x2, 440]; add x0, x0, 4; str x0, [x2, 440];"
+	"adrp x0, signal_trampoline; str x30, [x0, :lo12:signal_trampoline]; ret; .cfi_endproc;"
+	LABEL(skip_trap_end));
+
+static opaque long call_trap_often(void *unused)
+{
+	FRAME();
+
+	enter_frame(NULL);
+	NOTE();
+	return trap_often(100);
+}
+
+/* The number of frames before trap_often(), or -1 if @ip is in the rest of the program. */
+static int frames_before_trap(uint64_t ip)
+{
+	if (ip >= (uintptr_t)trap_often && ip < (uintptr_t)trap_often_end)
+		return 0;
+	if (ip >= signal_trampoline && ip <= signal_trampoline + 8)
+		return 1;
+	return ip >= (uintptr_t)skip_trap && ip < (uintptr_t)skip_trap_end ? 2 : -1;
+}
+
+/* The kernel writes the registers one at a time when it enters and leaves a handler. */
+TEST_F(arm64, samples_between_signals)
+{
+	struct recording *r = &self->r;
+	unsigned int right = 0, wrong = 0;
+
+	sigaction(SIGILL, &(struct sigaction){ .sa_sigaction = skip_trap, .sa_flags = SA_SIGINFO },
+		  NULL);
+	RECORD(r, { { "cpu-clock" } }, ONE_TASK, .pages = 512, .period = 500000,
+	       .immediate = variant->immediate);
+	while (r->records.nr < (variant->immediate ? 1 : 2) * 10000) {
+		descend(3, call_trap_often, NULL);
+		perf_collect(r);
+	}
+	STOP(r);
+
+	for (unsigned int i = 0; i < r->nr_samples; i++) {
+		const struct stack *stack = r->samples[i].stack;
+		int at = stack->nr ? frames_before_trap(stack->ips[0]) : -1;
+
+		if (at < 0)
+			continue;
+		if (has_frames(stack, at + 1, noted) && !frames_before_trap(stack->ips[at]))
+			right++;
+		else if (wrong++ < 3)
+			check_frames(stack, at + 1, noted);
+	}
+	EXPECT_LT(2500, right);
+	EXPECT_EQ(0, wrong);
+}
+
 /* The CFA is sp + 16 + 24 * VG, as compilers describe a frame with three vectors. */
 #define SCALABLE(name, fp)								\
 	asm(THROUGH(name) ".cfi_startproc;" NOTE_RETURN "stp x29, x30, [sp, -16]!;"	\
