@@ -50,7 +50,7 @@ BOOT='...'             more for the guest kernel's command line
 GUEST_CPU=model        the CPU that QEMU emulates, such as Skylake-Client
 SUBJECTS=regex         the programs of the runtimes, accuracy-rest and hidden-tables suites, and
                        of the wholeness and hidden benchmarks
-JOBS=n                 for the builds
+JOBS=n                 for the builds and the suites; the number of cores by default
 endef
 
 help:
