@@ -131,6 +131,9 @@
 /* The longest wait for the ctime of a file that has just been written to become reliable. */
 #define UNWIND_SETTLE_TICKS		3
 
+/* Files that have just changed share 2^n counts of their writers. */
+#define UNWIND_WATCH_BITS		8
+
 /* How long a thread ignores its misses after one that it could not mend. */
 #define UNWIND_MISS_INTERVAL		(HZ / 100UL)
 

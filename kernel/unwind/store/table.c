@@ -290,8 +290,10 @@ void unwind_table_remove(const void *key)
  */
 void unwind_tables_forget(struct inode *inode)
 {
-	if (S_ISREG(inode->i_mode))
-		unwind_table_remove(inode);
+	if (!S_ISREG(inode->i_mode))
+		return;
+	unwind_version_note_writer(inode);
+	unwind_table_remove(inode);
 }
 
 /**

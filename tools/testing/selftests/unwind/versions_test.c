@@ -6,6 +6,7 @@
  *
  * The file is on a new tmpfs, or if this is built WITH_DISK, on the file system of TMPDIR.
  */
+#include <sched.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -62,23 +63,46 @@ static int mount_on(const char *dir)
 #endif
 }
 
-static void alternate(struct __test_metadata *_metadata, struct recording *r,
-		      void (*replace)(const struct plugin *old, const struct plugin *new))
+/* Enter a new directory with the file, and start the processes that use it. Returns its name. */
+static char *start_loaders(struct __test_metadata *_metadata, const struct plugin *p,
+			   pid_t loaders[NR_LOADERS])
 {
-	struct plugin both[] = { load("small"), load("big") };
 	char *dir = strdup(temporary("versions"));
-	static struct recording between_rounds = { &perf_tracer };
-	pid_t loaders[NR_LOADERS];
 
 	ASSERT_EQ(0, mkdir(dir, 0700) || mount_on(dir) || chdir(dir));
 	ASSERT_EQ(0, mkdir("merged", 0700));
-	write_plugin(PATH, &both[1], both[1].size);
+	write_plugin(PATH, p, p->size);
 	ASSERT_EQ(0, prctl(PR_SET_CHILD_SUBREAPER, 1));
 	for (int i = 0; i < NR_LOADERS; i++) {
 		loaders[i] = fork();
 		if (!loaders[i])
-			use_file_forever(&both[0]);
+			use_file_forever(p);
 	}
+	return dir;
+}
+
+static void stop_loaders(struct __test_metadata *_metadata, const char *dir,
+			 const pid_t loaders[NR_LOADERS])
+{
+	for (int i = 0; i < NR_LOADERS; i++)
+		kill(loaders[i], SIGKILL);
+	/* Their last children may still have the file open, and NFS then only renames it. */
+	while (wait(NULL) > 0)
+		continue;
+	EXPECT_EQ(0, chdir("/") || umount2(dir, MNT_DETACH));
+	unlink(text("%s/" PATH, dir));
+	rmdir(text("%s/merged", dir));
+	EXPECT_EQ(0, rmdir(dir));
+}
+
+static void alternate(struct __test_metadata *_metadata, struct recording *r,
+		      void (*replace)(const struct plugin *old, const struct plugin *new))
+{
+	struct plugin both[] = { load("small"), load("big") };
+	static struct recording between_rounds = { &perf_tracer };
+	pid_t loaders[NR_LOADERS];
+	char *dir = start_loaders(_metadata, &both[1], loaders);
+
 	RECORD(&between_rounds, { ON_ENTER(SYS_getppid) }, ONE_TASK);
 
 	for (int round = 0; round < ROUNDS; round++) {
@@ -98,16 +122,7 @@ static void alternate(struct __test_metadata *_metadata, struct recording *r,
 		}
 		munmap((char *)through - new->function, 2 * PAGE);
 	}
-
-	for (int i = 0; i < NR_LOADERS; i++)
-		kill(loaders[i], SIGKILL);
-	/* Their last children may still have the file open, and NFS then only renames it. */
-	while (wait(NULL) > 0)
-		continue;
-	EXPECT_EQ(0, chdir("/") || umount2(dir, MNT_DETACH));
-	unlink(text("%s/" PATH, dir));
-	rmdir(text("%s/merged", dir));
-	EXPECT_EQ(0, rmdir(dir));
+	stop_loaders(_metadata, dir, loaders);
 }
 
 static void by_rewriting(const struct plugin *old, const struct plugin *new)
@@ -137,6 +152,15 @@ static void by_recreating(const struct plugin *old, const struct plugin *new)
 	write_plugin(PATH, new, new->size);
 }
 
+static void overwrite_first_byte(char byte)
+{
+	int fd = open(PATH, O_WRONLY);
+
+	if (write(fd, &byte, 1) != 1)
+		fail("cannot write");
+	close(fd);
+}
+
 TEST_F(versions, rewritten_in_place)
 {
 	alternate(_metadata, &self->r, by_rewriting);
@@ -145,6 +169,27 @@ TEST_F(versions, rewritten_in_place)
 TEST_F(versions, truncated)
 {
 	alternate(_metadata, &self->r, by_truncating);
+}
+
+/* The file is mended while others read its broken header. Its size stays, and often its ctime. */
+TEST_F(versions, rewritten_within_a_tick)
+{
+	struct plugin p = load("small");
+	pid_t loaders[NR_LOADERS];
+	char *dir = start_loaders(_metadata, &p, loaders);
+	through_t through = map_plugin(PATH, &p, NULL);
+
+	for (int round = 0; round < 100; round++) {
+		ASSERT_EQ(0, sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
+		overwrite_first_byte(0);
+		usleep(10 * round);
+		overwrite_first_byte(p.bytes[0]);
+		sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
+		usleep(5000);
+		expect_whole(_metadata, &self->r, through);
+	}
+	munmap((char *)through - p.function, 2 * PAGE);
+	stop_loaders(_metadata, dir, loaders);
 }
 
 TEST_F(versions, replaced_by_rename)
