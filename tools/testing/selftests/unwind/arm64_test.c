@@ -374,11 +374,11 @@ static opaque long call_trap_often(void *unused)
 /* The number of frames before trap_often(), or -1 if @ip is in the rest of the program. */
 static int frames_before_trap(uint64_t ip)
 {
-	if (ip >= (uintptr_t)trap_often && ip < (uintptr_t)trap_often_end)
+	if (is_in(ip, trap_often, trap_often_end))
 		return 0;
 	if (ip >= signal_trampoline && ip <= signal_trampoline + 8)
 		return 1;
-	return ip >= (uintptr_t)skip_trap && ip < (uintptr_t)skip_trap_end ? 2 : -1;
+	return is_in(ip, skip_trap, skip_trap_end) ? 2 : -1;
 }
 
 /* The kernel writes the registers one at a time when it enters and leaves a handler. */

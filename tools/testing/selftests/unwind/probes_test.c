@@ -52,11 +52,6 @@ static opaque long call_often(void *unused)
 	return call_probed((void *)5000);
 }
 
-static bool is_in(uint64_t ip, const void *start, const void *end)
-{
-	return ip >= (uintptr_t)start && ip < (uintptr_t)end;
-}
-
 /*
  * Samples in the rest of the program do not count. A few instructions of the kernel
  * update the registers one by one, so up to 1% of the others may be wrong. Returns how many are.

@@ -305,7 +305,7 @@ static void check_stack(const struct record *sample, const struct record *deferr
 
 	want.nr = 0;
 	want.ips[want.nr++] = ip;
-	if (ip >= (uintptr_t)soak_held && ip < (uintptr_t)soak_held_end) {
+	if (is_in(ip, soak_held, soak_held_end)) {
 		want.ips[want.nr++] = (uintptr_t)soak_last_site;
 		for (i = 0; i < DIGITS; i++)
 			want.ips[want.nr++] = (uintptr_t)sites[number >> 2 * i & 3];

@@ -23,6 +23,11 @@ struct stack {
 	uint64_t	ips[MAX_FRAMES];
 };
 
+static inline bool is_in(uint64_t ip, const void *start, const void *end)
+{
+	return ip >= (uintptr_t)start && ip < (uintptr_t)end;
+}
+
 /* The calling thread's callers that have a FRAME(), outermost first. */
 struct callers {
 	unsigned int	nr;
