@@ -131,7 +131,7 @@
 /* The longest wait for the ctime of a file that has just been written to become reliable. */
 #define UNWIND_SETTLE_TICKS		3
 
-/* Files that have just changed share 2^n counts of their writers. */
+/* The files whose headers are being read are in 2^n hash buckets. */
 #define UNWIND_WATCH_BITS		8
 
 /* How long a thread ignores its misses after one that it could not mend. */

@@ -69,7 +69,7 @@ void unwind_generated_create(struct mm_struct *mm)
 		.table = table, .bytes = UNWIND_GENERATED_SIZE, .uses = 1,
 	};
 	refcount_set(&table->refs, 1);
-	unwind_table_put(unwind_table_insert(table, false));
+	unwind_table_put(unwind_table_insert(table, NULL, false));
 }
 
 /**

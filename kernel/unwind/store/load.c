@@ -117,21 +117,12 @@ static struct unwind_table *new_table(struct unwind_loader *l, unsigned int nr)
 	return table;
 }
 
-/* List the new table, whose version was taken at @time and has been under @watch since. */
-static void publish(struct unwind_loader *l, u64 time, long watch)
+static void publish(struct unwind_loader *l, const struct unwind_watch *watch)
 {
 	const struct unwind_source *src = &l->src;
-	struct unwind_version version = l->table->version;
 
-	l->table = unwind_table_insert(l->table, src->read_flags & UNWIND_READ_AHEAD);
-	/* A writer may have come. Either we see it, or unwind_tables_forget() sees the table. */
-	smp_mb();
-	if (!src->inode || l->table->while_mapped)
-		return;
-	if (!unwind_version_is_reliable(src, &version, time) ||
-	    unwind_version_had_writer(src->inode, watch))
-		unwind_tables_forget(src->inode);
-	else if (l->table->nr_chunks && unwind_version_is_final(src, &l->table->version))
+	l->table = unwind_table_insert(l->table, watch, src->read_flags & UNWIND_READ_AHEAD);
+	if (src->inode && l->table->nr_chunks && unwind_version_is_final(src, &l->table->version))
 		WRITE_ONCE(l->table->no_writers, true);	/* pairs with unwind_table_use() */
 }
 
@@ -139,26 +130,29 @@ static void create_table(struct unwind_loader *l)
 {
 	struct unwind_version version = { .size = l->src.vdso_size };
 	const struct unwind_source *src = &l->src;
+	struct unwind_watch watch;
 	bool reliable = true;
 	unsigned int nr;
-	long watch = 0;
 	u64 time = 0;
 
-	if (src->inode) {
+	if (src->inode)
 		reliable = unwind_version_take(src, &version, &time);
-		watch = unwind_version_watch(src->inode, &version, time);
-		reliable = reliable && unwind_version_is_reliable(src, &version, time);
-	}
+	/* Not earlier, because taking the version can invalidate the pages of a remote file. */
+	unwind_table_watch(&watch, unwind_source_key(src));
+	if (src->inode && reliable)
+		reliable = unwind_version_is_reliable(src, &version, time);
 	nr = open_image(l, version.size, reliable);
 	l->table = new_table(l, nr);
 	if (!l->table)
-		return;
+		goto out;
 	l->table->version = version;
 
 	/* What a JIT writes through a mapping is noted as having no rules, to keep it cheap. */
 	l->table->while_mapped = !reliable && !nr && mapping_writably_mapped(&src->inode->i_data);
 	if (!l->reader.failed && (reliable || l->table->while_mapped))
-		publish(l, time, watch);
+		publish(l, &watch);
+out:
+	unwind_table_unwatch(&watch);
 }
 
 /**

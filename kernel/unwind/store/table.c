@@ -6,6 +6,7 @@
  * mapping, and when its inode is destroyed. The cap and memory pressure evict single
  * chunks, and tables that have none left. Walks need only RCU.
  */
+#include <linux/hash.h>
 #include <linux/mm.h>
 #include <linux/rhashtable.h>
 #include <linux/shrinker.h>
@@ -26,6 +27,7 @@ static const struct rhashtable_params hash_params = {
 static DEFINE_SPINLOCK(tables_lock);
 static struct rhashtable tables;
 static bool tables_ready __ro_after_init;
+static struct hlist_head watches[BIT(UNWIND_WATCH_BITS)];
 static size_t total_bytes;
 unsigned long unwind_table_generation __read_mostly;
 
@@ -189,6 +191,37 @@ bool unwind_table_has_room(bool ahead)
 	return has_room;
 }
 
+static struct hlist_head *watches_of(const void *key)
+{
+	return &watches[hash_ptr(key, UNWIND_WATCH_BITS)];
+}
+
+/**
+ * unwind_table_watch - start to notice what would remove a table that is yet to be made
+ * @watch: the watch, for unwind_table_insert() and unwind_table_unwatch()
+ * @key: the key of the table
+ *
+ * The caller must then check for writers that have the file open or mapped already.
+ */
+void unwind_table_watch(struct unwind_watch *watch, const void *key)
+{
+	watch->key = key;
+	scoped_guard(spinlock, &tables_lock)
+		hlist_add_head(&watch->node, watches_of(key));
+	/* We see the writer, or it sees the watch. Pairs with callers of unwind_tables_forget(). */
+	smp_mb();
+}
+
+/**
+ * unwind_table_unwatch - end a watch, if unwind_table_remove() has not done so
+ * @watch: the watch
+ */
+void unwind_table_unwatch(struct unwind_watch *watch)
+{
+	guard(spinlock)(&tables_lock);
+	hlist_del_init(&watch->node);
+}
+
 static struct unwind_table *insert(struct unwind_table *table, bool ahead)
 {
 	struct unwind_table *old = lookup(table->key);
@@ -217,16 +250,19 @@ static struct unwind_table *insert(struct unwind_table *table, bool ahead)
 /**
  * unwind_table_insert - try to list a new table
  * @table: a table without chunks, with one reference. The caller pins its inode.
+ * @watch: the watch that began before its file was read, or NULL if it has no file
  * @ahead: no walk needs it yet
  *
  * Return: The table to use, with the caller's reference. That is another one if a task was
- * faster. Otherwise it is @table, which is not listed if there was no room.
+ * faster. Otherwise it is @table, which is not listed if @watch has ended or there was no room.
  */
-struct unwind_table *unwind_table_insert(struct unwind_table *table, bool ahead)
+struct unwind_table *unwind_table_insert(struct unwind_table *table,
+					 const struct unwind_watch *watch, bool ahead)
 {
 	guard(rcu)();
 	spin_lock(&tables_lock);
-	table = insert(table, ahead);
+	if (!watch || !hlist_unhashed(&watch->node))
+		table = insert(table, ahead);
 	spin_unlock(&tables_lock);
 	return table;
 }
@@ -262,19 +298,27 @@ bool unwind_table_add_chunk(struct unwind_entry *entry)
 }
 
 /**
- * unwind_table_remove - remove the table with a key, if there is one
+ * unwind_table_remove - remove the table with a key, if there is one, and end the watches on it
  * @key: the key
  *
  * Context: Process context. It does not sleep.
  */
 void unwind_table_remove(const void *key)
 {
+	struct hlist_head *head = watches_of(key);
+	struct unwind_watch *watch;
 	struct unwind_table *table;
+	struct hlist_node *next;
 
 	guard(rcu)();
-	if (!lookup(key))
+	/* A table is listed before its watch ends. Pairs with the unlock after insert(). */
+	if (!smp_load_acquire(&head->first) && !lookup(key))
 		return;
 	spin_lock(&tables_lock);
+	hlist_for_each_entry_safe(watch, next, head, node) {
+		if (watch->key == key)
+			hlist_del_init(&watch->node);
+	}
 	table = lookup(key);
 	if (table)
 		remove_table(table);
@@ -284,16 +328,14 @@ void unwind_table_remove(const void *key)
 /**
  * unwind_tables_forget - remove the table of an inode, if it has one
  * @inode: an inode that is being destroyed, or whose data may change unnoticed. The caller
- *	has a full barrier after the cause of that, which pairs with the one in publish().
+ *	has a full barrier after the cause of that, which pairs with unwind_table_watch().
  *
  * Context: Process context. It does not sleep.
  */
 void unwind_tables_forget(struct inode *inode)
 {
-	if (!S_ISREG(inode->i_mode))
-		return;
-	unwind_version_note_writer(inode);
-	unwind_table_remove(inode);
+	if (S_ISREG(inode->i_mode))
+		unwind_table_remove(inode);
 }
 
 /**
@@ -306,7 +348,7 @@ void unwind_tables_mmap(struct vm_area_struct *vma)
 {
 	if (!vma->vm_file || !vma_is_shared_maywrite(vma))
 		return;
-	/* Orders i_mmap_writable before the lookup. Pairs with publish(). */
+	/* Orders i_mmap_writable before the lookup. Pairs with unwind_table_watch(). */
 	smp_mb();
 	unwind_tables_forget(file_inode(vma->vm_file));
 }

@@ -64,6 +64,16 @@ struct unwind_table {
 	struct unwind_chunk __rcu	*chunks[];
 };
 
+/**
+ * struct unwind_watch - stands in for a table while the headers of its file are read
+ * @node: in the hash table of watches, until something happens that would remove the table
+ * @key: the key of the table
+ */
+struct unwind_watch {
+	struct hlist_node	node;
+	const void		*key;
+};
+
 /* Counts the removals of tables, so that a pointer can be cached without a reference. */
 extern unsigned long unwind_table_generation;
 
@@ -96,7 +106,10 @@ struct unwind_table *unwind_table_find(const void *key);
 struct unwind_table *unwind_table_get(const void *key);
 void unwind_table_put(struct unwind_table *table);
 bool unwind_table_has_room(bool ahead);
-struct unwind_table *unwind_table_insert(struct unwind_table *table, bool ahead);
+void unwind_table_watch(struct unwind_watch *watch, const void *key);
+void unwind_table_unwatch(struct unwind_watch *watch);
+struct unwind_table *unwind_table_insert(struct unwind_table *table,
+					 const struct unwind_watch *watch, bool ahead);
 bool unwind_table_add_chunk(struct unwind_entry *entry);
 void unwind_table_remove(const void *key);
 

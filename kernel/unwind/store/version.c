@@ -4,10 +4,9 @@
  *
  * It may if each later write either changes the version or drops the table. Opening a file
  * for writing drops it, and so does a writable shared mapping. So does a file system that
- * invalidates its pages. That leaves the writers who have the file open already, those who come
- * and go before the table is listed, and those on another machine.
+ * invalidates its pages. That leaves the writers who have the file open already, and those on
+ * another machine.
  */
-#include <linux/hash.h>
 #include <linux/pagemap.h>
 #include <linux/shmem_fs.h>
 
@@ -79,8 +78,9 @@ bool unwind_version_take(const struct unwind_source *src, struct unwind_version 
 
 	/* A read has the file system drop stale pages. It may fetch a new ctime, too. */
 	do {
-		*time = ktime_get_real_ns();
 		*version = unwind_version_of(inode);
+		/* In the other order, a delay would make a new ctime seem to be in the future. */
+		*time = ktime_get_real_ns();
 		if (unwind_file_is_remote(src->file) &&
 		    !unwind_file_revalidate(src->file, src->deadline, src->read_flags))
 			return false;
@@ -94,7 +94,7 @@ bool unwind_version_take(const struct unwind_source *src, struct unwind_version 
  * @version: what unwind_version_take() gave
  * @time: likewise
  *
- * Return: true if so, provided that the table is listed by now.
+ * Return: true if so, provided that the file is watched by now.
  */
 bool unwind_version_is_reliable(const struct unwind_source *src,
 				const struct unwind_version *version, u64 time)
@@ -104,57 +104,6 @@ bool unwind_version_is_reliable(const struct unwind_source *src,
 	return !may_have_writers(src->file) || !unsettled_for(src->inode, version, time);
 }
 
-/* A count is odd while it is watched. Only then does a writer raise it, so most only read it. */
-static atomic_long_t watches[BIT(UNWIND_WATCH_BITS)];
-
-static atomic_long_t *watch_of(const struct inode *inode)
-{
-	return &watches[hash_ptr(inode, UNWIND_WATCH_BITS)];
-}
-
-/**
- * unwind_version_watch - start to note writers, if they could leave a version as it is
- * @inode: the file
- * @version: what unwind_version_take() gave
- * @time: likewise
- *
- * Return: A value for unwind_version_had_writer(). The caller must then check for writers that
- * have the file open already, with unwind_version_is_reliable().
- */
-long unwind_version_watch(const struct inode *inode, const struct unwind_version *version, u64 time)
-{
-	if (!unsettled_for(inode, version, time))
-		return 0;
-	/* Fully ordered. Pairs with get_write_access() before unwind_version_note_writer(). */
-	return atomic_long_fetch_or(1, watch_of(inode)) | 1;
-}
-
-/**
- * unwind_version_note_writer - tell those who watch a file that it may be written to
- * @inode: the file
- */
-void unwind_version_note_writer(const struct inode *inode)
-{
-	long count = atomic_long_read(watch_of(inode));
-
-	if (count & 1)
-		atomic_long_cmpxchg(watch_of(inode), count, count + 1);
-}
-
-/**
- * unwind_version_had_writer - may a writer have come and gone?
- * @inode: a file in which unwind_version_is_reliable() has just found no writer
- * @watch: what unwind_version_watch() returned
- *
- * Return: true if so. That can be for another file with the same hash.
- */
-bool unwind_version_had_writer(const struct inode *inode, long watch)
-{
-	/* A writer that has gone was noted before. Pairs with the barrier in its fput(). */
-	smp_rmb();
-	return watch && atomic_long_read(watch_of(inode)) != watch;
-}
-
 /**
  * unwind_version_is_final - must every writer since a version was taken still open the file?
  * @src: the file
@@ -162,7 +111,7 @@ bool unwind_version_had_writer(const struct inode *inode, long watch)
  *
  * truncate() needs no descriptor, but it can only change the size or put zeroes in place of code.
  *
- * Return: true if so, provided that the table is listed by now.
+ * Return: true if so, provided that the file is watched by now.
  */
 bool unwind_version_is_final(const struct unwind_source *src, const struct unwind_version *version)
 {

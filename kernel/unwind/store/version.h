@@ -52,10 +52,6 @@ bool unwind_version_take(const struct unwind_source *src, struct unwind_version 
 			 u64 *time);
 bool unwind_version_is_reliable(const struct unwind_source *src,
 				const struct unwind_version *version, u64 time);
-long unwind_version_watch(const struct inode *inode, const struct unwind_version *version,
-			  u64 time);
-void unwind_version_note_writer(const struct inode *inode);
-bool unwind_version_had_writer(const struct inode *inode, long watch);
 bool unwind_version_is_final(const struct unwind_source *src, const struct unwind_version *version);
 
 #endif /* _UNWIND_VERSION_H */

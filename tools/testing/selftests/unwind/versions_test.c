@@ -152,12 +152,26 @@ static void by_recreating(const struct plugin *old, const struct plugin *new)
 	write_plugin(PATH, new, new->size);
 }
 
-static void overwrite_first_byte(char byte)
+static void write_first_byte(char byte)
 {
 	int fd = open(PATH, O_WRONLY);
 
 	if (write(fd, &byte, 1) != 1)
 		fail("cannot write");
+	close(fd);
+}
+
+/* On tmpfs a load maps the page writable, so the store after it leaves ctime as it is. */
+static void store_first_byte(char byte)
+{
+	int fd = open(PATH, O_RDWR);
+	char *first = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	if (first == MAP_FAILED)
+		fail("cannot map");
+	if (*first != byte)
+		*first = byte;
+	munmap(first, 1);
 	close(fd);
 }
 
@@ -172,24 +186,35 @@ TEST_F(versions, truncated)
 }
 
 /* The file is mended while others read its broken header. Its size stays, and often its ctime. */
-TEST_F(versions, rewritten_within_a_tick)
+static void mend(struct __test_metadata *_metadata, struct recording *r, void (*set)(char byte))
 {
 	struct plugin p = load("small");
 	pid_t loaders[NR_LOADERS];
 	char *dir = start_loaders(_metadata, &p, loaders);
 	through_t through = map_plugin(PATH, &p, NULL);
 
+	let_settle(PATH);
 	for (int round = 0; round < 100; round++) {
 		ASSERT_EQ(0, sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
-		overwrite_first_byte(0);
+		set(0);
 		usleep(10 * round);
-		overwrite_first_byte(p.bytes[0]);
+		set(p.bytes[0]);
 		sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
 		usleep(5000);
-		expect_whole(_metadata, &self->r, through);
+		expect_whole(_metadata, r, through);
 	}
 	munmap((char *)through - p.function, 2 * PAGE);
 	stop_loaders(_metadata, dir, loaders);
+}
+
+TEST_F(versions, rewritten_within_a_tick)
+{
+	mend(_metadata, &self->r, write_first_byte);
+}
+
+TEST_F(versions, rewritten_through_a_mapping)
+{
+	mend(_metadata, &self->r, store_first_byte);
 }
 
 TEST_F(versions, replaced_by_rename)
