@@ -265,9 +265,12 @@ bool unwind_wait_for(struct completion *done, unsigned long deadline, unsigned i
 	return wait_for_completion_killable_timeout(done, left) > 0;
 }
 
-/* Have a worker read a page. Returns a copy of it, for the caller to put; or NULL. */
+/*
+ * Have a worker read a page. Returns a copy of it, for the caller to put; or NULL.
+ * @shared tells whether that read had been started by an earlier call.
+ */
 static struct folio *fetch_copy(struct file *file, pgoff_t index, unsigned long deadline,
-				unsigned int flags)
+				unsigned int flags, bool *shared)
 {
 	struct fetch *new = new_fetch(file, index, flags), *fetch;
 	struct folio *copy = NULL;
@@ -275,6 +278,7 @@ static struct folio *fetch_copy(struct file *file, pgoff_t index, unsigned long 
 	spin_lock(&fetches_lock);
 	fetch = new ? admit(new) : NULL;
 	spin_unlock(&fetches_lock);
+	*shared = fetch != new;
 	if (fetch && fetch == new) {
 		get_file(file);
 		INIT_WORK(&new->work, fetch_page);
@@ -302,6 +306,18 @@ static bool can_read(struct file *file)
 	       (file->f_op->read_iter || file->f_mapping->a_ops->read_folio);
 }
 
+static struct folio *cached_folio(struct file *file, pgoff_t index)
+{
+	struct folio *folio = filemap_get_folio(file->f_mapping, index);
+
+	if (IS_ERR(folio))
+		return NULL;
+	if (folio_test_uptodate(folio) && !is_page_hwpoison(folio_file_page(folio, index)))
+		return folio;
+	folio_put(folio);
+	return NULL;
+}
+
 /**
  * unwind_file_folio - get a page of a file, with a timeout
  * @file: a mapped file, on which the caller has a reference
@@ -318,17 +334,19 @@ struct folio *unwind_file_folio(struct file *file, pgoff_t index, unsigned long 
 				unsigned int flags)
 {
 	struct folio *folio;
+	bool shared = false;
 
 	if (!can_read(file) || index >= DIV_ROUND_UP((u64)i_size_read(file_inode(file)), PAGE_SIZE))
 		return ERR_PTR(-ENOENT);
 
-	folio = filemap_get_folio(file->f_mapping, index);
-	if (!IS_ERR(folio)) {
-		if (folio_test_uptodate(folio) && !is_page_hwpoison(folio_file_page(folio, index)))
-			return folio;
+	folio = cached_folio(file, index) ?: fetch_copy(file, index, deadline, flags, &shared);
+	/* A shared read may be older than the last write. The next one starts after this call. */
+	if (folio && shared) {
 		folio_put(folio);
+		folio = cached_folio(file, index) ?:
+			fetch_copy(file, index, deadline, flags, &shared);
 	}
-	return fetch_copy(file, index, deadline, flags) ?: ERR_PTR(-EAGAIN);
+	return folio ?: ERR_PTR(-EAGAIN);
 }
 
 /**
@@ -343,10 +361,11 @@ struct folio *unwind_file_folio(struct file *file, pgoff_t index, unsigned long 
 bool unwind_file_revalidate(struct file *file, unsigned long deadline, unsigned int flags)
 {
 	struct folio *copy;
+	bool shared;
 
 	if (!can_read(file))
 		return true;
-	copy = fetch_copy(file, 0, deadline, flags & ~UNWIND_READ_AHEAD);
+	copy = fetch_copy(file, 0, deadline, flags & ~UNWIND_READ_AHEAD, &shared);
 	if (copy)
 		folio_put(copy);
 	return copy;

@@ -111,8 +111,10 @@ static void remove_table(struct unwind_table *table)
 	const struct unwind_chunk *chunk;
 
 	lockdep_assert_held(&tables_lock);
+	WRITE_ONCE(table->listed, false);
+	/* A writer that finds no table goes ahead. Pairs with the barrier in its fput(). */
+	smp_wmb();
 	rhashtable_remove_fast(&tables, &table->node, hash_params);
-	table->listed = false;
 	/* A walk that sees the new count cannot find the table. Pairs with unwind_code_check(). */
 	smp_store_release(&unwind_table_generation, unwind_table_generation + 1);
 
@@ -206,8 +208,9 @@ static struct hlist_head *watches_of(const void *key)
 void unwind_table_watch(struct unwind_watch *watch, const void *key)
 {
 	watch->key = key;
-	scoped_guard(spinlock, &tables_lock)
-		hlist_add_head(&watch->node, watches_of(key));
+	spin_lock(&tables_lock);
+	hlist_add_head(&watch->node, watches_of(key));
+	spin_unlock(&tables_lock);
 	/* We see the writer, or it sees the watch. Pairs with callers of unwind_tables_forget(). */
 	smp_mb();
 }
@@ -218,8 +221,9 @@ void unwind_table_watch(struct unwind_watch *watch, const void *key)
  */
 void unwind_table_unwatch(struct unwind_watch *watch)
 {
-	guard(spinlock)(&tables_lock);
+	spin_lock(&tables_lock);
 	hlist_del_init(&watch->node);
+	spin_unlock(&tables_lock);
 }
 
 static struct unwind_table *insert(struct unwind_table *table, bool ahead)
@@ -239,7 +243,7 @@ static struct unwind_table *insert(struct unwind_table *table, bool ahead)
 	    rhashtable_insert_fast(&tables, &table->node, hash_params))
 		return table;
 
-	table->listed = true;
+	WRITE_ONCE(table->listed, true);
 	refcount_inc(&table->refs);
 	unwind_evict_add(&table->entry);
 	account(table->entry.bytes);
@@ -250,7 +254,7 @@ static struct unwind_table *insert(struct unwind_table *table, bool ahead)
 /**
  * unwind_table_insert - try to list a new table
  * @table: a table without chunks, with one reference. The caller pins its inode.
- * @watch: the watch that began before its file was read, or NULL if it has no file
+ * @watch: the watch that began before its file was read, or NULL for generated code
  * @ahead: no walk needs it yet
  *
  * Return: The table to use, with the caller's reference. That is another one if a task was

@@ -87,10 +87,13 @@ static __always_inline struct unwind_entry *unwind_chunk_entry(const struct unwi
  * @table: the table
  *
  * Context: Any, under RCU.
- * Return: false if the file has changed since the table was created.
+ * Return: false if it is not listed, or if the file has changed since it was created.
  */
 static __always_inline bool unwind_table_use(struct unwind_table *table)
 {
+	/* A thread may have cached it, and remove_table() has yet to raise the generation. */
+	if (unlikely(!READ_ONCE(table->listed)))
+		return false;
 	/* The read of the flag pairs with publish(). Either value is safe. */
 	if (table->inode && unlikely(!unwind_version_is_current(table->inode, &table->version)) &&
 	    !(READ_ONCE(table->no_writers) &&

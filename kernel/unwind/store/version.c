@@ -99,7 +99,7 @@ bool unwind_version_take(const struct unwind_source *src, struct unwind_version 
 bool unwind_version_is_reliable(const struct unwind_source *src,
 				const struct unwind_version *version, u64 time)
 {
-	if (mapping_writably_mapped(src->inode->i_mapping))
+	if (mapping_writably_mapped(src->inode->i_mapping) || unwind_writes_are_silent(src->inode))
 		return false;
 	return !may_have_writers(src->file) || !unsettled_for(src->inode, version, time);
 }
