@@ -23,11 +23,13 @@ tool() {
 }
 
 # It is not installed, because its package would remove gcc-multilib.
+# Its script gets its mtime, because ccache tells compilers apart by that.
 compiler() {
 	extract "$cross" "gcc-$TRIPLET" "$suite" && rm -rf "${cross:?}/bin" && mkdir "$cross/bin" &&
 		tool pkg-config env PKG_CONFIG_SYSROOT_DIR="$ROOT" \
 			PKG_CONFIG_LIBDIR="$ROOT/usr/lib/$TRIPLET/pkgconfig" pkg-config &&
-		tool gcc "$cross/usr/bin/$TRIPLET-gcc" --sysroot="$ROOT"
+		tool gcc "$cross/usr/bin/$TRIPLET-gcc" --sysroot="$ROOT" &&
+		touch -r "$cross"/{usr/bin,bin}/"$TRIPLET-gcc"
 }
 
 # No maintainer script runs, so do what the guest needs of them. The linker and the host's perf
