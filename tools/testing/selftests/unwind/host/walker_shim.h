@@ -60,6 +60,7 @@ struct task_struct;
 struct vm_area_struct;
 struct vma_peek { };
 struct list_head { };
+struct hlist_node { };
 struct rcu_head { };
 struct rhash_head { };
 
