@@ -220,6 +220,7 @@ static bool has_enough(unsigned long wanted)
 static void collect(pid_t pid, unsigned long wanted)
 {
 	struct timespec pause = { .tv_nsec = 1000 * PAUSE_US };
+	bool started = false;
 	sigset_t start;
 
 	sigemptyset(&start);
@@ -230,7 +231,12 @@ static void collect(pid_t pid, unsigned long wanted)
 	dprintf(STDOUT_FILENO, "%d\n", pid);
 
 	do {
-		if (sigtimedwait(&start, NULL, &pause) == SIGUSR1) {
+		started |= sigtimedwait(&start, NULL, &pause) == SIGUSR1;
+		/*
+		 * Repeat this, because a task in mid-fork can inherit an event's old state.
+		 * When its parent swaps contexts with it, all later children inherit that too.
+		 */
+		if (started) {
 			switch_events(WARM_UP, FIRST_WALK, PERF_EVENT_IOC_DISABLE);
 			switch_events(FIRST_WALK, nr_events, PERF_EVENT_IOC_ENABLE);
 		}
