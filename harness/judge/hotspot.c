@@ -16,11 +16,19 @@
 #define BUCKET		1024
 #define NR_BUCKETS	65536
 #define LARGEST_STUB_FRAME 512
+#define LATEST_REPORT_NS 1000000000
+
+/*
+ * The interpreter is entered with its caller's sp in r13, or in x13 in OpenJDK 17 for arm64.
+ * On x86-64 it has that in rbx when it leaves.
+ */
+#define SP_AT_ENTRY	13
+#define SP_AT_EXIT	3
 
 struct code {
 	uint64_t	time, start;
 	int		size, frame_size;
-	bool		interpreter, unwinds, routine, adapter, has_arguments;
+	bool		interpreter, unwinds, routine, adapter, barrier, has_arguments;
 	struct code	*older;
 };
 
@@ -45,6 +53,7 @@ void read_hotspot_account(const char *path)
 		code.routine = strstr(name, "StubRoutines");
 		code.unwinds = strstr(name, "unwind_exception");
 		code.adapter = strstr(name, "C2I");
+		code.barrier = strstr(name, "barrier_slow");
 		code.has_arguments = strstr(name, "slow_subtype_check");
 		last = (code.start + code.size) / BUCKET;
 		for (uint64_t n = code.start / BUCKET; n <= last; n++) {
@@ -67,7 +76,9 @@ static const struct code *code_at(const struct snapshot *snapshot, uint64_t ip)
 			break;
 		later = code;
 	}
-	return (prefer_later ? later ?: code : code ?: later) ?: &unreported;
+	if (prefer_later && later && later->time - snapshot->time < LATEST_REPORT_NS)
+		return later;
+	return code ?: later ?: &unreported;
 }
 
 bool is_in_hotspot(const struct snapshot *snapshot, uint64_t ip)
@@ -105,6 +116,12 @@ bool hotspot_step(const struct snapshot *snapshot, struct registers *regs)
 	return end > sp;
 }
 
+static bool is_better(const struct truth *truth, const struct truth *best, const struct sample *s)
+{
+	return best->ending != COMPLETE || verdict_of(s->got, frames_of(truth), s->limit) <
+					   verdict_of(s->got, frames_of(best), s->limit);
+}
+
 /* Go on from @caller. The result replaces @best if it is complete, and fits the sample better. */
 static bool try(struct truth *best, const struct sample *s, struct registers caller)
 {
@@ -118,13 +135,12 @@ static bool try(struct truth *best, const struct sample *s, struct registers cal
 	continue_by_tables(&truth, &s->copy, caller, true);
 	if (truth.ending != COMPLETE)
 		return false;
-	if (best->ending != COMPLETE || verdict_of(s->got, frames_of(&truth), s->limit) <
-					verdict_of(s->got, frames_of(best), s->limit))
+	if (is_better(&truth, best, s))
 		*best = truth;
 	return true;
 }
 
-/* Java code and its adapters are called only by Java code and the call stub. */
+/* Java code, its adapters and its GC barriers are called only by Java code and the call stub. */
 static bool may_call(const struct sample *s, uint64_t ip, const struct code *callee)
 {
 	const struct code *caller = code_at(&s->copy, ip);
@@ -134,8 +150,13 @@ static bool may_call(const struct sample *s, uint64_t ip, const struct code *cal
 		return false;
 	if (callee->interpreter)
 		return caller->frame_size > 0 || caller->interpreter || caller->routine;
-	return (callee->frame_size <= 0 && !callee->adapter) ||
+	return (callee->frame_size <= 0 && !callee->adapter && !callee->barrier) ||
 	       (is_in_hotspot(&s->copy, ip) && !caller->adapter);
+}
+
+static bool points_into_stack(const struct snapshot *snapshot, int reg)
+{
+	return snapshot->regs.value[reg] - snapshot->regs.value[DWARF_SP] < snapshot->size;
 }
 
 /* The caller's sp is @sp, or an adapter has moved the arguments and kept that in a register. */
@@ -145,11 +166,16 @@ static bool try_return(struct truth *best, const struct sample *s, uint64_t ip, 
 	const struct code *callee = code_at(&s->copy, s->copy.regs.value[DWARF_IP]);
 	/* The account omits the two arguments that compiled code pushes for some stubs. */
 	int likely = callee->has_arguments ? 16 : 0;
+	uint64_t entry_sp = s->copy.regs.value[SP_AT_ENTRY];
 	bool found;
 
 	ip = strip_signature(ip);
 	if (!can_be_returned_to(s->copy.mappings, ip) || !may_call(s, ip, callee))
 		return false;
+	/* From any lower sp, stale return addresses may lead to the start of the thread too. */
+	if (callee->interpreter && points_into_stack(&s->copy, SP_AT_ENTRY) && entry_sp >= sp &&
+	    try(best, s, frame_of(ip, entry_sp, fp)))
+		return true;
 	found = try(best, s, frame_of(ip, sp + likely, fp)) ||
 		try(best, s, frame_of(ip, sp + 16 - likely, fp));
 
@@ -195,9 +221,14 @@ static void from_generated_code(struct truth *best, const struct sample *s)
 		if (found && code->frame_size <= 0)
 			break;
 	}
-	/* The interpreter pushes its own return address well before it leaves for the callee. */
+	/*
+	 * The interpreter pushes its own return address well before it leaves for the callee.
+	 * Once it has a frame, the unused slots of its operands may hold stale ones.
+	 */
 	if (found && code->interpreter)
-		found = !code_at(&s->copy, ip)->interpreter;
+		found = !code_at(&s->copy, ip)->interpreter &&
+			(points_into_stack(&s->copy, SP_AT_ENTRY) ||
+			 points_into_stack(&s->copy, SP_AT_EXIT));
 	/* Most routines have a record. One has a stale return address below it. */
 	if ((!found || code->frame_size > 0 || code->routine) && hotspot_step(&s->copy, &regs))
 		try(best, s, regs);
@@ -207,14 +238,24 @@ static void from_generated_code(struct truth *best, const struct sample *s)
 		try_return(best, s, ip, fp + 16, saved);
 }
 
+static void unwind_by_account(struct truth *truth, const struct sample *s, bool later)
+{
+	prefer_later = later;
+	if (is_in_hotspot(&s->copy, s->copy.regs.value[DWARF_IP]))
+		from_generated_code(truth, s);
+	else
+		unwind_by_tables(truth, &s->copy, s->copy.regs, false);
+}
+
 void unwind_hotspot(struct truth *truth, const struct sample *s)
 {
-	truth->ending = NO_RULE;
-	for (int round = 0; round < 2 && truth->ending != COMPLETE; round++) {
-		prefer_later = round;
-		if (is_in_hotspot(&s->copy, s->copy.regs.value[DWARF_IP]))
-			from_generated_code(truth, s);
-		else
-			unwind_by_tables(truth, &s->copy, s->copy.regs, false);
-	}
+	static struct truth other;
+
+	unwind_by_account(truth, s, false);
+	if (truth->ending == COMPLETE && verdict_of(s->got, frames_of(truth), s->limit) == EXACT)
+		return;
+	/* The frame size of code that has been freed can lead to the start of the thread too. */
+	unwind_by_account(&other, s, true);
+	if (truth->ending != COMPLETE || (other.ending == COMPLETE && is_better(&other, truth, s)))
+		*truth = other;
 }
