@@ -279,6 +279,9 @@ static bool try_saved_sp(struct unwind_walk *w, const struct unwind_rule *rule,
 	    unwind_stack_read(w, bound - abi->record_cfa - abi->word_size, &saved) !=
 	    UNWIND_CONTINUE || !unwind_is_near(saved, bound))
 		return false;
+	/* The word may be a stale copy of fp. That equals sp only if the record is at sp. */
+	if (saved == w->frame.fp && rule->cfa_offset + rule->fp_offset)
+		return false;
 	w->frame.sp = saved;
 	if (try_rule(w, rule, caller) == UNWIND_CONTINUE)
 		return true;

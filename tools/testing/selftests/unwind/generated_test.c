@@ -37,6 +37,9 @@
 			"mov x10, 16; add sp, sp, x10; ret;"
 #define DEOPTIMIZE	"stp x29, x30, [sp, -16]!; sub sp, sp, 32; blr x9; add sp, sp, 48;" \
 			"mov x10, " NUMBER(LARGE) "; add sp, sp, x10; ldp x29, x30, [sp], 16; ret;"
+#define COPY_FP		"stp x29, x30, [sp, -16]!; mov x10, x29; mov x29, sp;" \
+			"stp x10, x10, [sp, -16]!; blr x9; ldur x10, [x29, -8];" \
+			"mov sp, x29; ldp x29, x30, [sp], 16; ret;"
 #else
 #define ENTER(size)	"mov (%rsp), %rcx; push %rbp; sub $" NUMBER(size) ", %rsp;" \
 			"mov %rbp, " NUMBER(SMALL) "(%rsp);" \
@@ -59,6 +62,8 @@
 #define WITHOUT_RULE	"mov $8, %ecx; sub %rcx, %rsp; call *%rax; mov $8, %ecx; add %rcx, %rsp; ret;"
 #define DEOPTIMIZE	"push %rbp; sub $32, %rsp; call *%rax; add $40, %rsp;" \
 			"mov $" NUMBER(LARGE) " + 8, %ecx; add %rcx, %rsp; pop %rbp; ret;"
+#define COPY_FP		"push %rbp; mov %rsp, %rbp; push (%rbp); push (%rbp); call *%rax;" \
+			"mov -8(%rbp), %rcx; leave; ret;"
 #endif
 
 #define CODE_SIZE	1024
@@ -93,6 +98,8 @@ TEMPLATE(trapped, NESTED(DEOPTIMIZE));
 TEMPLATE(polled, NESTED(ENTER(LARGE) CALL LABEL(polled_return)));
 TEMPLATE(polled_end, ".rept 128; nop; .endr;" LABEL(polled_epilogue) POLL_AND_LEAVE);
 extern const char polled_return[], polled_epilogue[];
+TEMPLATE(fp_copied, NOTE_RETURN WITHOUT_RECORD(CALL_TO "2f") ".p2align 4; 2:"
+	 NOTE_INNER_RETURN COPY_FP);
 
 #define APART		0x20000
 TEMPLATE(caller_apart, NOTE_RETURN WITHOUT_RECORD(CALL_TO "caller_apart + " NUMBER(APART)));
@@ -311,6 +318,12 @@ static opaque long call_with_record(void *code)
 	enter_frame(NULL);
 	asm volatile("" : : "r"(__builtin_frame_address(0)));
 	return ((through_t)code)(below_plugin, NULL, (void **)&callers.ips[slot]);
+}
+
+/* An interpreter has its caller's sp in the same place. HotSpot's native wrappers do not. */
+TEST_F(generated, copy_of_the_frame_pointer_below_a_record)
+{
+	EXPECT_TRUE(whole(WALK(call_with_record, as_jit_code(fp_copied, CODE_SIZE)).stack));
 }
 
 /* Have @caller call a function that has no rule, and is in another mapping. */
