@@ -37,11 +37,14 @@ kill_stopped() { { kill -9 "${stopped[@]}" && wait "${stopped[@]}"; } 2>/dev/nul
 
 # record_truth PROGRAM PID SECONDS PERF-OPTION...: let the process run for that long, and record its
 # mappings and copies of its stack at an event. The judge finds the true stacks in those.
+# The recording ends at some 3,000 copies, because more could fill the guest's memory. perf then
+# sends SIGTERM to its command, which must still stop the process.
 record_truth() {
 	rm -f "$TMPDIR/truth-$1"
 	# shellcheck disable=SC2016
 	/usr/bin/perf record -q -N -B --no-bpf-event -m 16M -o "$TMPDIR/truth-$1" -p "$2" "${@:4}" \
-		--call-graph dwarf,32768 -- sh -c 'kill -CONT $0; sleep $1; kill -STOP $0' "$2" "$3"
+		--max-size 96M --call-graph dwarf,32768 -- \
+		sh -c 'trap "" TERM; kill -CONT $0; sleep $1; kill -STOP $0' "$2" "$3"
 }
 
 # truth_of_each SECONDS PERF-OPTION...: the same for the processes that run_each has stopped.
